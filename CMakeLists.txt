@@ -1,0 +1,52 @@
+cmake_minimum_required(VERSION 3.25)
+project(iopro VERSION 0.1.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+
+option(BUILD_TESTING "Build the tests and benchmarks" ON)
+option(IOPRO_WERROR "Treat warnings as errors" OFF)
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
+                    $<$<BOOL:${IOPRO_WERROR}>:-Werror>)
+
+find_package(absl REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(SQLite3 REQUIRED)
+find_package(Threads REQUIRED)
+pkg_check_modules(seccomp REQUIRED IMPORTED_TARGET libseccomp)
+pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
+
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS profiler-core/*.cc)
+add_library(iopro-core STATIC ${core_sources})
+target_include_directories(iopro-core PUBLIC ${PROJECT_SOURCE_DIR})
+target_include_directories(iopro-core SYSTEM PUBLIC kernel-patches/src/include/uapi)
+target_link_libraries(iopro-core PUBLIC absl::btree absl::flat_hash_map absl::flat_hash_set
+                      absl::inlined_vector fmt::fmt PkgConfig::seccomp PkgConfig::zstd
+                      Threads::Threads)
+
+file(GLOB_RECURSE exporter_sources CONFIGURE_DEPENDS exporters/*.cc vcd/*.cc)
+add_library(iopro-exporters STATIC ${exporter_sources})
+target_link_libraries(iopro-exporters PUBLIC iopro-core nlohmann_json::nlohmann_json
+                      SQLite::SQLite3)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cc)
+add_executable(iopro ${cli_sources})
+target_compile_definitions(iopro PRIVATE IOPRO_RELEASE="${PROJECT_VERSION}")
+# Nothing here is hot, and optimising CLI11 would be half of the build.
+target_compile_options(iopro PRIVATE -O0)
+target_link_libraries(iopro PRIVATE iopro-exporters CLI11::CLI11)
+
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,19 @@
+#include <fmt/core.h>
+
+#include <cstdio>
+#include <exception>
+
+#include "cli/commands.h"
+
+int main(int argc, char** argv) {
+  try {
+    CLI::App app("Storage I/O profiler: from the system call to the disk, and back", "iopro");
+    app.set_version_flag("--version", "iopro " IOPRO_RELEASE);
+    app.require_subcommand(1);
+    CLI11_PARSE(app, argc, argv);
+    return 0;
+  } catch (const std::exception& error) {
+    std::fputs(fmt::format("iopro: {}\n", error.what()).c_str(), stderr);
+    return 1;
+  }
+}

@@ -1,0 +1,1 @@
+#include "exporters/common/text.h"

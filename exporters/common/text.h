@@ -1,0 +1,2 @@
+// Paths and process names are arbitrary bytes; outputs need text.
+#pragma once

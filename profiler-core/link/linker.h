@@ -1,0 +1,13 @@
+// Turns events into rows, in one pass, with memory that follows what is in flight or dirty.
+#pragma once
+
+#include <memory>
+
+#include "profiler-core/log/event.h"
+#include "profiler-core/model/sink.h"
+
+namespace iopro {
+
+std::unique_ptr<EventConsumer> make_linker(Sink& sink);
+
+}  // namespace iopro

@@ -1,0 +1,129 @@
+// The things that rows refer to again and again: threads, files, devices, paths and words.
+// An entry exists before any row names it. Entry 0 of each table is empty, and stands for `none`.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "profiler-core/model/units.h"
+
+namespace iopro {
+
+struct Process {
+  std::uint32_t pid = 0;
+  std::uint32_t parent_pid = 0;
+  std::uint32_t namespace_pid = 0;
+  std::uint32_t uid = 0;
+  TextId comm{};  // the latest of its main thread, or else of the first thread seen
+  TextId cgroup{};
+  bool kernel = false;
+};
+
+// A thread as it was at some time: a new name, user or cgroup makes a new Actor.
+struct Actor {
+  ProcessId process{};
+  std::uint32_t pid = 0;
+  std::uint32_t tid = 0;
+  std::int64_t uid = kNone;
+  TextId comm{};
+  TextId cgroup{};
+  bool kernel = false;
+  bool recorder = false;
+};
+
+struct File {
+  DeviceId device{};  // the volume
+  TextId fs{};
+  std::uint64_t inode = 0;  // 0 if it was never created
+  Bytes size = 0;           // as far as is known now
+  PathId path{};            // the latest
+  std::uint16_t mode = 0;
+  bool deleted = false;
+};
+
+struct Device {
+  std::string name;
+  std::uint32_t major = 0;
+  std::uint32_t minor = 0;
+  DeviceId disk{};  // itself, unless it is a partition
+  Sector start{};
+  Bytes size = kNone;
+  bool leaf = false;  // a whole disk with no recorded disk under it: totals count only these
+  bool has_requests = false;
+  std::vector<DeviceId> lower;
+};
+
+template <typename Id, typename Entry>
+class Table {
+ public:
+  Id add(Entry entry) {
+    entries_.push_back(std::move(entry));
+    return static_cast<Id>(entries_.size() - 1);
+  }
+  const Entry& operator[](Id id) const { return entries_[raw(id)]; }
+  Entry& operator[](Id id) { return entries_[raw(id)]; }
+  // IDs run from 1 to count().
+  std::size_t count() const { return entries_.size() - 1; }
+
+ private:
+  std::deque<Entry> entries_{1};
+};
+
+// Strings of arbitrary bytes, each kept once. Views of them stay valid.
+class StringPool {
+ public:
+  StringPool();
+  StringPool(StringPool&&) noexcept;
+  StringPool& operator=(StringPool&&) noexcept;
+  ~StringPool();
+
+  std::uint32_t intern(std::string_view text);
+  std::string_view at(std::uint32_t index) const { return views_[index]; }
+  std::size_t count() const { return views_.size() - 1; }
+
+ private:
+  struct Store;
+  std::unique_ptr<Store> store_;
+  std::deque<std::string_view> views_{1};
+};
+
+template <typename Id>
+class Strings {
+ public:
+  Id intern(std::string_view text) { return static_cast<Id>(pool_.intern(text)); }
+  std::string_view operator[](Id id) const { return pool_.at(raw(id)); }
+  std::size_t count() const { return pool_.count(); }
+
+ private:
+  StringPool pool_;
+};
+
+enum class TraceSource : std::uint8_t { iopro, blktrace };
+
+struct TraceInfo {
+  TraceSource source = TraceSource::iopro;
+  std::uint32_t version = 0;
+  std::string host;
+  std::string kernel;
+  std::string machine;
+  std::uint32_t cpus = 0;
+  Nanos start = 0;
+  Nanos start_realtime = kNone;
+};
+
+// Sinks may read it during their calls, on the calling thread only: it grows between them.
+struct Catalog {
+  TraceInfo info;
+  Table<ProcessId, Process> processes;
+  Table<ActorId, Actor> actors;
+  Table<FileId, File> files;
+  Table<DeviceId, Device> devices;
+  Strings<PathId> paths;
+  Strings<TextId> texts;
+};
+
+}  // namespace iopro

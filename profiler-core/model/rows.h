@@ -1,0 +1,222 @@
+// What linking yields: plain values that refer to each other, and to the Catalog, by ID.
+// An unfinished row has `end` == kNone.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+
+#include "profiler-core/model/kinds.h"
+#include "profiler-core/model/units.h"
+
+namespace iopro {
+
+// A file, and the path by which it was reached at that time.
+struct Target {
+  FileId file{};
+  PathId path{};
+  bool operator==(const Target&) const = default;
+};
+
+// The layers add up to the call's duration. `flush` and `others` are not further parts.
+struct Latency {
+  std::array<Nanos, kLayers> layers{};
+  Nanos flush = 0;
+  Nanos others = 0;
+};
+
+// A system call, a page fault, or one AIO or io_uring operation.
+struct Call {
+  CallId id{};
+  Nanos start = 0;
+  Nanos end = kNone;
+  TextId type{};
+  ActorId actor{};
+  Target target;
+  PathId other_path{};
+  std::int32_t fd = -1;
+  Bytes offset = kNone;
+  Bytes size = kNone;
+  std::int32_t result = 0;  // only with an end
+  bool asynchronous = false;
+  Bytes bytes_read = 0;  // what the program really got or gave, whatever the call's type
+  Bytes bytes_written = 0;
+  Latency latency;  // only with an end
+};
+
+// An operation of the VFS or of a file system.
+struct Op {
+  OpId id{};
+  CallId call{};
+  OpId vfs{};  // of a file system's operation: the VFS operation around it
+  Nanos start = 0;
+  Nanos end = kNone;
+  OpType type{};
+  ActorId actor{};
+  Target target;
+  Bytes offset = kNone;
+  Bytes size = kNone;
+};
+
+struct CacheOp {
+  OpId id{};
+  CallId call{};  // of a writeback: the call that submitted it, if any
+  Nanos start = 0;
+  Nanos end = kNone;
+  CacheType type{};
+  ActorId actor{};
+  Target target;
+  Bytes offset = 0;
+  Bytes size = 0;
+  Bytes used = kNone;  // of a readahead: how much was read later
+};
+
+// What a bio, request or command asks of a disk.
+struct Extent {
+  IoType type{};
+  IoFlags flags = 0;
+  DeviceId device{};  // the whole disk
+  Sector lba = Sector::none;
+  Bytes size = 0;
+};
+
+struct Bio {
+  BioId id{};
+  Nanos start = 0;
+  Nanos end = kNone;
+  Extent extent;
+  DeviceId volume{};
+  Sector volume_lba = Sector::none;
+  std::int32_t error = 0;  // a positive errno
+  ActorId submitter{};
+};
+
+struct BioLink {
+  BioId parent{};
+  BioId child{};
+  LinkKind kind{};
+};
+
+struct Request {
+  RequestId id{};
+  Nanos queued = 0;  // the start of its earliest bio, or else `start`
+  Nanos start = 0;
+  Nanos inserted = kNone;
+  Nanos issue = kNone;
+  Nanos end = kNone;
+  Extent extent;
+  std::int32_t error = 0;
+  std::int32_t queue_depth = 0;  // of the disk at the issue, with this one
+  ActorId submitter{};           // of its first bio
+};
+
+struct RequestBio {
+  BioId bio{};
+  Bytes bytes = 0;
+};
+
+// One driver's handling of a request, whose extent it shares.
+struct Command {
+  CommandId id{};
+  Nanos start = 0;
+  Nanos device_start = kNone;
+  Nanos device_end = kNone;
+  Nanos end = kNone;
+  Driver driver{};
+  Completion completion = Completion::none;
+  std::int32_t attempt = 1;
+  std::int32_t queue_depth = 0;
+  std::uint32_t status = 0;  // the driver's own code
+};
+
+// Who is charged for some bytes, and on what ground.
+struct Charge {
+  CallId call{};
+  ActorId actor{};
+  Target target;
+  CommitId commit{};  // of journal bytes
+  IoClass io_class = IoClass::other;
+  Detail detail{};
+  Via via = Via::unknown;
+  bool operator==(const Charge&) const = default;
+};
+
+struct Cause {
+  RequestId request{};  // none on a leaf disk that has no requests
+  BioId bio{};
+  DeviceId device{};
+  IoType type{};
+  Bytes bytes = 0;
+  Bytes file_offset = kNone;
+  Charge charge;
+};
+
+// A call's waits never overlap. One that covered several requests is cut at each one's end.
+struct Wait {
+  CallId call{};
+  Nanos start = 0;
+  Nanos end = kNone;
+  WaitKind kind{};
+  RequestId request{};
+  CommitId commit{};
+};
+
+// One stretch of a call's Latency. A call's phases come in order, and leave no hole.
+struct Phase {
+  CallId call{};
+  Nanos start = 0;
+  Nanos end = 0;
+  Layer layer{};
+  bool waiting = false;
+  bool flush = false;
+  Nanos others = 0;  // the part of it that was other processes' I/O
+  RequestId request{};
+};
+
+struct Commit {
+  CommitId id{};
+  DeviceId device{};  // the file system's volume
+  std::uint32_t transaction = 0;
+  Nanos start = kNone;  // none if it was under way before, or never began
+  Nanos end = kNone;
+  CommitReason reason = CommitReason::unknown;
+  CallId trigger{};
+  Bytes bytes = 0;
+};
+
+// One step of the block layer, as blktrace would report it.
+struct BlockAction {
+  Nanos time = 0;
+  std::uint32_t cpu = 0;
+  ActorId actor{};
+  char action = 0;  // blkparse's letter
+  Extent extent;
+  std::int32_t error = 0;
+  BioId bio{};
+  RequestId request{};
+  DeviceId from_device{};  // of a remap
+  std::int64_t value = 0;  // a remap's old sector, a split's second sector, an unplug's count
+};
+
+struct Fingerprint {
+  RequestId request{};
+  DeviceId device{};
+  Sector lba{};
+  std::array<std::uint8_t, 16> md5{};
+};
+
+struct Mark {
+  Nanos time = 0;
+  ActorId actor{};
+  std::string text;
+};
+
+// A span in which events are missing. No link crosses it.
+struct Gap {
+  Nanos start = 0;
+  Nanos end = kNone;
+  GapReason reason{};
+  std::int64_t lost = kNone;
+};
+
+}  // namespace iopro

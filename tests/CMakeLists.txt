@@ -1,0 +1,18 @@
+find_package(GTest REQUIRED)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cc)
+add_library(iopro-test-support STATIC ${support_sources})
+target_link_libraries(iopro-test-support PUBLIC iopro-core)
+
+# One program per file, so that ctest runs them side by side.
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/*_test.cc)
+foreach(source ${unit_sources})
+  cmake_path(GET source STEM test)
+  add_executable(${test} ${source})
+  set_target_properties(${test} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_compile_options(${test} PRIVATE -O0)
+  target_compile_definitions(${test} PRIVATE IOPRO_PROGRAM="${PROJECT_BINARY_DIR}/iopro"
+                             IOPRO_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  target_link_libraries(${test} PRIVATE iopro-test-support iopro-exporters GTest::gmock_main)
+  add_test(NAME ${test} COMMAND ${test})
+endforeach()

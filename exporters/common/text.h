@@ -1,2 +1,26 @@
 // Paths and process names are arbitrary bytes; outputs need text.
 #pragma once
+
+#include <string>
+#include <string_view>
+
+namespace iopro {
+
+// Valid UTF-8 for programs to read. NUL and each byte that is not UTF-8 become \xNN; a backslash
+// that would read as one of those escapes becomes \x5c. All else is kept, newlines too.
+std::string to_text(std::string_view bytes);
+
+// For people: as to_text, and control characters become \n, \t or \xNN, so the result is one line
+// that cannot steer a terminal.
+std::string printable(std::string_view bytes);
+
+// One word of a shell command, quoted only if it has to be. It is safe on a terminal.
+std::string shell_word(std::string_view bytes);
+
+// to_text as a JSON string, with its quotes.
+std::string json_string(std::string_view bytes);
+
+// to_text as a field of RFC 4180, quoted only if it has to be.
+std::string csv_field(std::string_view bytes);
+
+}  // namespace iopro

@@ -1,0 +1,36 @@
+// The TRACE argument and the filters, which every command that reads a trace takes.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "profiler-core/filter/filter.h"
+#include "profiler-core/trace.h"
+
+namespace CLI {
+class App;
+}
+
+namespace iopro::cli {
+
+// Options point into it, so it must outlive parsing: let the command's callback own it.
+struct TraceOptions {
+  std::string path;
+  Filter filter;
+
+  // Adds TRACE and the filters.
+  void add_to(CLI::App& command);
+  // Adds only the filters, for a command that takes several traces and copies this for each.
+  void add_filters_to(CLI::App& command);
+
+  // Opens the trace, once. Ask for `several_passes` before the first read to read it again.
+  Trace& open(bool several_passes = false);
+  // Hands the sink the filtered rows, with progress on a terminal and the trace's notes on stderr.
+  void read(Sink& sink, Shares shares = Shares::all);
+
+ private:
+  std::shared_ptr<Trace> trace_;
+  bool noted_ = false;
+};
+
+}  // namespace iopro::cli

@@ -1,0 +1,55 @@
+// Percentiles of any number of values in bounded memory.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <limits>
+#include <vector>
+
+namespace iopro {
+
+// A percentile is always one of the values added, and within 1% of the true one.
+class Histogram {
+ public:
+  // A value below 0 counts as 0.
+  void add(std::int64_t value, std::int64_t times = 1) {
+    value = std::max<std::int64_t>(value, 0);
+    const int shift = std::max(
+        0, static_cast<int>(std::bit_width(static_cast<std::uint64_t>(value))) - kBits - 1);
+    const auto index = static_cast<std::size_t>((std::int64_t{shift} << kBits) + (value >> shift));
+    if (index >= buckets_.size()) buckets_.resize(index + 1);
+    buckets_[index].count += times;
+    buckets_[index].largest = std::max(buckets_[index].largest, value);
+    count_ += times;
+    sum_ += static_cast<double>(value) * static_cast<double>(times);
+    min_ = std::min(min_, value);
+  }
+  void merge(const Histogram& other);
+
+  // All are 0 while it is empty.
+  std::int64_t count() const { return count_; }
+  std::int64_t sum() const;
+  double mean() const { return count_ == 0 ? 0 : sum_ / static_cast<double>(count_); }
+  std::int64_t min() const { return count_ == 0 ? 0 : min_; }
+  std::int64_t max() const { return count_ == 0 ? 0 : buckets_.back().largest; }
+  // By nearest rank; `percent` is from 0 to 100.
+  std::int64_t percentile(double percent) const;
+
+  // Entry 0 counts the zeros, and entry N the values from 2^(N-1) up to 2^N - 1.
+  std::vector<std::int64_t> by_power_of_two() const;
+
+ private:
+  static constexpr int kBits = 7;
+  struct Bucket {
+    std::int64_t count = 0;
+    std::int64_t largest = 0;
+  };
+
+  std::vector<Bucket> buckets_;
+  std::int64_t count_ = 0;
+  double sum_ = 0;
+  std::int64_t min_ = std::numeric_limits<std::int64_t>::max();
+};
+
+}  // namespace iopro

@@ -1,0 +1,35 @@
+// Columns and paragraphs for a terminal. All text given here must already be safe to show.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace iopro {
+
+inline constexpr std::size_t kScreenWidth = 79;
+
+class TextTable {
+ public:
+  // A `name` is set left, and loses its middle if the table would be wider than the screen.
+  enum class Align : std::uint8_t { left, right, name };
+  struct Column {
+    std::string heading;
+    Align align = Align::right;
+  };
+
+  explicit TextTable(std::vector<Column> columns);
+  void add(std::vector<std::string> cells);
+  // Whole lines. There is no line of headings if all of them are empty.
+  std::string render() const;
+
+ private:
+  std::vector<Align> aligns_;
+  std::vector<std::vector<std::string>> rows_;
+};
+
+// Breaks `text` at spaces into whole lines. Those after the first begin with `indent` spaces.
+std::string wrap(std::string_view text, std::size_t indent = 0);
+
+}  // namespace iopro

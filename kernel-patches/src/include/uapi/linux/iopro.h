@@ -446,6 +446,7 @@ struct iopro_bio_link {
 
 enum iopro_request_flags {
 	IOPRO_REQUEST_PLUGS	= 1 << 0,	/* the first in its thread's plug */
+	IOPRO_REQUEST_INTERRUPT	= 1 << 1,	/* not the thread's doing */
 };
 
 /*

@@ -16,3 +16,5 @@ foreach(source ${unit_sources})
   target_link_libraries(${test} PRIVATE iopro-test-support iopro-exporters GTest::gmock_main)
   add_test(NAME ${test} COMMAND ${test})
 endforeach()
+
+add_subdirectory(tools)

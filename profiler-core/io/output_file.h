@@ -1,0 +1,49 @@
+// An output that appears whole or not at all, even if a signal ends the program. It is private to
+// its owner, who is the invoking user under sudo.
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "profiler-core/io/descriptor.h"
+
+namespace iopro {
+
+class OutputFile {
+ public:
+  // "-" is standard output; that, a pipe or a device is written as it goes. Refuses a path that
+  // is one of `inputs` under any name.
+  explicit OutputFile(std::filesystem::path path,
+                      std::span<const std::filesystem::path> inputs = {});
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  // Removes whatever was not committed.
+  ~OutputFile();
+
+  const std::filesystem::path& path() const { return path_; }
+  // For messages.
+  std::string_view name() const;
+
+  int descriptor() const { return staged_ ? staged_.get() : stream_.get(); }
+  void write(std::string_view text) const { write_all(descriptor(), text, name()); }
+  void write(std::span<const std::byte> bytes) const { write_all(descriptor(), bytes, name()); }
+
+  // An absolute path, with the output's ending, for a library or program to write to instead.
+  const std::filesystem::path& temporary_path();
+
+  // Puts the file in place. The descriptor stays open.
+  void commit();
+
+ private:
+  void stage_in(const std::filesystem::path& folder);
+
+  std::filesystem::path path_;
+  std::filesystem::path destination_;
+  std::filesystem::path temporary_;
+  Descriptor staged_;
+  Descriptor stream_;
+};
+
+}  // namespace iopro

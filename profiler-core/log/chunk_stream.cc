@@ -1,0 +1,133 @@
+#include "profiler-core/log/chunk_stream.h"
+
+#include <algorithm>
+
+#include "profiler-core/error.h"
+
+namespace iopro {
+namespace {
+
+// 146 years. Below it, sums and differences of times cannot overflow.
+constexpr std::uint64_t kLargestNumber = std::uint64_t{1} << 62;
+
+bool agrees_with_this_release(const iopro_log_header& header) {
+  for (std::size_t type = 0; type < IOPRO_TYPES; ++type) {
+    const EventType& known = kEventTypes[type];
+    const std::size_t words = header.words[type];
+    if (known.name.empty()) continue;
+    if (known.variable != (words == IOPRO_VARIABLE) || words * kWordBytes < known.bytes) {
+      return false;
+    }
+  }
+  return true;
+}
+
+bool is_sound(const iopro_log_header& header) {
+  return header.version > 0 && header.bytes >= sizeof header && header.bytes <= IOPRO_MAX_CHUNK &&
+         header.cpus > 0 && header.start_ns < kLargestNumber &&
+         header.start_realtime_ns < 2 * kLargestNumber && header.overwritten < kLargestNumber &&
+         agrees_with_this_release(header);
+}
+
+}  // namespace
+
+ChunkStream::ChunkStream(ByteSource& source) : source_(source) {
+  if (source_.peek_as<std::uint64_t>() != IOPRO_LOG_MAGIC) {
+    throw Error("{} is not an IOPro log", source_.name());
+  }
+  if (read_header()) return;
+  const bool whole = source_.peek_as<iopro_log_header>().has_value();
+  throw Error("{} is an IOPro log, but its header is {}", source_.name(),
+              whole ? "damaged" : "cut short");
+}
+
+bool ChunkStream::read_header() {
+  constexpr std::size_t kVersionAt = offsetof(iopro_log_header, version);
+  if (const auto start = source_.peek(kVersionAt + kWordBytes);
+      start.size() >= kVersionAt + kWordBytes) {
+    if (const auto version = load<std::uint32_t>(&start[kVersionAt]); version > IOPRO_VERSION) {
+      throw Error("{} has log format {}, and this iopro reads up to {}: use a newer iopro",
+                  source_.name(), version, IOPRO_VERSION);
+    }
+  }
+  const auto header = source_.peek_as<iopro_log_header>();
+  if (!header || !is_sound(*header)) return false;
+  if (header->cpus > kMaxCpus) {
+    throw Error("{} is from {} CPUs, and the limit is {}", source_.name(), header->cpus, kMaxCpus);
+  }
+  const auto whole = source_.peek(header->bytes);
+  if (whole.size() < header->bytes) return false;
+  header_ = *header;
+  lengths_ = EventLengths(header_);
+  bytes_ = whole.first(header_.bytes);
+  source_.skip(header_.bytes);
+  return true;
+}
+
+ChunkStream::Piece ChunkStream::next() {
+  offset_ = source_.offset();
+  bytes_ = {};
+  if (source_.peek(1).empty()) return Piece::end;
+  Piece piece = Piece::junk;
+  if (source_.peek_as<std::uint64_t>() != IOPRO_LOG_MAGIC) {
+    piece = read_chunk();
+  } else if (read_header()) {
+    piece = Piece::header;
+  }
+  if (piece == Piece::junk) skip_junk();
+  return piece;
+}
+
+bool ChunkStream::plausible(const iopro_chunk& header) const {
+  return header.magic == IOPRO_CHUNK_MAGIC && header.bytes >= sizeof header &&
+         header.bytes <= IOPRO_MAX_CHUNK && header.cpu < header_.cpus &&
+         header.ticks_per_second > 0 && header.ns < kLargestNumber &&
+         header.gap_ns < kLargestNumber && header.lost < kLargestNumber;
+}
+
+ChunkStream::Piece ChunkStream::read_chunk() {
+  const auto header = source_.peek_as<iopro_chunk>();
+  if (!header || !plausible(*header)) return Piece::junk;
+  auto whole = source_.peek(header->bytes);
+  whole = whole.first(std::min<std::size_t>(whole.size(), header->bytes));
+  chunk_.header = *header;
+  const auto events = whole.subspan(sizeof *header);
+  check_events(events);
+
+  const bool cut = whole.size() < header->bytes;
+  if (!cut && chunk_.events.size() != events.size()) return Piece::junk;
+  if (chunk_.is_marker() && header->bytes != sizeof *header) return Piece::junk;
+  // A chunk that was cut short may have another log behind it, which is not part of its events.
+  constexpr std::uint64_t kMagic = IOPRO_LOG_MAGIC;
+  if (cut && ::memmem(whole.data(), whole.size(), &kMagic, sizeof kMagic) != nullptr) {
+    return Piece::junk;
+  }
+  bytes_ = whole;
+  source_.skip(whole.size());
+  return cut ? Piece::cut_chunk : Piece::chunk;
+}
+
+void ChunkStream::check_events(std::span<const std::byte> events) {
+  std::uint64_t ticks = chunk_.header.ticks;
+  std::int64_t count = 0;
+  auto rest = events;
+  while (const std::size_t length = lengths_.checked(rest)) {
+    const auto head = load<EventHead>(rest.data());
+    ticks = head.type() == IOPRO_EV_TIME ? load<std::uint64_t>(&rest[kWordBytes])
+                                         : ticks + head.delta();
+    ++count;
+    rest = rest.subspan(length);
+  }
+  chunk_.events = events.first(events.size() - rest.size());
+  chunk_.count = count;
+  chunk_.last_ticks = ticks;
+}
+
+void ChunkStream::skip_junk() {
+  for (source_.skip(1); !source_.peek(1).empty(); source_.skip(1)) {
+    if (source_.peek_as<std::uint64_t>() == IOPRO_LOG_MAGIC) return;
+    if (source_.peek_as<std::uint32_t>() == IOPRO_CHUNK_MAGIC) return;
+  }
+}
+
+}  // namespace iopro

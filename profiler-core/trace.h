@@ -1,0 +1,57 @@
+// A saved recording, whatever made it and however it is stored: the start of every pass.
+#pragma once
+
+#include <deque>
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "profiler-core/io/byte_source.h"
+#include "profiler-core/log/event.h"
+#include "profiler-core/model/sink.h"
+
+namespace iopro {
+
+class Trace {
+ public:
+  // `total` is kNone for a pipe.
+  using Progress = std::function<void(Bytes done, Bytes total)>;
+
+  // "-" is standard input.
+  explicit Trace(const std::filesystem::path& path);
+
+  // For messages.
+  const std::string& name() const { return name_; }
+  // What it reads, and so what no output may replace.
+  const std::vector<std::filesystem::path>& files() const { return files_; }
+
+  // Before the first pass. A pipe is then copied to a temporary file.
+  void allow_several_passes();
+  // Called often, on the thread that reads.
+  void on_progress(Progress progress) { progress_ = std::move(progress); }
+
+  // One pass, from Sink::begin() to Sink::finish(), all on this thread.
+  void read(Sink& sink);
+  // The same, before linking.
+  void read_events(EventConsumer& consumer);
+
+ private:
+  struct Input {
+    Descriptor file;
+    std::string name;
+    Bytes start = kNone;  // none for a pipe, as is the size
+    Bytes size = kNone;
+  };
+
+  void add_input(Descriptor file, std::string name);
+  std::deque<ByteSource> rewind();
+
+  std::string name_;
+  std::vector<std::filesystem::path> files_;
+  std::vector<Input> inputs_;
+  Progress progress_;
+  bool was_read_ = false;
+};
+
+}  // namespace iopro

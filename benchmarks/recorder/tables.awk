@@ -1,0 +1,53 @@
+# Turns the figures that benchmarks/overhead gathered into tables, and checks the targets.
+# A line holds: source, workload, instructions or nanoseconds, log bytes, events.
+
+{ cost[$1, $2] = $3; bytes[$1, $2] = $4; events[$1, $2] = $5 }
+$1 == "iopro" { workloads[++count] = $2 }
+
+function added(tracer, workload) { return cost[tracer, workload] - cost["untraced", workload] }
+function added_when_off(workload) { return cost["untraced", workload] - cost["unpatched", workload] }
+function native(name, threads) { return cost["native", name "/threads:" threads] }
+
+function target(name, figure, limit,    met) {
+  met = figure <= limit
+  printf "| %-52s | %7.1f | %7.1f | %-6s |\n", name, figure, limit, met ? "met" : "MISSED"
+  if (!met) missed = 1
+}
+
+function print_costs(    i, w, row) {
+  print "Instructions per operation, counted under emulation. The middle four columns are added.\n"
+  row = "| %-15s | %9s | %9s | %6s | %8s | %7s | %6s | %9s |\n"
+  printf row, "Operation", "Unpatched", "IOPro off", "IOPro", "blktrace", "ftrace", "Events", "Log bytes"
+  print "|---|--:|--:|--:|--:|--:|--:|--:|"
+  row = "| %-15s | %9.0f | %9.0f | %6.0f | %8.0f | %7.0f | %6.1f | %9.0f |\n"
+  for (i = 1; i <= count; i++) {
+    w = workloads[i]
+    printf row, w, cost["unpatched", w], added_when_off(w), added("iopro", w), added("blktrace", w),
+           added("ftrace", w), events["iopro", w], bytes["iopro", w]
+  }
+}
+
+function print_targets(    i, list) {
+  printf "\n| %-52s | %7s | %7s | %-6s |\n|---|--:|--:|---|\n", "Target", "Figure", "Limit", ""
+  target("direct-read: 1/2 of blktrace", added("iopro", "direct-read"), added("blktrace", "direct-read") / 2)
+  split("direct-read cached-read write+fsync", list)
+  for (i = 1; i in list; i++)
+    target(list[i] ": 1/8 of ftrace", added("iopro", list[i]), added("ftrace", list[i]) / 8)
+  for (i = 1; i in list; i++)
+    target(list[i] ": recording off, per call", added_when_off(list[i]) / (list[i] ~ /\+/ ? 2 : 1), 40)
+  split("getpid pipe socket", list)
+  for (i = 1; i in list; i++) target(list[i] ": not recorded", added("iopro", list[i]), 30)
+  target("direct-read: log bytes, 1/2 of blktrace", bytes["iopro", "direct-read"], bytes["blktrace", "direct-read"] / 2)
+  target("direct-read: bytes in a compressed file", bytes["compressed", "direct-read"], 40)
+  for (i = 1; i <= 2; i++)
+    target("ns per event on " i " thread(s), native: 1.5 counter reads", native("event", i), 1.5 * native("counter_read", i))
+}
+
+END {
+  print_costs()
+  print_targets()
+  ns = events["iopro", "direct-read"] * native("event", 1)
+  printf "\nAt that time per event a direct read costs %.0f ns, which is 0.1%% of a core\n", ns
+  printf "at %.0f reads a second.\n", 1e6 / ns
+  exit missed
+}

@@ -9,9 +9,13 @@
 
 namespace CLI {
 class App;
-}
+class Validator;
+}  // namespace CLI
 
 namespace iopro::cli {
+
+// Accepts an ID or a count.
+CLI::Validator from_one();
 
 // Options point into it, so it must outlive parsing: let the command's callback own it.
 struct TraceOptions {
@@ -27,6 +31,8 @@ struct TraceOptions {
   Trace& open(bool several_passes = false);
   // Hands the sink the filtered rows, with progress on a terminal and the trace's notes on stderr.
   void read(Sink& sink, Shares shares = Shares::all);
+  // A pass with no filter and no notes.
+  void read_whole(Sink& sink);
 
  private:
   std::shared_ptr<Trace> trace_;

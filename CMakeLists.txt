@@ -39,6 +39,12 @@ add_library(iopro-exporters STATIC ${exporter_sources})
 target_link_libraries(iopro-exporters PUBLIC iopro-core nlohmann_json::nlohmann_json
                       SQLite::SQLite3)
 
+# Every database carries these views, so the program holds their text.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS exporters/sqlite/views.sql)
+file(READ exporters/sqlite/views.sql sqlite_views)
+file(CONFIGURE OUTPUT generated/sqlite_views.inc CONTENT "R\"sql(@sqlite_views@)sql\"\n" @ONLY)
+target_include_directories(iopro-exporters PRIVATE ${PROJECT_BINARY_DIR}/generated)
+
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cc)
 add_executable(iopro ${cli_sources})
 target_compile_definitions(iopro PRIVATE IOPRO_RELEASE="${PROJECT_VERSION}")

@@ -1,21 +1,16 @@
 #include "exporters/common/text_writer.h"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <utility>
 
-#include "profiler-core/error.h"
+#include "profiler-core/io/descriptor.h"
 
 namespace iopro {
 
 void TextWriter::flush() {
   const char* const end = std::exchange(next_, buffer_.data());
-  for (const char* at = next_; at < end;) {
-    const ssize_t written = ::write(descriptor_, at, end - at);
-    if (written < 0 && errno != EINTR) throw system_error(name_);
-    at += std::max<ssize_t>(written, 0);
-  }
+  write_all(descriptor_, std::string_view(next_, end - next_), name_);
 }
 
 void TextWriter::write_long(std::string_view text) {

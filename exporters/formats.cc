@@ -1,0 +1,45 @@
+#include "exporters/formats.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "exporters/common/text.h"
+#include "exporters/sqlite/exporter.h"
+#include "profiler-core/error.h"
+
+namespace iopro {
+namespace {
+
+std::string choices() {
+  std::vector<std::string> list;
+  for (const Format& format : formats()) {
+    list.push_back(format.endings.empty() ? std::string(format.name)
+                                          : fmt::format("{} ({})", format.name, format.endings[0]));
+  }
+  return fmt::to_string(fmt::join(list, ", "));
+}
+
+}  // namespace
+
+std::span<const Format> formats() {
+  static const std::vector<Format> all = {
+      {"sqlite", {".db", ".sqlite", ".sqlite3"}, make_sqlite_exporter},
+  };
+  return all;
+}
+
+const Format& choose_format(std::string_view name, const std::filesystem::path& output) {
+  const std::string ending = output.extension();
+  for (const Format& format : formats()) {
+    if (name.empty() ? std::ranges::count(format.endings, ending) > 0 : name == format.name) {
+      return format;
+    }
+  }
+  if (!name.empty())
+    throw Error("no format is called '{}'; there are {}", printable(name), choices());
+  throw Error("{}: its ending names no format; give --format with one of {}",
+              printable(output.native()), choices());
+}
+
+}  // namespace iopro

@@ -1,0 +1,10 @@
+// Writes a trace as an SQLite database.
+#pragma once
+
+#include "exporters/formats.h"
+
+namespace iopro {
+
+std::unique_ptr<Sink> make_sqlite_exporter(const Destination& destination);
+
+}  // namespace iopro

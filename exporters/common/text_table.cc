@@ -35,15 +35,15 @@ std::string shorten(std::string_view text, std::size_t width) {
 
 }  // namespace
 
-TextTable::TextTable(std::vector<Column> columns) : rows_(1) {
+TextTable::TextTable(std::vector<Column> columns) : rows_(1), below_(1) {
   for (Column& column : columns) {
     aligns_.push_back(column.align);
     rows_[0].push_back(std::move(column.heading));
   }
-  if (std::ranges::all_of(rows_[0], &std::string::empty)) rows_.clear();
 }
 
-void TextTable::add(std::vector<std::string> cells) {
+void TextTable::add(std::vector<std::string> cells, std::string below) {
+  below_.push_back(std::move(below));
   cells.resize(aligns_.size());
   rows_.push_back(std::move(cells));
 }
@@ -66,6 +66,7 @@ std::string TextTable::render() const {
   }
 
   std::string text;
+  auto below = below_.begin();
   for (const auto& row : rows_) {
     std::string line;
     for (std::size_t i = 0; i < row.size(); ++i) {
@@ -75,7 +76,9 @@ std::string TextTable::render() const {
       line.append(kGutter, ' ');
     }
     line.erase(line.find_last_not_of(' ') + 1);
-    text += line + '\n';
+    if (!line.empty()) text += line + '\n';
+    if (!below->empty()) text += *below + '\n';
+    ++below;
   }
   return text;
 }

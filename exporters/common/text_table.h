@@ -20,13 +20,15 @@ class TextTable {
   };
 
   explicit TextTable(std::vector<Column> columns);
-  void add(std::vector<std::string> cells);
+  // `below` is a line to put under the row, outside the columns.
+  void add(std::vector<std::string> cells, std::string below = {});
   // Whole lines. There is no line of headings if all of them are empty.
   std::string render() const;
 
  private:
   std::vector<Align> aligns_;
   std::vector<std::vector<std::string>> rows_;
+  std::vector<std::string> below_;
 };
 
 // Breaks `text` at spaces into whole lines. Those after the first begin with `indent` spaces.

@@ -1,0 +1,32 @@
+// What `diff` keeps of one run. Names stand in for IDs, which mean nothing in another trace.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "exporters/common/histogram.h"
+#include "profiler-core/filter/filter.h"
+
+namespace iopro {
+
+struct Profile {
+  struct Figure {
+    std::string key;
+    std::string label;
+    enum class Unit : std::uint8_t { count, bytes, time } unit;
+    std::int64_t value;  // kNone if this kind of trace cannot tell
+  };
+
+  std::vector<Figure> totals;  // the same ones in every profile
+  std::vector<Figure> layers;
+  std::map<std::string, Histogram> latencies;  // by type of call or request
+  std::map<std::string, Bytes> programs;       // disk bytes caused
+  std::map<std::string, Bytes> files;
+  bool blktrace = false;
+  bool lossy = false;
+};
+
+Profile profile_of(const Pass& pass);
+
+}  // namespace iopro

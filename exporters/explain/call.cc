@@ -1,0 +1,122 @@
+// The page about one call.
+#include <fmt/format.h>
+
+#include "exporters/common/text.h"
+#include "exporters/common/units.h"
+#include "exporters/explain/subjects.h"
+#include "exporters/explain/verdict.h"
+#include "exporters/report/ledger.h"
+
+namespace iopro::explanation {
+namespace {
+
+constexpr std::size_t kMostSteps = 16;
+
+void write_heading(Page& page, const Call& call, const Catalog& catalog) {
+  const Actor& actor = catalog.actors[call.actor];
+  const std::string_view path = catalog.paths[call.target.path];
+  const bool ended = call.end != kNone;
+  page.fact("syscall_id", Value::id(raw(call.id)));
+  page.fact("type", Value::name(catalog.texts[call.type]));
+  page.fact("path", Value::name(path));
+  page.fact("comm", Value::name(catalog.texts[actor.comm]));
+  page.fact("pid", Value::id(actor.pid));
+  page.fact("start_ns", Value::moment(call.start - catalog.info.start));
+  page.fact("duration_ns", Value::time(ended ? call.end - call.start : kNone));
+  page.fact("result", ended ? Value::count(call.result) : Value{});
+
+  std::string what(catalog.texts[call.type]);
+  if (const Bytes moved = std::max(call.bytes_read, call.bytes_written); moved > 0) {
+    what += fmt::format(" of {}{}", show_size(moved), path.empty() ? "" : " on");
+  } else if (!path.empty()) {
+    what += " of";
+  }
+  if (!path.empty()) what += fmt::format(" {}", path);
+  page.say(printable(fmt::format("Call {}: {}", raw(call.id), what)));
+  std::string outcome = ended ? "took " + show_time(call.end - call.start) : "has no recorded end";
+  if (ended && call.result < 0)
+    outcome += " and failed: " + std::generic_category().message(-call.result);
+  page.say(fmt::format("By {} (pid {}) at {}; {}.", printable(catalog.texts[actor.comm]), actor.pid,
+                       show_moment(call.start - catalog.info.start), outcome));
+}
+
+void write_bytes(Page& page, const CallEvidence& call, const Case& at_hand) {
+  const Catalog& catalog = at_hand.catalog;
+  std::vector<RequestId> requests;
+  for (const Wait& wait : call.waits) requests.push_back(wait.request);
+  for (const Phase& phase : call.phases) requests.push_back(phase.request);
+  std::erase(requests, RequestId::none);
+  std::ranges::sort(requests);
+  requests.erase(std::unique(requests.begin(), requests.end()), requests.end());
+
+  std::map<IoClass, Makeup> waited;
+  std::int64_t flushes = 0;
+  for (const RequestId id : requests) {
+    const RequestEvidence& request = at_hand.evidence.requests.at(id);
+    if (!catalog.devices[request.row.extent.device].leaf) continue;
+    flushes += request.row.extent.type == IoType::flush ? 1 : 0;
+    for (const Cause& cause : request.causes) waited[cause.charge.io_class].add(cause, catalog);
+  }
+
+  auto& grid = page.grid("bytes", "",
+                         {{"class", "disk bytes", Page::Align::left},
+                          {"caused_bytes", "caused"},
+                          {"waited_for_bytes", "waited for"},
+                          {"main_owner", "most of those caused by", Page::Align::name},
+                          {"main_owner_bytes", ""}});
+  for (const IoClass io_class : kClasses) {
+    const auto found = call.caused.find(io_class);
+    const Bytes caused = found == call.caused.end() ? 0 : found->second;
+    const Makeup& makeup = waited[io_class];
+    if (caused == 0 && makeup.bytes == 0) continue;
+    std::vector<Value> row{Value::name(name(io_class)), Value::size(caused),
+                           Value::size(makeup.bytes)};
+    if (makeup.bytes > 0) {
+      const auto [program, bytes] = makeup.largest();
+      row.push_back(Value::name(program).shown_as(
+          fmt::format("{} {}", program, show_share(bytes, makeup.bytes))));
+      row.push_back(Value::size(bytes));
+    }
+    grid.add(std::move(row));
+  }
+  page.fact("flushes", Value::count(flushes));
+  page.fact("caused_after_end_bytes", Value::size(call.caused_later));
+  if (call.caused_later > 0) {
+    page.say(fmt::format("Of what it caused, {} came after it had returned.",
+                         show_size(call.caused_later)));
+  }
+  if (call.caused.empty() && requests.empty())
+    page.say("It caused no disk I/O, and waited for none that was recorded.");
+}
+
+}  // namespace
+
+Page explain_call(const CallEvidence& call, const Case& at_hand) {
+  const auto& [options, evidence, catalog] = at_hand;
+  const Call& row = call.row;
+  Page page;
+  write_heading(page, row, catalog);
+  if (row.end != kNone) {
+    const std::string words = verdict(call, evidence, catalog);
+    page.fact("verdict", Value::name(words));
+    page.space();
+    page.say(fmt::format("It {}.", words));
+
+    std::vector<Step> steps = steps_of(call, evidence, catalog, false);
+    if (!options.every_step && steps.size() > kMostSteps)
+      steps = fold(steps_of(call, evidence, catalog, true), kMostSteps);
+    write_timeline(page, steps);
+    page.fact("flush_ns", Value::time(row.latency.flush));
+    page.fact("others_ns", Value::time(row.latency.others));
+    if (row.latency.flush + row.latency.others > 0) {
+      page.say(fmt::format("Of that, {} was flushes and {} other processes' I/O.",
+                           show_share(row.latency.flush, row.end - row.start),
+                           show_share(row.latency.others, row.end - row.start)));
+    }
+  }
+  write_bytes(page, call, at_hand);
+  write_waveform_command(page, at_hand, fmt::format("--around {}", raw(row.id)), "call");
+  return page;
+}
+
+}  // namespace iopro::explanation

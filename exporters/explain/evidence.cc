@@ -1,0 +1,189 @@
+#include "exporters/explain/evidence.h"
+
+#include <absl/container/flat_hash_set.h>
+
+#include "exporters/common/text.h"
+#include "exporters/report/disk_stats.h"
+#include "exporters/report/ledger.h"
+#include "profiler-core/error.h"
+
+namespace iopro::explanation {
+namespace {
+
+class Chooser : public Sink {
+ public:
+  Chooser(const ExplainOptions& options, Evidence& evidence)
+      : options_(options),
+        evidence_(evidence),
+        calls_(options.slowest),
+        requests_(options.slowest) {}
+
+  Wants wants() const override { return options_.request == RequestId::none ? kWantPhases : 0; }
+
+  void phase(const Phase& row) override {
+    if (CallEvidence* call = under_way(row.call)) call->phases.push_back(row);
+  }
+  void wait(const Wait& row) override {
+    if (CallEvidence* call = under_way(row.call)) call->waits.push_back(row);
+  }
+
+  void call(const Call& row) override {
+    any_calls_ = true;
+    CallEvidence* call = under_way(row.id);
+    if (call == nullptr) return;
+    call->row = row;
+    if (row.end != kNone || row.id == options_.call) calls_.offer(row.end - row.start, *call);
+    call->phases.clear();
+    call->waits.clear();
+    current_ = CallId::none;
+  }
+
+  void request(const Request& row, std::span<const RequestBio> /*bios*/,
+               std::span<const Command> /*commands*/) override {
+    const Nanos latency = transfer_of(row).latency;
+    if (options_.request == RequestId::none ? latency != kNone : row.id == options_.request) {
+      requests_.offer(latency, row.id);
+    }
+  }
+
+  void finish(const Summary& /*summary*/) override {
+    for (auto& entry : calls_.sorted()) evidence_.calls.push_back(std::move(entry.row));
+    if (!evidence_.calls.empty()) return;
+    if (options_.call != CallId::none) {
+      throw Error("no call {} here{}", raw(options_.call),
+                  any_calls_ ? "" : ": there are no calls at all");
+    }
+    for (const auto& entry : requests_.sorted()) evidence_.chosen_requests.push_back(entry.row);
+    if (!evidence_.chosen_requests.empty()) return;
+    if (options_.request != RequestId::none)
+      throw Error("no request {} here", raw(options_.request));
+    throw Error("nothing to explain: no call or request here has both a start and an end");
+  }
+
+ private:
+  // A call's rows mostly come together, so the latest call stays out of the map.
+  CallEvidence* under_way(CallId id) {
+    if (options_.request != RequestId::none ||
+        (options_.call != CallId::none && id != options_.call)) {
+      return nullptr;
+    }
+    if (id == current_) return &latest_;
+    if (current_ != CallId::none) set_aside_[current_] = std::exchange(latest_, {});
+    if (auto earlier = set_aside_.extract(id)) latest_ = std::move(earlier.mapped());
+    current_ = id;
+    return &latest_;
+  }
+
+  const ExplainOptions& options_;
+  Evidence& evidence_;
+  Largest<CallEvidence> calls_;
+  Largest<RequestId> requests_;
+  CallId current_{};
+  CallEvidence latest_;
+  absl::flat_hash_map<CallId, CallEvidence> set_aside_;
+  bool any_calls_ = false;
+};
+
+class Collector : public Sink {
+ public:
+  using Use = std::function<void(const Evidence&, const Catalog&)>;
+
+  Collector(Evidence& evidence, const Use& use) : evidence_(evidence), use_(use) {
+    for (const RequestId id : evidence.chosen_requests) evidence.requests[id];
+    for (CallEvidence& call : evidence.calls) {
+      calls_[call.row.id] = &call;
+      for (const Phase& phase : call.phases) evidence.requests[phase.request];
+      for (const Wait& wait : call.waits) {
+        evidence.requests[wait.request];
+        evidence.commits[wait.commit];
+      }
+    }
+    evidence.requests.erase(RequestId::none);
+    evidence.commits.erase(CommitId::none);
+  }
+
+  void begin(const Catalog& catalog) override { catalog_ = &catalog; }
+
+  void cause(const Cause& row) override {
+    if (auto* request = find(evidence_.requests, row.request)) request->causes.push_back(row);
+    if (!catalog_->devices[row.device].leaf ||
+        (row.type != IoType::read && row.type != IoType::write))
+      return;
+    if (auto* commit = find(evidence_.commits, row.charge.commit)) {
+      if (row.charge.io_class == IoClass::journal) commit->makeup.add(row, *catalog_);
+    }
+    if (CallEvidence** call = find(calls_, row.charge.call)) {
+      (*call)->caused[row.charge.io_class] += row.bytes;
+      if (row.request != RequestId::none) unplaced_.emplace_back(*call, row.bytes);
+    }
+  }
+
+  void request(const Request& row, std::span<const RequestBio> /*bios*/,
+               std::span<const Command> commands) override {
+    for (const auto& [call, bytes] : unplaced_) {
+      if (call->row.end != kNone && row.end > call->row.end) call->caused_later += bytes;
+    }
+    unplaced_.clear();
+    if (auto* request = find(evidence_.requests, row.id)) {
+      request->row = row;
+      request->commands.assign(commands.begin(), commands.end());
+    }
+  }
+
+  void commit(const Commit& row) override {
+    if (auto* commit = find(evidence_.commits, row.id)) commit->row = row;
+  }
+
+  void wait(const Wait& row) override {
+    if (evidence_.calls.empty() && evidence_.requests.contains(row.request))
+      waiting_[row.call].insert(row.request);
+  }
+
+  void call(const Call& row) override {
+    const auto waited = waiting_.extract(row.id);
+    if (!waited) return;
+    for (const RequestId id : waited.mapped()) evidence_.requests[id].waiters.push_back(row);
+  }
+
+  void finish(const Summary& /*summary*/) override { use_(evidence_, *catalog_); }
+
+ private:
+  template <typename Id, typename Entry>
+  static Entry* find(absl::flat_hash_map<Id, Entry>& map, Id id) {
+    const auto found = map.find(id);
+    return found == map.end() ? nullptr : &found->second;
+  }
+
+  Evidence& evidence_;
+  const Use& use_;
+  const Catalog* catalog_ = nullptr;
+  absl::flat_hash_map<CallId, CallEvidence*> calls_;
+  absl::flat_hash_map<CallId, absl::flat_hash_set<RequestId>> waiting_;
+  std::vector<std::pair<CallEvidence*, Bytes>> unplaced_;  // causes of the next request
+};
+
+}  // namespace
+
+void Makeup::add(const Cause& cause, const Catalog& catalog) {
+  if (cause.bytes == 0) return;
+  const Actor& actor = catalog.actors[cause.charge.actor];
+  programs[owner_name(catalog.texts[actor.comm], actor.pid, cause.charge.via)] += cause.bytes;
+  bytes += cause.bytes;
+}
+
+std::pair<std::string, Bytes> Makeup::largest() const {
+  const auto most =
+      std::ranges::max_element(programs, {}, [](const auto& entry) { return entry.second; });
+  return {printable(most->first), most->second};
+}
+
+void gather(const Pass& filtered, const Pass& whole, const ExplainOptions& options,
+            const std::function<void(const Evidence&, const Catalog&)>& use) {
+  Evidence evidence;
+  Chooser chooser(options, evidence);
+  filtered(chooser);
+  Collector collector(evidence, use);
+  whole(collector);
+}
+
+}  // namespace iopro::explanation

@@ -1,0 +1,22 @@
+// `iopro explain`: why a call or a request took as long as it did.
+#pragma once
+
+#include "exporters/page/invocation.h"
+#include "exporters/page/page.h"
+#include "profiler-core/filter/filter.h"
+
+namespace iopro {
+
+struct ExplainOptions {
+  CallId call{};
+  RequestId request{};
+  std::size_t slowest = 1;  // calls, or requests if there are no calls; used if no ID is given
+  bool every_step = false;
+  Invocation invocation;
+};
+
+// `filtered` is read to choose what to explain, and then `whole` for all that it touched.
+// Throws Error for an ID that is not there.
+std::vector<Page> explain(const Pass& filtered, const Pass& whole, const ExplainOptions& options);
+
+}  // namespace iopro

@@ -1,0 +1,241 @@
+#include "exporters/explain/verdict.h"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "exporters/common/text.h"
+#include "exporters/common/units.h"
+
+namespace iopro::explanation {
+namespace {
+
+std::string_view describe(WaitKind kind) {
+  switch (kind) {
+    case WaitKind::folio_lock:
+      return "a locked page";
+    case WaitKind::folio_writeback:
+      return "a page under writeback";
+    case WaitKind::buffer:
+      return "a metadata buffer";
+    case WaitKind::commit:
+      return "a journal commit";
+    case WaitKind::fast_commit:
+      return "a fast commit";
+    case WaitKind::transaction:
+      return "a new journal transaction";
+    case WaitKind::journal_space:
+      return "room in the journal";
+    case WaitKind::inode_lock:
+      return "the inode's lock";
+    case WaitKind::direct_drain:
+      return "the file's direct I/O to drain";
+    case WaitKind::throttle:
+      return "dirty throttling to let it go on";
+    case WaitKind::flusher:
+      return "the writeback thread";
+    case WaitKind::tag:
+      return "a free tag in the disk's queue";
+    case WaitKind::qos:
+      return "the block layer's throttle";
+    case WaitKind::frozen_queue:
+      return "a frozen queue";
+    case WaitKind::bio:
+    case WaitKind::request:
+    case WaitKind::direct:
+    case WaitKind::async:
+      return "its I/O";
+  }
+  return "something unknown";
+}
+
+std::string_view describe(Layer layer) {
+  switch (layer) {
+    case Layer::syscall:
+      return "the system call's own code";
+    case Layer::vfs:
+      return "the VFS";
+    case Layer::fs:
+      return "the file system";
+    case Layer::cache:
+      return "the page cache";
+    case Layer::journal:
+      return "the journal";
+    case Layer::block:
+      return "the block layer";
+    case Layer::driver:
+      return "the driver";
+    case Layer::device:
+      return "the device";
+    case Layer::wake:
+      return "waking up";
+  }
+  return "an unknown layer";
+}
+
+// The wait that a phase is part of. Both are in order of time.
+const Wait* wait_around(const CallEvidence& call, const Phase& phase) {
+  if (!phase.waiting) return nullptr;
+  const auto after = std::ranges::upper_bound(call.waits, phase.start, {}, &Wait::start);
+  return after == call.waits.begin() ? nullptr : &*std::prev(after);
+}
+
+bool on_commit(const Wait* wait) { return wait != nullptr && wait->commit != CommitId::none; }
+
+bool is_plain_io(const Wait* wait) {
+  return wait == nullptr || wait->kind >= WaitKind::bio || wait->kind <= WaitKind::fast_commit;
+}
+
+// "36.0 KiB journal write", with its owner if that is mostly another process.
+std::string describe(const RequestEvidence& request, const Call& call, const Catalog& catalog) {
+  const Extent& extent = request.row.extent;
+  if (extent.size == 0)
+    return fmt::format("{} of {}", name(extent.type),
+                       printable(catalog.devices[extent.device].name));
+  std::map<std::string_view, Bytes> contents;
+  Makeup others;
+  for (const Cause& cause : request.causes) {
+    const Charge& charge = cause.charge;
+    const bool detailed = charge.io_class == IoClass::metadata && charge.detail != Detail::none;
+    contents[detailed ? name(charge.detail) : name(charge.io_class)] += cause.bytes;
+    if (catalog.actors[charge.actor].pid != catalog.actors[call.actor].pid)
+      others.add(cause, catalog);
+  }
+  const auto main =
+      std::ranges::max_element(contents, {}, [](const auto& entry) { return entry.second; });
+  std::string text = fmt::format("{} {} {}", show_size(extent.size),
+                                 main == contents.end() ? "disk" : main->first, name(extent.type));
+  if (2 * others.bytes > extent.size) text += " of " + others.largest().first;
+  return text;
+}
+
+// All the time that a call spent on one thing: running, one commit, or one kind of wait.
+struct Topic {
+  const Wait* wait = nullptr;
+  bool waiting = false;
+  Nanos time = 0;
+  Nanos flush = 0;
+  Nanos others = 0;
+  std::array<Nanos, kLayers> layers{};
+  std::set<RequestId> requests;
+};
+
+Topic main_topic(const CallEvidence& call) {
+  std::map<std::tuple<bool, CommitId, WaitKind, bool>, Topic> topics;
+  for (const Phase& phase : call.phases) {
+    const Wait* wait = wait_around(call, phase);
+    const CommitId commit = on_commit(wait) ? wait->commit : CommitId::none;
+    const bool plain = on_commit(wait) ||
+                       (is_plain_io(wait) && (wait == nullptr || wait->request != RequestId::none));
+    Topic& topic = topics[{phase.waiting, commit, plain ? WaitKind::bio : wait->kind,
+                           !on_commit(wait) && plain && phase.flush}];
+    const Nanos time = phase.end - phase.start;
+    topic.wait = wait;
+    topic.waiting = phase.waiting;
+    topic.time += time;
+    topic.flush += phase.flush ? time : 0;
+    topic.others += phase.others;
+    topic.layers[raw(phase.layer)] += time;
+    if (phase.request != RequestId::none) topic.requests.insert(phase.request);
+  }
+  const auto main =
+      std::ranges::max_element(topics, {}, [](const auto& entry) { return entry.second.time; });
+  return main == topics.end() ? Topic{} : main->second;
+}
+
+std::string commit_verdict(const Topic& topic, const CommitEvidence& commit) {
+  const auto id = raw(topic.wait->commit);
+  std::string text =
+      2 * topic.flush > topic.time
+          ? fmt::format("waited {} for a flush of commit {}", show_time(topic.flush), id)
+          : fmt::format("waited {} for commit {}", show_time(topic.time), id);
+  if (commit.makeup.bytes == 0) return text;
+  const auto [program, bytes] = commit.makeup.largest();
+  return fmt::format("{}, which was {} filled by {}", text, show_share(bytes, commit.makeup.bytes),
+                     program);
+}
+
+// "3 writes of 1.00 MiB, 80% caused by dd"
+std::string requests_verdict(const Topic& topic, const Call& call, const Evidence& evidence,
+                             const Catalog& catalog) {
+  std::set<IoType> types;
+  Bytes size = 0;
+  Makeup others;
+  for (const RequestId id : topic.requests) {
+    const RequestEvidence& request = evidence.requests.at(id);
+    types.insert(request.row.extent.type);
+    size += request.row.extent.size;
+    for (const Cause& cause : request.causes) {
+      if (catalog.actors[cause.charge.actor].pid != catalog.actors[call.actor].pid)
+        others.add(cause, catalog);
+    }
+  }
+  const auto count = std::ssize(topic.requests);
+  if (count == 1)
+    return "one " + describe(evidence.requests.at(*topic.requests.begin()), call, catalog);
+  if (size == 0) return show_count(count, "flush", "flushes");
+  std::string text = fmt::format(
+      "{} ({})", show_count(count, types.size() == 1 ? name(*types.begin()) : "request"),
+      show_size(size));
+  if (4 * others.bytes <= size) return text;
+  const auto [program, bytes] = others.largest();
+  return fmt::format("{}, {} caused by {}", text, show_share(bytes, size), program);
+}
+
+}  // namespace
+
+std::string verdict(const CallEvidence& call, const Evidence& evidence, const Catalog& catalog) {
+  const Topic topic = main_topic(call);
+  const Layer layer = main_layer(topic.layers);
+  const std::string time = show_time(topic.time);
+  if (!topic.waiting) {
+    return fmt::format("spent {} in {}, not waiting for any I/O or known lock",
+                       show_time(topic.layers[raw(layer)]), describe(layer));
+  }
+  if (layer == Layer::wake && 2 * topic.layers[raw(layer)] > topic.time) {
+    return fmt::format("waited {} for a CPU, after what it was waiting for had finished",
+                       show_time(topic.layers[raw(layer)]));
+  }
+  if (on_commit(topic.wait)) return commit_verdict(topic, evidence.commits.at(topic.wait->commit));
+  const std::string_view kind = topic.wait == nullptr ? "its I/O" : describe(topic.wait->kind);
+  if (topic.requests.empty()) return fmt::format("waited {} for {}", time, kind);
+  const std::string requests = requests_verdict(topic, call.row, evidence, catalog);
+  if (!is_plain_io(topic.wait))
+    return fmt::format("waited {} for {}, behind {}", time, kind, requests);
+  return fmt::format("waited {} for {}, {} in {}", time, requests,
+                     show_share(topic.layers[raw(layer)], topic.time), describe(layer));
+}
+
+std::vector<Step> steps_of(const CallEvidence& call, const Evidence& evidence,
+                           const Catalog& catalog, bool by_wait) {
+  std::vector<Step> steps;
+  const Wait* previous = nullptr;
+  for (const Phase& phase : call.phases) {
+    const Wait* wait = wait_around(call, phase);
+    Step step{phase.start, phase.end,     {},
+              "running",   phase.request, on_commit(wait) ? wait->commit : CommitId::none};
+    step.layers[raw(phase.layer)] = step.duration();
+    if (phase.layer == Layer::wake) {
+      step.what = "getting a CPU again";
+    } else if (phase.request != RequestId::none) {
+      step.what = fmt::format("request {}: {}", raw(phase.request),
+                              describe(evidence.requests.at(phase.request), call.row, catalog));
+    } else if (on_commit(wait)) {
+      step.what = fmt::format("waiting for commit {}", raw(wait->commit));
+    } else if (phase.waiting) {
+      step.what = fmt::format("waiting for {}", wait == nullptr ? "its I/O" : describe(wait->kind));
+    }
+    const bool goes_on =
+        !steps.empty() && steps.back().what == step.what && steps.back().commit == step.commit;
+    if (goes_on &&
+        (by_wait || (wait == previous && main_layer(steps.back().layers) == phase.layer))) {
+      steps.back().absorb(step);
+    } else {
+      steps.push_back(std::move(step));
+    }
+    previous = wait;
+  }
+  return steps;
+}
+
+}  // namespace iopro::explanation

@@ -1,0 +1,118 @@
+// Adds up bytes by who caused them and for which file. Only leaf disks count.
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <array>
+#include <deque>
+#include <map>
+#include <tuple>
+#include <vector>
+
+#include "profiler-core/model/sink.h"
+
+namespace iopro {
+
+inline constexpr std::array kClasses{IoClass::data, IoClass::journal, IoClass::metadata,
+                                     IoClass::other};
+
+// Bytes in one direction: what programs asked for, and what the disks did for it.
+struct Flow {
+  Bytes program = 0;
+  std::array<Bytes, kClasses.size()> classes{};
+
+  Bytes of(IoClass io_class) const { return classes[raw(io_class)]; }
+  Bytes disk() const { return classes[0] + classes[1] + classes[2] + classes[3]; }
+};
+
+struct Usage {
+  std::int64_t calls = 0;
+  Nanos call_time = 0;
+  Flow read;
+  Flow written;
+
+  Bytes disk() const { return read.disk() + written.disk(); }
+  bool idle() const { return calls == 0 && disk() == 0; }
+  auto weight() const { return std::tuple(disk(), read.program + written.program, calls); }
+  Usage& operator+=(const Usage& other);
+};
+
+// Its comm, or else "(pid 7)", or else such as "(before-recording)".
+std::string owner_name(std::string_view comm, std::uint32_t pid, Via via);
+
+// A process under one name and in one cgroup. Bytes with no owner have a `via` in its place.
+struct Owner {
+  std::uint32_t pid = 0;
+  TextId comm{};
+  TextId cgroup{};
+  Via via = Via::direct;
+  Usage usage;
+  Bytes submitted = 0;                            // whoever caused them
+  absl::flat_hash_map<TextId, Bytes> submitters;  // of the bytes that it caused
+
+  std::string name(const Catalog& catalog) const {
+    return owner_name(catalog.texts[comm], pid, via);
+  }
+};
+
+struct PathUsage {
+  Usage usage;
+  bool folder = false;
+};
+
+struct CacheUsage {
+  Bytes hit = 0;
+  Bytes pending = 0;
+  Bytes miss = 0;
+  Bytes readahead = 0;
+  Bytes readahead_used = 0;
+
+  void add(const CacheOp& row);
+  Bytes read() const { return hit + pending + miss; }
+};
+
+class Ledger : public Sink {
+ public:
+  using Kind = std::tuple<IoClass, Detail, Via>;
+  struct KindBytes {
+    Bytes read = 0;
+    Bytes written = 0;
+  };
+
+  Usage total;
+  Bytes transferred = 0;  // more than total.disk() if a filter held back others' shares
+  Bytes discarded = 0;
+  std::int64_t flushes = 0;
+  std::int64_t commits = 0;
+  bool damaged = false;
+  CacheUsage cache;
+  std::deque<Owner> owners;
+  std::deque<PathUsage> paths;  // by PathId
+  absl::flat_hash_map<Kind, KindBytes> kinds;
+
+  Bytes bytes_via(Via via) const;
+
+  void begin(const Catalog& catalog) override;
+  void call(const Call& row) override;
+  void cache_op(const CacheOp& row) override { cache.add(row); }
+  void commit(const Commit& row) override;
+  void gap(const Gap& row) override { damaged = damaged || row.reason == GapReason::damaged; }
+  void cause(const Cause& row) override;
+  void bio(const Bio& row) override;
+  void request(const Request& row, std::span<const RequestBio> bios,
+               std::span<const Command> commands) override;
+
+ private:
+  Owner& owner(ActorId id, Via via = Via::unknown);
+  Usage& path(const Target& target);
+  void submit(const Extent& extent, ActorId submitter);
+  void charge(IoType type, Bytes bytes, const Charge& charge);
+
+  const Catalog* catalog_ = nullptr;
+  std::vector<Owner*> by_actor_;
+  std::map<std::tuple<std::uint32_t, TextId, TextId, Via>, Owner*> by_identity_;
+  std::vector<std::pair<Owner*, Bytes>> unsubmitted_;  // the causes of the next request
+  bool causes_on_bio_ = false;
+};
+
+}  // namespace iopro

@@ -1,0 +1,96 @@
+// Bytes by file, folder and extension.
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
+
+#include "exporters/report/usage_grid.h"
+
+namespace iopro::report {
+namespace {
+
+using Places = absl::flat_hash_map<std::string_view, Usage>;
+using Place = std::pair<std::string_view, const Usage*>;
+
+template <typename Visit>
+void each_path(const Findings& found, Visit visit) {
+  if (found.blktrace()) return;
+  std::uint32_t id = 0;
+  for (const PathUsage& entry : found.ledger.paths) {
+    const std::string_view path = found.catalog.paths[PathId{id++}];
+    if (!entry.usage.idle()) visit(path, entry);
+  }
+}
+
+// Empty for the root, and for a name that is no path.
+std::string_view parent_of(std::string_view path) {
+  const std::size_t slash = path.rfind('/');
+  if (slash == std::string_view::npos || path == "/") return {};
+  return path.substr(0, std::max<std::size_t>(slash, 1));
+}
+
+std::vector<Place> list(const Places& places) {
+  std::vector<Place> entries;
+  entries.reserve(places.size());
+  for (const auto& [place, usage] : places) entries.emplace_back(place, &usage);
+  return entries;
+}
+
+void write_places(Page& page, const Findings& found, const std::string& key,
+                  const std::string& column, std::vector<Place> places, const char* nameless) {
+  const std::size_t limit = std::min(found.top, places.size());
+  std::ranges::partial_sort(places, places.begin() + static_cast<std::ptrdiff_t>(limit),
+                            [](const Place& a, const Place& b) {
+                              return std::pair(b.second->weight(), a.first) <
+                                     std::pair(a.second->weight(), b.first);
+                            });
+  UsageGrid grid(page, found, key + "s", {{column, key, Align::name}});
+  for (const auto& [place, usage] : std::span(places).first(limit)) {
+    grid.add({place.empty() ? Value{nameless} : Value::name(place)}, *usage);
+  }
+}
+
+}  // namespace
+
+void write_files(Page& page, const Findings& found) {
+  std::vector<Place> files;
+  each_path(found, [&](std::string_view path, const PathUsage& entry) {
+    files.emplace_back(path, &entry.usage);
+  });
+  write_places(page, found, "file", "path", std::move(files), "(no file)");
+}
+
+void write_folders(Page& page, const Findings& found) {
+  Places direct;
+  each_path(found, [&](std::string_view path, const PathUsage& entry) {
+    direct[entry.folder ? path : parent_of(path)] += entry.usage;
+  });
+  Places folders;
+  for (const auto& [folder, usage] : direct) {
+    for (auto above = folder; !above.empty(); above = parent_of(above)) folders[above] += usage;
+  }
+  // A folder whose bytes all lie in one folder under it would only repeat that row.
+  absl::flat_hash_set<std::string_view> repeats;
+  for (const auto& [folder, usage] : folders) {
+    const auto parent = folders.find(parent_of(folder));
+    if (parent == folders.end()) continue;
+    const Usage& above = parent->second;
+    if (above.disk() > 0 ? above.disk() == usage.disk() : above.weight() == usage.weight()) {
+      repeats.insert(parent->first);
+    }
+  }
+  std::vector<Place> places = list(folders);
+  std::erase_if(places, [&](const Place& place) { return repeats.contains(place.first); });
+  write_places(page, found, "folder", "path", std::move(places), "");
+}
+
+void write_extensions(Page& page, const Findings& found) {
+  Places extensions;
+  each_path(found, [&](std::string_view path, const PathUsage& entry) {
+    if (path.empty() || entry.folder) return;
+    const std::string_view file = path.substr(path.rfind('/') + 1);
+    const std::size_t dot = file.rfind('.');
+    extensions[dot == 0 || dot == std::string_view::npos ? "" : file.substr(dot)] += entry.usage;
+  });
+  write_places(page, found, "extension", "extension", list(extensions), "(none)");
+}
+
+}  // namespace iopro::report

@@ -1,0 +1,86 @@
+# shellcheck shell=bash
+# Helpers for a case's on_host(), which runs in the case's own folder and queries run.db.
+# A mismatch is reported and the checks go on.
+
+# shellcheck disable=SC2034 # for the cases
+readonly MNT=/mnt/disk
+mismatches=0
+
+iopro() { "$IOPRO_BINARY" "$@"; }
+
+sql() { sqlite3 -init /dev/null -batch -bail -nullvalue NULL run.db "$@" 2>&1; }
+
+# Each NAME.csv that the guest left becomes table NAME, and two views shorten the cases:
+# `stored` and `loaded` are the causes of the bytes that leaf disks wrote and read.
+export_recording() {
+  local file direction
+  rm -f run.db
+  iopro export run.iopro -o run.db
+  for file in *.csv; do
+    sql "CREATE TABLE ${file%.csv} ($(sed '1!d; s/,\|$/ NUMERIC&/g' "$file"))" \
+      ".import --csv --skip 1 $file ${file%.csv}"
+  done
+  for direction in stored:write loaded:read; do
+    sql "CREATE VIEW ${direction%:*} AS
+         SELECT c.* FROM causes c JOIN requests r ON r.id = c.request_id
+         WHERE r.type = '${direction#*:}' AND c.bytes > 0
+           AND c.device IN (SELECT name FROM devices WHERE leaf)"
+  done
+}
+
+mismatch() {
+  printf '%s\n' "$@"
+  mismatches=$((mismatches + 1))
+}
+
+# expect WHAT VALUE QUERY: in VALUE, | parts columns and a space parts rows.
+expect() {
+  local got
+  got=$(sql "$3") || true
+  [[ ${got//$'\n'/ } == "${2//$'\n'/ }" ]] && return
+  got=${got//$'\n'/ }
+  mismatch "$1: expected '${2//$'\n'/ }', got '${got:0:600}'"
+}
+
+# expect_none WHAT QUERY: the query finds faults, and the first few are shown.
+expect_none() {
+  local got
+  got=$(sql -header "SELECT count(*) OVER () AS faults, * FROM ($2) LIMIT 4") || true
+  [[ -z $got ]] || mismatch "$1:" "  ${got//$'\n'/$'\n'  }"
+}
+
+# expect_some WHAT QUERY
+expect_some() { expect "$1 (any rows?)" 1 "SELECT EXISTS ($2)"; }
+
+# expect_between WHAT LOW HIGH QUERY
+expect_between() {
+  local got
+  got=$(sql "$4") || true
+  [[ $got =~ ^-?[0-9]+$ ]] && ((got >= $2 && got <= $3)) && return
+  mismatch "$1: expected $2 to $3, got '$got'"
+}
+
+# expect_same WHAT QUERY QUERY: both give the same rows, and some.
+expect_same() {
+  local left right
+  if ! left=$(sql "$2") || ! right=$(sql "$3") || [[ -z $left || $left != "$right" ]]; then
+    mismatch "$1: the two sides differ or are empty" \
+      "$(diff <(echo "$left") <(echo "${right-}") | head -n 12 || true)"
+  fi
+}
+
+# expect_data OWNERS: the data bytes written to leaf disks, as rows of comm|path|bytes.
+expect_data() {
+  expect "data written" "$*" \
+    "SELECT comm, path, sum(bytes) FROM stored WHERE class = 'data' GROUP BY 1, 2 ORDER BY 1, 2"
+}
+
+# expect_wait COMM KIND_GLOB: that process waited for it, for a millisecond or more.
+expect_wait() {
+  expect_some "a wait of $1 on $2" \
+    "SELECT 1 FROM waits w JOIN syscalls s ON s.id = w.syscall_id
+     WHERE s.comm = '$1' AND w.kind GLOB '$2' AND w.end_ns - w.start_ns >= 1000000"
+}
+
+# fio_figure PATH: from the first job in fio's report, such as read.total_ios.
+fio_figure() { sql "SELECT json_extract(CAST(readfile('fio.json') AS TEXT), '\$.jobs[0].$1')"; }

@@ -179,6 +179,8 @@ disks_are_idle() {
   done
 }
 
+request_is_in_flight() { ! disks_are_idle; }
+
 settle() {
   sync
   wait_until disks_are_idle

@@ -1,0 +1,25 @@
+# Under md, striped data is charged once and mirrored data twice, on the member disks
+VARIANTS=(0 1)
+
+in_guest() {
+  mdadm --create /dev/md0 --quiet --run --assume-clean --level="$VARIANT" --raid-devices=2 \
+    --metadata=1.2 "$NVME2" "$VIRTIO" 2>&1
+  defer mdadm --quiet --stop /dev/md0
+  # The timer that marks the array clean would write at any moment.
+  [[ $VARIANT == 0 ]] || write_to /sys/block/md0/md/safe_mode_delay 0
+  fresh_ext4 /dev/md0
+  start_recording
+  put writer "$MNT/file" bs=1M count=2 conv=fsync
+  stop_recording
+  remember MEMBERS "${NVME2##*/} ${VIRTIO##*/}"
+}
+
+on_host() {
+  local each=$(((VARIANT + 1) << 20))
+  expect_data "writer|$MNT/file|$((2 * each))"
+  expect "members" "${MEMBERS// /|$each }|$each" \
+    "SELECT device, sum(bytes) FROM stored WHERE class = 'data' GROUP BY 1 ORDER BY 1"
+  expect_some "the array's own bios" "SELECT 1 FROM bios WHERE volume = 'md0' AND type = 'write'"
+  expect_some "the fsync's flush" \
+    "SELECT 1 FROM latency JOIN syscalls s ON s.id = syscall_id WHERE type = 'fsync' AND flush_ns > 0"
+}

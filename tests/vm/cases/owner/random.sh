@@ -1,0 +1,44 @@
+# In a seeded random workload, each call is charged what the workload's own record says
+VARIANTS=(blocks-1 blocks-2 bytes-3 bytes-4)
+
+in_guest() {
+  # With these, nothing but the workload's fsyncs writes data.
+  fresh_ext4 "$DISK" data=writeback,noauto_da_alloc
+  stop_background_writeback
+  start_recording
+  random-writers "$MNT" "${VARIANT#*-}" 601 "${VARIANT%-*}" >steps.csv
+  stop_recording
+}
+
+on_host() {
+  sql "CREATE TABLE charged AS
+       SELECT syscall_id AS id, sum(bytes) AS bytes FROM stored WHERE class = 'data' GROUP BY 1" \
+    "CREATE TABLE calls AS
+     SELECT row_number() OVER (ORDER BY start_ns) AS n, s.*, ifnull(bytes, 0) AS bytes
+     FROM syscalls s LEFT JOIN charged USING (id)
+     WHERE type IN ('pwrite64', 'ftruncate', 'rename', 'fsync')" \
+    "CREATE TABLE paired AS
+     SELECT e.*, c.id, c.file_id, c.bytes, c.end_ns
+     FROM (SELECT row_number() OVER (ORDER BY step) AS n, * FROM steps WHERE type != 'store') e
+       JOIN calls c USING (n)"
+
+  expect_same "calls, callers and the paths of their time" \
+    "SELECT type, pid, path FROM calls ORDER BY n" \
+    "SELECT type, pid, '$MNT/' || name FROM steps WHERE type != 'store' ORDER BY step"
+  expect "files, each under one ID" "5|5" \
+    "SELECT count(DISTINCT file_id), count(DISTINCT file || ' ' || file_id) FROM paired"
+  expect_none "each call's bytes" \
+    "SELECT * FROM paired WHERE bytes NOT BETWEEN owned AND owned + padding"
+  expect_same "mapped bytes of each process in each file" "
+    SELECT pid, file, sum(bytes)
+    FROM stored JOIN (SELECT DISTINCT file, file_id FROM paired) USING (file_id)
+    WHERE via = 'mmap' GROUP BY 1, 2 ORDER BY 1, 2" "
+    SELECT pid, file, sum(owned) FROM steps WHERE type = 'store' AND owned > 0
+    GROUP BY 1, 2 ORDER BY 1, 2"
+  expect_none "a write is charged only within the blocks that it wrote" "
+    SELECT c.* FROM stored c JOIN paired p ON p.id = c.syscall_id
+    WHERE class = 'data' AND (c.file_id = p.file_id
+      AND c.file_offset / 4096 BETWEEN p.file_offset / 4096 AND (p.file_offset + p.size - 1) / 4096
+    ) IS NOT TRUE"
+  expect_some "an overwritten write" "SELECT 1 FROM steps WHERE type = 'pwrite64' AND owned = 0"
+}

@@ -54,13 +54,13 @@ check_nothing_is_missing() {
 
 check_causes_are_named() {
   local moved="(SELECT * FROM stored UNION ALL SELECT * FROM loaded)"
-  local named="via != 'unknown' AND (syscall_id IS NOT NULL OR via IN ('kernel', 'recorder', 'before-recording'))"
+  local has_cause="via != 'unknown' AND (syscall_id IS NOT NULL OR via IN ('kernel', 'recorder', 'before-recording'))"
   expect_none "every data byte has a named cause" \
-    "SELECT * FROM $moved WHERE class = 'data' AND NOT ($named)"
+    "SELECT * FROM $moved WHERE class = 'data' AND NOT ($has_cause)"
   expect_none "99% of all bytes have a named cause" "
     SELECT class, detail, via, comm, sum(bytes), (SELECT sum(bytes) FROM $moved) AS of_all
-    FROM $moved WHERE NOT ($named)
-      AND (SELECT 100 * total(bytes) FILTER (WHERE $named) < 99 * total(bytes) FROM $moved)
+    FROM $moved WHERE NOT ($has_cause)
+      AND (SELECT 100 * total(bytes) FILTER (WHERE $has_cause) < 99 * total(bytes) FROM $moved)
     GROUP BY 1, 2, 3, 4 ORDER BY 5 DESC"
   expect_none "no data is charged to a kernel thread" "
     SELECT * FROM $moved WHERE class = 'data' AND (comm GLOB 'kworker*' OR comm GLOB 'jbd2*')"

@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Hooks for AIO and io_uring. Each operation is a call that any thread may work on. */
+#ifndef _LINUX_IOPRO_ASYNC_H
+#define _LINUX_IOPRO_ASYNC_H
+
+#include <linux/iopro/vfs.h>
+
+#ifdef CONFIG_IOPRO
+
+/* One thread's stretch of work on an operation. It lives on that thread's stack. */
+struct iopro_async_call {
+	struct iopro_async_state *state;	/* may be freed once the work is handed on */
+	u32 type;
+	s32 fd;
+	iopro_frame_t frame;
+};
+
+u32 __iopro_async_now(void);
+void __iopro_async_enter(struct iopro_async_call *call, struct iopro_async_state *state, u32 type,
+			 struct file *file, int fd);
+void __iopro_async_leave(struct iopro_async_call *call);
+void __iopro_async_end(struct iopro_async_state *state, long result);
+
+static __always_inline void iopro_async_leave(struct iopro_async_call *call)
+{
+	if (unlikely(call->state))
+		__iopro_async_leave(call);
+}
+
+#define iopro_async_init(operation) \
+	((operation)->iopro = (struct iopro_async_state){ 0, iopro_open(SYSCALL, __iopro_async_now()) })
+
+/* A declaration. The thread works on @operation until the end of the block. */
+#define iopro_async_scope(operation, type, file, fd)					\
+	struct iopro_async_call iopro_async						\
+		__attribute__((__cleanup__(iopro_async_leave))) = { .state = NULL };	\
+	iopro_hook(SYSCALL, __iopro_async_enter(&iopro_async, &(operation)->iopro, type, file, fd))
+
+/* Ends that work early, where it is followed by something else. */
+#define iopro_async_done() iopro_async_leave(&iopro_async)
+
+#define iopro_async_end(operation, result) \
+	iopro_hook(SYSCALL, __iopro_async_end(&(operation)->iopro, result))
+
+#else
+
+#define iopro_async_init(operation)			do { } while (0)
+#define iopro_async_scope(operation, type, file, fd)	do { } while (0)
+#define iopro_async_done()				do { } while (0)
+#define iopro_async_end(operation, result)		do { } while (0)
+
+#endif
+
+#endif /* _LINUX_IOPRO_ASYNC_H */

@@ -1,0 +1,161 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* IOPro's hooks in the block layer, in stacked devices and in disk drivers. */
+#ifndef _LINUX_IOPRO_BLOCK_H
+#define _LINUX_IOPRO_BLOCK_H
+
+#include <linux/blk-mq.h>
+#include <linux/iopro/hook.h>
+
+/* ---- Bios ---- */
+
+void __iopro_bio_submit(struct bio *bio);
+void __iopro_bio_end(struct bio *bio);
+void __iopro_bio_zeros(struct bio *bio);
+void __iopro_bio_kernel(struct bio *bio);
+void __iopro_bio_clone(struct bio *clone, const struct bio *source);
+void __iopro_bio_proxy(struct bio *proxy, const struct bio *source);
+void __iopro_bio_split(struct bio *front, const struct bio *rest);
+void __iopro_bio_link(struct bio *child, const struct bio *parent, sector_t at);
+void __iopro_bio_remap(struct bio *clone, sector_t at);
+
+#define iopro_bio_submit(bio)		iopro_hook(BLOCK, __iopro_bio_submit(bio))
+#define iopro_bio_end(bio)		iopro_hook(BLOCK, __iopro_bio_end(bio))
+/* Before submission: it only writes zeros, or it is the kernel's own work. */
+#define iopro_bio_zeros(bio)		iopro_hook(BLOCK, __iopro_bio_zeros(bio))
+#define iopro_bio_kernel(bio)		iopro_hook(BLOCK, __iopro_bio_kernel(bio))
+/* A clone is linked to its source only once iopro_bio_remap() tells its range. */
+#define iopro_bio_clone(clone, source)	iopro_hook(BLOCK, __iopro_bio_clone(clone, source))
+#define iopro_bio_remap(clone, at)	iopro_hook(BLOCK, __iopro_bio_remap(clone, at))
+#define iopro_bio_link(child, parent, at) iopro_hook(BLOCK, __iopro_bio_link(child, parent, at))
+/* @proxy goes on in place of @source, whose end counts for both. */
+#define iopro_bio_proxy(proxy, source)	iopro_hook(BLOCK, __iopro_bio_proxy(proxy, source))
+#define iopro_bio_split(front, rest)	iopro_hook(BLOCK, __iopro_bio_split(front, rest))
+
+/* ---- Requests. Commands need theirs, so some are recorded for the driver layer too. ---- */
+
+void __iopro_request_from_bio(struct request *rq, const struct bio *bio);
+void __iopro_request_passthrough(struct request *rq);
+void __iopro_request_clone(struct request *clone, struct request *origin);
+void __iopro_request_flush(struct request *flush, struct list_head *waiters);
+void __iopro_request_add_bio(struct request *rq, struct bio *bio, enum iopro_join side);
+void __iopro_request_merge(struct request *rq, struct request *next);
+void __iopro_request_insert(const struct request *rq);
+void __iopro_request_issue(struct request *rq);
+void __iopro_request_requeue(const struct request *rq);
+void __iopro_request_complete(struct request *rq, blk_status_t status, unsigned int bytes);
+void __iopro_unplug(const struct request *first, unsigned int requests, bool on_sleep);
+
+#define iopro_request_from_bio(rq, bio)	iopro_hook(BLOCK, __iopro_request_from_bio(rq, bio))
+#define iopro_request_passthrough(rq)	iopro_hook(BLOCK, __iopro_request_passthrough(rq))
+#define iopro_request_clone(clone, origin) iopro_hook(BLOCK, __iopro_request_clone(clone, origin))
+#define iopro_request_flush(rq, waiters) iopro_hook(BLOCK, __iopro_request_flush(rq, waiters))
+/* These two come before @rq grows. */
+#define iopro_request_add_bio(rq, bio, side) \
+	iopro_hook(BLOCK, __iopro_request_add_bio(rq, bio, side))
+#define iopro_request_merge(rq, next)	iopro_hook(BLOCK, __iopro_request_merge(rq, next))
+#define iopro_request_insert(rq)	iopro_hook(BLOCK, __iopro_request_insert(rq))
+#define iopro_request_issue(rq)		iopro_hook(ANY, __iopro_request_issue(rq))
+#define iopro_request_requeue(rq)	iopro_hook(ANY, __iopro_request_requeue(rq))
+#define iopro_request_complete(rq, status, bytes) \
+	iopro_hook(ANY, __iopro_request_complete(rq, status, bytes))
+#define iopro_unplug(first, requests, on_sleep) \
+	iopro_hook(BLOCK, __iopro_unplug(first, requests, on_sleep))
+
+/* ---- Waits and work. Each lasts to the end of the block in which it stands. ---- */
+
+iopro_frame_t __iopro_wait_for_bio(const struct bio *bio);
+iopro_frame_t __iopro_wait_for_request(const struct request *rq);
+iopro_frame_t __iopro_wait_for_queue(enum iopro_wait wait, const struct request_queue *q);
+iopro_frame_t __iopro_wait_for_qos(void);
+iopro_frame_t __iopro_loop_work(const struct request *rq, u64 offset);
+
+#define iopro_wait_for_bio(bio)		iopro_scope(BLOCK, __iopro_wait_for_bio(bio))
+#define iopro_wait_for_request(rq)	iopro_scope(BLOCK, __iopro_wait_for_request(rq))
+#define iopro_wait_for_queue(wait, q)	iopro_scope(BLOCK, __iopro_wait_for_queue(wait, q))
+#define iopro_wait_for_qos()		iopro_scope(BLOCK, __iopro_wait_for_qos())
+#define iopro_loop_work(rq, offset)	iopro_scope(BLOCK, __iopro_loop_work(rq, offset))
+
+/* ---- Drivers ---- */
+
+/* Of a queue whose commands reach the device together. The queue's lock guards it. */
+struct iopro_staging {
+#ifdef CONFIG_IOPRO
+	u32 queue;
+	struct iopro_io_state newest;	/* staged, and not in the log yet */
+	bool has_older;
+#endif
+};
+
+void __iopro_command_send(const struct request *rq, enum iopro_driver driver);
+void __iopro_command_stage(struct iopro_staging *staging, const struct request *rq,
+			   enum iopro_driver driver);
+void __iopro_command_publish(struct iopro_staging *staging, enum iopro_driver driver);
+void __iopro_command_done(const struct request *rq, u32 how, u32 status);
+
+#define iopro_command_send(rq, driver)	iopro_hook(DRIVER, __iopro_command_send(rq, driver))
+#define iopro_command_stage(staging, rq, driver) \
+	iopro_hook(DRIVER, __iopro_command_stage(staging, rq, driver))
+#define iopro_command_publish(staging, driver) \
+	iopro_hook(DRIVER, __iopro_command_publish(staging, driver))
+#define iopro_command_done(rq, driver, completion, status) \
+	iopro_hook(DRIVER, __iopro_command_done(rq, IOPRO_DONE(driver, completion), status))
+
+/* A queue for polling has no interrupt. */
+static inline enum iopro_completion iopro_polled_or(const struct request *rq,
+						    enum iopro_completion otherwise)
+{
+	return rq->mq_hctx->type == HCTX_TYPE_POLL ? IOPRO_BY_POLLING : otherwise;
+}
+
+/* A UFS poller also reaps other threads' commands. Interrupt threads are kernel threads. */
+static inline enum iopro_completion iopro_ufs_completion(const struct request *rq)
+{
+	if (in_task() && !(current->flags & PF_KTHREAD))
+		return IOPRO_BY_POLLING;
+	return iopro_polled_or(rq, IOPRO_BY_INTERRUPT);
+}
+
+#define iopro_nvme_done(rq, status) \
+	iopro_command_done(rq, IOPRO_DRIVER_NVME, iopro_polled_or(rq, IOPRO_BY_INTERRUPT), status)
+#define iopro_scsi_done(rq, result) \
+	iopro_command_done(rq, IOPRO_DRIVER_SCSI, iopro_polled_or(rq, IOPRO_BY_LOWER_DRIVER), \
+			   result)
+#define iopro_ufs_done(rq, result) \
+	iopro_command_done(rq, IOPRO_DRIVER_UFS, iopro_ufs_completion(rq), result)
+#define iopro_virtio_done(rq, completion, status) \
+	iopro_command_done(rq, IOPRO_DRIVER_VIRTIO, completion, status)
+#define iopro_null_done(rq, completion, status) \
+	iopro_command_done(rq, IOPRO_DRIVER_NULL, completion, -blk_status_to_errno(status))
+#define iopro_mmc_done(rq, completion, error) \
+	iopro_command_done(rq, IOPRO_DRIVER_MMC, completion, -(error))
+
+#define IOPRO_MMC_ERROR(part) ((part) ? (part)->error : 0)
+#define iopro_mmc_transfer_done(rq, mrq)					\
+	iopro_mmc_done(rq, IOPRO_BY_INTERRUPT,					\
+		       IOPRO_MMC_ERROR((mrq)->sbc) ?: IOPRO_MMC_ERROR((mrq)->cmd) ?:	\
+		       IOPRO_MMC_ERROR((mrq)->data) ?: IOPRO_MMC_ERROR((mrq)->stop))
+
+/* ---- These run whether or not anything is recorded. ---- */
+
+#ifdef CONFIG_IOPRO
+
+static inline void iopro_bio_init(struct bio *bio)
+{
+	bio->bi_iopro = (struct iopro_io_state){};
+}
+
+void iopro_stack_add(struct gendisk *upper, struct block_device *lower);
+void iopro_stack_remove(struct gendisk *upper, struct block_device *lower);
+/* @file is NULL when the device is detached. */
+void iopro_loop_bind(struct gendisk *loop, struct file *file);
+
+#else
+
+static inline void iopro_bio_init(struct bio *bio) { }
+static inline void iopro_stack_add(struct gendisk *upper, struct block_device *lower) { }
+static inline void iopro_stack_remove(struct gendisk *upper, struct block_device *lower) { }
+static inline void iopro_loop_bind(struct gendisk *loop, struct file *file) { }
+
+#endif
+
+#endif /* _LINUX_IOPRO_BLOCK_H */

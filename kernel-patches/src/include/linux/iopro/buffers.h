@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Hooks for buffer heads, which carry file data, metadata and journals alike. */
+#ifndef _LINUX_IOPRO_BUFFERS_H
+#define _LINUX_IOPRO_BUFFERS_H
+
+#include <linux/buffer_head.h>
+#include <linux/iopro/hook.h>
+
+#ifdef CONFIG_IOPRO
+
+/* In b_iopro.flags: bound for a journal, so its folio says nothing about it. */
+#define IOPRO_BUFFER_JOURNAL BIT(0)
+
+void __iopro_buffer_part(struct bio *bio, struct buffer_head *bh);
+void __iopro_buffer_dirty(struct buffer_head *bh);
+void __iopro_buffer_forget(struct buffer_head *bh);
+iopro_frame_t __iopro_wait_buffer(struct buffer_head *bh);
+
+/* Not behind a key: a buffer may be cached long before the recording starts. */
+static inline void iopro_label(struct buffer_head *bh, enum iopro_detail detail)
+{
+	if (bh && bh->b_iopro.detail != detail)
+		bh->b_iopro.detail = detail;
+}
+
+#else
+
+static inline void iopro_label(struct buffer_head *bh, enum iopro_detail detail) { }
+
+#endif
+
+#define iopro_buffer_part(bio, bh)	iopro_hook(BLOCK, __iopro_buffer_part(bio, bh))
+#define iopro_buffer_dirty(bh)		iopro_hook(JOURNAL, __iopro_buffer_dirty(bh))
+#define iopro_buffer_forget(bh)		iopro_hook(JOURNAL, __iopro_buffer_forget(bh))
+#define iopro_wait_buffer(bh)		iopro_scope(CACHE, __iopro_wait_buffer(bh))
+
+#endif /* _LINUX_IOPRO_BUFFERS_H */

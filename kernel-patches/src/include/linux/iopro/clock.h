@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Ticks: the CPU's counter where the kernel trusts it, else monotonic nanoseconds. */
+#ifndef _LINUX_IOPRO_CLOCK_H
+#define _LINUX_IOPRO_CLOCK_H
+
+#include <linux/jump_label.h>
+#include <linux/timekeeping.h>
+
+DECLARE_STATIC_KEY_FALSE(iopro_ns_clock);
+
+#ifdef CONFIG_X86
+#include <asm/msr.h>
+#include <asm/tsc.h>
+
+#define iopro_counter()			rdtsc()
+#define iopro_counter_ordered()		rdtsc_ordered()
+#define iopro_counter_rate()		(tsc_khz * 1000ULL)
+#define iopro_counter_is_trusted()	(tsc_khz && !check_tsc_unstable())
+#else
+#include <asm/arch_timer.h>
+
+#define iopro_counter()			read_sysreg(cntvct_el0)
+#define iopro_counter_ordered()		__arch_counter_get_cntvct()
+#define iopro_counter_rate()		((u64)arch_timer_get_rate())
+/* Counters with errata are kept from user space too. */
+#define iopro_counter_is_trusted()	(!has_erratum_handler(read_cntvct_el0))
+#endif
+
+/*
+ * A hook that calls nothing saves no registers. So its rare paths go through
+ * iopro_cold_call(), to functions that save them all.
+ */
+#if defined(CONFIG_X86) && defined(CONFIG_CC_IS_GCC)
+#define __iopro_cold __visible __used __attribute__((__no_caller_saved_registers__))
+#define iopro_cold_call(function)						\
+({										\
+	u64 __result;								\
+	asm volatile("call " #function : "=a" (__result), ASM_CALL_CONSTRAINT	\
+		     : : "memory", "cc");					\
+	__result;								\
+})
+#else
+#define __iopro_cold
+#define iopro_cold_call(function) function()
+#endif
+
+__iopro_cold u64 iopro_ns_ticks(void);
+
+static __always_inline u64 iopro_ticks(void)
+{
+	if (static_branch_unlikely(&iopro_ns_clock))
+		return iopro_cold_call(iopro_ns_ticks);
+	return iopro_counter();
+}
+
+#endif /* _LINUX_IOPRO_CLOCK_H */

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Hooks by which whoever fills a bio says whose bytes it holds. A page does not
+ * tell why it is in a bio, so nobody else can.
+ */
+#ifndef _LINUX_IOPRO_PARTS_H
+#define _LINUX_IOPRO_PARTS_H
+
+#include <linux/iopro/hook.h>
+
+struct bio;
+struct folio;
+struct inode;
+
+#ifdef CONFIG_IOPRO
+
+void __iopro_file_part(enum iopro_part part, struct bio *bio, struct inode *inode, loff_t offset,
+		       u32 size);
+void __iopro_direct_part(struct bio *bio, struct inode *inode, loff_t offset);
+void __iopro_swap_part(struct bio *bio, struct folio *folio);
+iopro_frame_t __iopro_wait_direct(struct inode *inode);
+
+#endif
+
+/* After the bytes were added, and while their folio is locked. */
+#define iopro_file_part(part, bio, inode, offset, size) \
+	iopro_hook(BLOCK, __iopro_file_part(IOPRO_PART_##part, bio, inode, offset, size))
+
+/* Callers have a const inode, but announcing it changes only IOPro's own fields. */
+#define iopro_zeros_part(bio, host, offset, size) \
+	iopro_file_part(ZEROS, bio, (struct inode *)(host), offset, size)
+
+/* These two stand for the whole bio. */
+#define iopro_direct_part(bio, inode, offset) \
+	iopro_hook(BLOCK, __iopro_direct_part(bio, inode, offset))
+#define iopro_swap_part(bio, folio) iopro_hook(BLOCK, __iopro_swap_part(bio, folio))
+
+#define iopro_wait_direct(inode) iopro_scope(BLOCK, __iopro_wait_direct(inode))
+
+#endif /* _LINUX_IOPRO_PARTS_H */

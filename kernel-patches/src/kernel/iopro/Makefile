@@ -1,0 +1,16 @@
+# SPDX-License-Identifier: GPL-2.0
+
+# The log and its controls
+obj-y += buffer.o session.o reader.o control.o
+
+# Threads, frames and announcements
+obj-y += thread.o frames.o names.o inodes.o devices.o
+
+# Layers
+obj-y += syscall.o vfs.o async.o
+
+# The block layer and below
+obj-y += bio.o request.o driver.o loop.o fingerprint.o
+
+# File systems, the page cache and journals
+obj-y += fsops.o cache.o parts.o buffers.o

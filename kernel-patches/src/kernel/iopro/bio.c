@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Bios: their submissions, their ends, and the links between them. */
+
+#include <linux/export.h>
+#include <linux/iopro/block.h>
+
+#include "bio.h"
+
+u32 iopro_error_index(blk_status_t status)
+{
+	static const u8 errnos[] = IOPRO_ERRNOS;
+	int error = -blk_status_to_errno(status);
+	u32 i;
+
+	for (i = 1; i < ARRAY_SIZE(errnos); i++)
+		if (errnos[i] == error)
+			return i;
+	return 1;	/* EIO */
+}
+
+static __always_inline void put_bio(struct iopro_writer *w, struct bio *bio, u32 arg)
+{
+	struct iopro_bio *event = iopro_put(w, BIO, arg);
+
+	if (!bio->bi_iopro.id)
+		bio->bi_iopro.id = iopro_new_id();
+	bio->bi_iopro.flags = iopro_run();
+
+	event->id = bio->bi_iopro.id;
+	event->device = bio->bi_bdev->bd_dev;
+	event->sector = bio->bi_iter.bi_sector;
+	event->size = bio->bi_iter.bi_size;
+	event->opf = (__force u32)bio->bi_opf;
+}
+
+static __always_inline u32 bio_event_flags(struct bio *bio)
+{
+	return (bio->bi_iopro.flags & IOPRO_IO_NEXT_DIRECT ? IOPRO_BIO_NEXT_DIRECT : 0) |
+	       (bio_flagged(bio, BIO_REMAPPED) ? IOPRO_BIO_REMAPPED : 0);
+}
+
+static noinline void submit_unusual_bio(struct bio *bio)
+{
+	u32 flags = bio->bi_iopro.flags;
+	iopro_frame_t work = 0;
+	struct iopro_writer w;
+
+	/* Nobody said which part of its source this clone stands for. */
+	if (flags & IOPRO_IO_CLONE)
+		iopro_bio_init(bio);
+	if (!iopro_announce_device(bio->bi_bdev))
+		return;
+
+	if (flags & IOPRO_IO_KERNEL)
+		work = iopro_enter_work(IOPRO_WORK_KERNEL, 0, 0, 0);
+	iopro_begin_thread(&w);
+	put_bio(&w, bio, bio_event_flags(bio));
+	iopro_commit(&w);
+	bio->bi_iopro.flags |= flags & IOPRO_IO_PROXY;
+	iopro_leave(work);
+}
+
+void __iopro_bio_submit(struct bio *bio)
+{
+	struct iopro_writer w;
+
+	if (unlikely(bio->bi_iopro.flags & (IOPRO_IO_CLONE | IOPRO_IO_KERNEL | IOPRO_IO_PROXY)) ||
+	    unlikely(!iopro_is_current(READ_ONCE(bio->bi_bdev->bd_iopro.epoch))))
+		return submit_unusual_bio(bio);
+
+	iopro_begin_thread(&w);
+	put_bio(&w, bio, bio_event_flags(bio));
+	iopro_commit(&w);
+}
+
+bool iopro_bio_adopt(struct bio *bio)
+{
+	struct iopro_writer w;
+
+	if (!iopro_announce_device(bio->bi_bdev))
+		return false;
+	iopro_bio_init(bio);
+	iopro_begin(&w);
+	put_bio(&w, bio, bio_event_flags(bio) | IOPRO_BIO_INTERRUPT);
+	iopro_commit(&w);
+	return true;
+}
+
+static __always_inline void end_bio(struct bio *bio, u32 error)
+{
+	iopro_emit(BIO_END, error, .id = bio->bi_iopro.id);
+	/* Its owner may submit it again without a reset. */
+	iopro_bio_init(bio);
+}
+
+static noinline void end_failed_bio(struct bio *bio)
+{
+	u32 error = iopro_error_index(bio->bi_status);
+
+	end_bio(bio, error);
+}
+
+void __iopro_bio_end(struct bio *bio)
+{
+	if (bio->bi_iopro.flags != iopro_run())
+		return;
+	if (unlikely(bio->bi_status))
+		return end_failed_bio(bio);
+	end_bio(bio, 0);
+}
+
+void __iopro_bio_zeros(struct bio *bio)
+{
+	u32 id;
+
+	if (!iopro_announce_device(bio->bi_bdev))
+		return;
+	id = iopro_bio_id(bio);
+	iopro_emit_thread(FILE_PART, IOPRO_PART_ZEROS, .bio = id, .size = bio->bi_iter.bi_size);
+}
+
+void __iopro_bio_kernel(struct bio *bio)
+{
+	bio->bi_iopro.flags = IOPRO_IO_KERNEL;
+}
+EXPORT_SYMBOL_GPL(__iopro_bio_kernel);
+
+static bool is_open_or_clone(const struct bio *bio)
+{
+	return (bio->bi_iopro.flags & IOPRO_IO_RUN) == iopro_run();
+}
+
+void __iopro_bio_clone(struct bio *clone, const struct bio *source)
+{
+	if (!is_open_or_clone(source))
+		return;
+	clone->bi_iopro.id = source->bi_iopro.id;
+	clone->bi_iopro.flags = iopro_run() | IOPRO_IO_CLONE;
+}
+EXPORT_SYMBOL_GPL(__iopro_bio_clone);
+
+void __iopro_bio_proxy(struct bio *proxy, const struct bio *source)
+{
+	proxy->bi_iopro = source->bi_iopro;
+	proxy->bi_iopro.flags |= IOPRO_IO_PROXY;
+}
+
+static void link_bio(struct bio *child, u32 parent, enum iopro_link kind, u64 at)
+{
+	child->bi_iopro.id = iopro_draw_id();
+	iopro_emit(BIO_LINK, kind, .child = child->bi_iopro.id, .parent = parent, .at = at);
+}
+
+void __iopro_bio_split(struct bio *front, const struct bio *rest)
+{
+	u32 flags = rest->bi_iopro.flags;
+
+	/* Both halves of a clone are clones of the same source. */
+	if (flags & IOPRO_IO_CLONE)
+		return;
+	/* A file system may split what it has not submitted. Then the front is not open either. */
+	if (iopro_io_is_open(&rest->bi_iopro) || (rest->bi_iopro.id && !(flags & IOPRO_IO_RUN)))
+		link_bio(front, rest->bi_iopro.id, IOPRO_LINK_SPLIT, front->bi_iter.bi_size);
+	front->bi_iopro.flags = flags & ~IOPRO_IO_PROXY;
+}
+
+static void link_clone(struct bio *child, u32 parent, sector_t at)
+{
+	link_bio(child, parent, IOPRO_LINK_CLONE, at);
+	child->bi_iopro.flags = 0;
+}
+
+void __iopro_bio_link(struct bio *child, const struct bio *parent, sector_t at)
+{
+	if (is_open_or_clone(parent))
+		link_clone(child, parent->bi_iopro.id, at);
+}
+EXPORT_SYMBOL_GPL(__iopro_bio_link);
+
+void __iopro_bio_remap(struct bio *clone, sector_t at)
+{
+	if (clone->bi_iopro.flags == (iopro_run() | IOPRO_IO_CLONE))
+		link_clone(clone, clone->bi_iopro.id, at);
+}
+EXPORT_SYMBOL_GPL(__iopro_bio_remap);
+
+iopro_frame_t __iopro_wait_for_bio(const struct bio *bio)
+{
+	/* It may end on another CPU at any moment, which clears both. */
+	u32 id = READ_ONCE(bio->bi_iopro.id);
+
+	if (!id || READ_ONCE(bio->bi_iopro.flags) != iopro_run())
+		return 0;
+	return iopro_enter_wait(IOPRO_WAIT_BIO, id, 0, 0);
+}

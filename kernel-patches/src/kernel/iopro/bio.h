@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The IDs of bios and requests, and what their struct iopro_io_state says of them. */
+#ifndef _IOPRO_BIO_H
+#define _IOPRO_BIO_H
+
+#include <linux/bio.h>
+#include <linux/bits.h>
+#include <linux/blk-mq.h>
+
+#include "log.h"
+
+/* The low bits of the flags name the run that has seen it, so a new run forgets all at once. */
+#define IOPRO_IO_RUN		GENMASK(26, 0)
+#define IOPRO_IO_HASHED		BIT(27)	/* a request whose fingerprints are in the log */
+#define IOPRO_IO_PROXY		BIT(28)	/* it shares the ID of a bio that ends after it */
+#define IOPRO_IO_KERNEL		BIT(29)
+#define IOPRO_IO_NEXT_DIRECT	BIT(30)
+#define IOPRO_IO_CLONE		BIT(31)	/* the ID and the run are still its source's */
+
+static __always_inline u32 iopro_run(void)
+{
+	return READ_ONCE(iopro_run_epoch) & IOPRO_IO_RUN;
+}
+
+/* Whether it began in this run's log, and has not ended. */
+static __always_inline bool iopro_io_is_open(const struct iopro_io_state *io)
+{
+	return (io->flags & (IOPRO_IO_RUN | IOPRO_IO_CLONE)) == iopro_run();
+}
+
+/* iopro_new_id() outside a reservation. */
+static inline u32 iopro_draw_id(void)
+{
+	unsigned long flags;
+	u32 id;
+
+	local_irq_save(flags);
+	id = iopro_new_id();
+	local_irq_restore(flags);
+	return id;
+}
+
+static inline u32 iopro_bio_id(struct bio *bio)
+{
+	if (!bio->bi_iopro.id)
+		bio->bi_iopro.id = iopro_draw_id();
+	return bio->bi_iopro.id;
+}
+
+/* In place of a FILE_PART: @bio holds the next bytes of the innermost operation. */
+static inline void iopro_bio_next_direct(struct bio *bio)
+{
+	bio->bi_iopro.flags |= IOPRO_IO_NEXT_DIRECT;
+}
+
+/* Opens a bio that was submitted before the run. False if its device is not recorded. */
+bool iopro_bio_adopt(struct bio *bio);
+
+/* The argument of BIO_END and REQUEST_END for a status other than BLK_STS_OK. */
+u32 iopro_error_index(blk_status_t status);
+
+#endif /* _IOPRO_BIO_H */

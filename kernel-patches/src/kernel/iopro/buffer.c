@@ -1,0 +1,337 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Hands chunks to CPUs and takes them back. A CPU touches its chunk only with
+ * interrupts off, so an IPI is all that it takes to get one back.
+ */
+#include <linux/cpu.h>
+#include <linux/mm.h>
+#include <linux/slab.h>
+#include <linux/smp.h>
+#include <linux/vmalloc.h>
+
+#include "buffer.h"
+#include "session.h"
+
+/* Past the limit: a reservation, and the TIME, SWITCH and CALLs that may precede it. */
+#define SLACK_BYTES	(IOPRO_RESERVATION_BYTES + 96)
+#define NO_THREAD	U32_MAX
+
+struct iopro_cpu {
+	struct iopro_chunk *chunk;	/* NULL while events go to @scrap */
+	u64 sequence;			/* of the last chunk */
+	bool dropping;
+	u64 written;
+	u64 dropped;
+	u32 scrap[SLACK_BYTES / sizeof(u32)];
+};
+
+struct iopro_buffer iopro_buffer = { .tail = 1, .head = ATOMIC64_INIT(1) };
+DEFINE_STATIC_KEY_FALSE(iopro_ns_clock);
+DEFINE_PER_CPU(struct iopro_cursor, iopro_cursor) = {
+	.next = (u32 *)sizeof(u32),	/* past the limit */
+	.thread = NO_THREAD,
+};
+
+DEFINE_PER_CPU(u32, iopro_last_id) = IOPRO_ID_BATCH - 1;
+static DEFINE_PER_CPU(struct iopro_cpu, iopro_cpus);
+
+notrace u64 iopro_ns_ticks(void)
+{
+	return ktime_get_mono_fast_ns();
+}
+
+/* A batch's first number is never used, which keeps 0 out. */
+notrace u64 iopro_next_id_batch(void)
+{
+	static atomic_t batches;
+
+	return (u32)atomic_fetch_inc(&batches) * IOPRO_ID_BATCH + 1;
+}
+
+static void read_clocks(u64 *ticks, u64 *ns)
+{
+	*ns = ktime_get_mono_fast_ns();
+	*ticks = static_branch_unlikely(&iopro_ns_clock) ? *ns : iopro_counter_ordered();
+}
+
+/* Makes @chunk the header of an empty chunk of this run, begun now. */
+void iopro_stamp_chunk(struct iopro_chunk *chunk)
+{
+	unsigned long flags;
+
+	*chunk = iopro_buffer.run;
+	local_irq_save(flags);
+	read_clocks(&chunk->ticks, &chunk->ns);
+	local_irq_restore(flags);
+}
+
+/* Any context. Returns false if no run was under way. */
+bool iopro_end_run(enum iopro_gap_reason reason, enum iopro_state next)
+{
+	struct iopro_buffer *buffer = &iopro_buffer;
+	struct iopro_chunk now;
+
+	/* Read first: no event is dropped before the time that the run is said to end. */
+	iopro_stamp_chunk(&now);
+	if (cmpxchg(&buffer->state, IOPRO_RUNNING, next) != IOPRO_RUNNING)
+		return false;
+	buffer->run_end.reason = reason;
+	buffer->run_end.ticks = now.ticks;
+	buffer->run_end.ns = now.ns;
+	return true;
+}
+
+static struct iopro_chunk *chunk_at(u64 sequence)
+{
+	return iopro_buffer.memory + sequence % iopro_buffer.chunks * IOPRO_CHUNK_BYTES;
+}
+
+static void seal(int cpu_number)
+{
+	struct iopro_cursor *cursor = per_cpu_ptr(&iopro_cursor, cpu_number);
+	struct iopro_cpu *cpu = per_cpu_ptr(&iopro_cpus, cpu_number);
+
+	if (cpu->chunk) {
+		struct iopro_slot *slot = iopro_slot(cpu->sequence);
+
+		cpu->chunk->bytes = (void *)cursor->next - (void *)cpu->chunk;
+		cpu->written += cursor->events;
+		slot->events = cursor->events;
+		slot->sealed_ns = ktime_get_mono_fast_ns();
+		/* Pairs with iopro_sealed_chunk(). */
+		smp_store_release(&slot->sealed, cpu->sequence);
+	} else if (cpu->dropping) {
+		cpu->dropped += cursor->events;
+	}
+	cpu->chunk = NULL;
+	cpu->dropping = false;
+	*cursor = (struct iopro_cursor){ .next = cpu->scrap, .thread = NO_THREAD };
+}
+
+/* The clock is read between the load and the exchange, so chunks are in order of time. */
+static bool claim(struct iopro_cpu *cpu, struct iopro_cursor *cursor)
+{
+	struct iopro_buffer *buffer = &iopro_buffer;
+	struct iopro_chunk header;
+	s64 sequence = iopro_head();
+
+	do {
+		/* Pairs with iopro_buffer_release(). */
+		if (sequence - (s64)smp_load_acquire(&buffer->tail) >= buffer->chunks)
+			return false;
+		iopro_stamp_chunk(&header);
+	} while (!atomic64_try_cmpxchg(&buffer->head, &sequence, sequence + 1));
+
+	header.sequence = sequence;
+	header.previous = cpu->sequence;
+	header.cpu = smp_processor_id();
+	cpu->sequence = sequence;
+	cpu->chunk = chunk_at(sequence);
+	*cpu->chunk = header;
+
+	cursor->next = (u32 *)(cpu->chunk + 1);
+	cursor->limit = (void *)cpu->chunk + IOPRO_CHUNK_BYTES - SLACK_BYTES;
+	cursor->ticks = header.ticks;
+	cursor->sequence = sequence;
+	if (sequence >= READ_ONCE(buffer->kick_at))
+		iopro_kick();
+	return true;
+}
+
+static void next_chunk(void)
+{
+	struct iopro_cpu *cpu = this_cpu_ptr(&iopro_cpus);
+
+	seal(smp_processor_id());
+	/* Pairs with the release that begins a run. */
+	if (smp_load_acquire(&iopro_buffer.state) == IOPRO_RUNNING) {
+		if (claim(cpu, this_cpu_ptr(&iopro_cursor)))
+			return;
+		if (iopro_end_run(IOPRO_GAP_FULL, IOPRO_DROPPING))
+			iopro_kick();
+		cpu->dropping = true;
+	} else {
+		cpu->dropping = READ_ONCE(iopro_buffer.state) != IOPRO_STOPPED;
+	}
+}
+
+u32 iopro_make_room_for(u32 bytes)
+{
+	struct iopro_cursor *cursor = this_cpu_ptr(&iopro_cursor);
+	struct iopro_writer w = { .next = cursor->next };
+	u64 now, delta;
+
+	if ((void *)cursor->next + bytes > (void *)cursor->limit) {
+		next_chunk();
+		return 0;
+	}
+	now = iopro_ticks();
+	delta = now - cursor->ticks;
+	if ((s64)delta < 0)
+		return 0;
+	cursor->ticks = now;
+	if (delta <= IOPRO_MAX_DELTA)
+		return delta;
+	iopro_put(&w, TIME, 0)->value = now;
+	iopro_publish(&w);
+	return 0;
+}
+
+notrace u64 iopro_make_room(void)
+{
+	return iopro_make_room_for(0);
+}
+
+void iopro_emit_variable(enum iopro_event_type type, u32 arg, void *fixed, u32 fixed_bytes,
+			 const void *tail, u32 tail_bytes)
+{
+	u32 bytes = fixed_bytes + tail_bytes, padded = ALIGN(bytes, sizeof(u32));
+	struct iopro_writer w;
+	void *payload;
+
+	if (WARN_ON_ONCE(bytes > IOPRO_MAX_PAYLOAD))
+		return;
+	*(u32 *)fixed = bytes;
+	local_irq_save(w.irq_flags);
+	iopro_reserved_slowly(&w, iopro_make_room_for(padded));
+	if (type <= IOPRO_EV_MARK)
+		iopro_put_switch(&w);
+	if (iopro_cpu_read(limit)) {
+		payload = iopro_append(&w, type, arg, padded);
+		w.next[-1] = 0;
+		memcpy(payload, fixed, fixed_bytes);
+		memcpy(payload + fixed_bytes, tail, tail_bytes);
+	} else {
+		iopro_append(&w, type, arg, 0);
+	}
+	iopro_commit(&w);
+}
+
+static void seal_this_cpu(void *unused)
+{
+	seal(smp_processor_id());
+}
+
+/* Also waits out every writer that began before the call. */
+void iopro_seal_all(void)
+{
+	int cpu;
+
+	cpus_read_lock();
+	on_each_cpu(seal_this_cpu, NULL, true);
+	for_each_cpu_andnot(cpu, cpu_possible_mask, cpu_online_mask)
+		seal(cpu);
+	cpus_read_unlock();
+}
+
+static void forget_thread(void *unused)
+{
+	iopro_cpu_write(thread, NO_THREAD);
+}
+
+/* Sends each CPU's next thread event through the slow path, which checks the epoch. */
+void iopro_forget_threads(void)
+{
+	on_each_cpu(forget_thread, NULL, true);
+}
+
+const struct iopro_chunk *iopro_sealed_chunk(u64 sequence)
+{
+	/* Pairs with seal(). */
+	if (sequence >= iopro_head() || smp_load_acquire(&iopro_slot(sequence)->sealed) != sequence)
+		return NULL;
+	return chunk_at(sequence);
+}
+
+/* Lets writers have the chunks before @tail. */
+void iopro_buffer_release(u64 tail)
+{
+	/* Pairs with claim(). */
+	smp_store_release(&iopro_buffer.tail, tail);
+}
+
+/* Exact once the CPUs are sealed. */
+static u64 count_events(bool dropped)
+{
+	u64 events = 0;
+	int number;
+
+	for_each_possible_cpu(number) {
+		const struct iopro_cpu *cpu = per_cpu_ptr(&iopro_cpus, number);
+
+		events += dropped ? READ_ONCE(cpu->dropped) : READ_ONCE(cpu->written);
+		if (dropped ? READ_ONCE(cpu->dropping) : !!READ_ONCE(cpu->chunk))
+			events += READ_ONCE(per_cpu(iopro_cursor, number).events);
+	}
+	return events;
+}
+
+u64 iopro_events_written(void)
+{
+	return count_events(false);
+}
+
+u64 iopro_events_dropped(void)
+{
+	return count_events(true);
+}
+
+/* The rest is for a stopped recorder, with every CPU sealed. */
+
+void iopro_buffer_empty(void)
+{
+	struct iopro_buffer *buffer = &iopro_buffer;
+	int number;
+
+	for_each_possible_cpu(number) {
+		struct iopro_cpu *cpu = per_cpu_ptr(&iopro_cpus, number);
+
+		cpu->sequence = 0;
+		cpu->written = 0;
+		cpu->dropped = 0;
+	}
+	if (buffer->slots)
+		memset(buffer->slots, 0, buffer->chunks * sizeof(*buffer->slots));
+	buffer->tail = 1;
+	atomic64_set(&buffer->head, 1);
+}
+
+void iopro_buffer_free(void)
+{
+	vfree(iopro_buffer.memory);
+	iopro_buffer.memory = NULL;
+	iopro_buffer.slots = NULL;
+	iopro_buffer.chunks = 0;
+}
+
+/* Keeps the chunks in use. On failure the old buffer stays as it is. */
+int iopro_buffer_resize(u32 chunks)
+{
+	size_t bytes = (size_t)chunks * IOPRO_CHUNK_BYTES;
+	struct iopro_slot *slots;
+	void *memory;
+	u64 sequence;
+
+	if (iopro_used_chunks() > chunks)
+		return -EBUSY;
+	if (bytes >> PAGE_SHIFT > si_mem_available())
+		return -ENOMEM;
+	/* Fail rather than wake the OOM killer. */
+	memory = __vmalloc(bytes + chunks * sizeof(*slots),
+			   GFP_KERNEL | __GFP_ZERO | __GFP_RETRY_MAYFAIL | __GFP_NOWARN);
+	if (!memory)
+		return -ENOMEM;
+	slots = memory + bytes;
+	for (sequence = iopro_buffer.tail; sequence < iopro_head(); sequence++) {
+		const struct iopro_chunk *chunk = chunk_at(sequence);
+
+		memcpy(memory + sequence % chunks * IOPRO_CHUNK_BYTES, chunk, chunk->bytes);
+		slots[sequence % chunks] = *iopro_slot(sequence);
+		cond_resched();
+	}
+	iopro_buffer_free();
+	iopro_buffer.memory = memory;
+	iopro_buffer.slots = slots;
+	iopro_buffer.chunks = chunks;
+	return 0;
+}

@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Opens and closes the frames that all layers have in common. */
+#include <linux/export.h>
+
+#include "log.h"
+
+void __iopro_leave(iopro_frame_t frame)
+{
+	struct iopro_writer w;
+
+	iopro_begin_thread_irq(&w);
+	iopro_put(&w, LEAVE, iopro_pop_frames(frame));
+	iopro_commit_irq(&w);
+}
+EXPORT_SYMBOL_GPL(__iopro_leave);
+
+iopro_frame_t iopro_enter_subject(u32 type, u32 op, const struct iopro_subject *subject,
+				  u64 offset, u64 size)
+{
+	struct iopro_enter *event;
+	struct iopro_writer w;
+
+	iopro_begin_thread_irq(&w);
+	event = iopro_append(&w, type, op, sizeof(*event));
+	*event = (struct iopro_enter){ *subject, offset, size };
+	iopro_commit_irq(&w);
+	return iopro_push_frame();
+}
+
+iopro_frame_t iopro_enter_inode(u32 type, u32 op, struct inode *inode, u64 offset, u64 size)
+{
+	struct iopro_subject subject = { .inode = iopro_inode_id(inode) };
+
+	return subject.inode ? iopro_enter_subject(type, op, &subject, offset, size) : 0;
+}
+
+static noinline iopro_frame_t enter_other_file(u32 type, u32 op, struct file *file, u64 offset,
+					       u64 size)
+{
+	struct iopro_subject subject;
+	iopro_frame_t frame;
+
+	if (!iopro_announce_file(file))
+		return 0;
+	subject = iopro_file_subject(file);
+	frame = iopro_enter_subject(type, op, &subject, offset, size);
+	iopro_set_op(file, offset, size);
+	return frame;
+}
+
+iopro_frame_t iopro_enter_file(u32 type, u32 op, struct file *file, u64 offset, u64 size)
+{
+	struct iopro_writer w;
+
+	BUILD_BUG_ON(IOPRO_EV_VFS_SAME != IOPRO_EV_VFS + 1 || IOPRO_EV_FS_SAME != IOPRO_EV_FS + 1 ||
+		     IOPRO_EV_CACHE_SAME != IOPRO_EV_CACHE + 1);
+	if (!iopro_same_op(file, offset, size))
+		return enter_other_file(type, op, file, offset, size);
+	iopro_begin_thread_irq(&w);
+	iopro_append(&w, type + 1, op, 0);
+	iopro_commit_irq(&w);
+	return iopro_push_same_frame();
+}
+
+static iopro_frame_t enter_range(u32 type, u32 kind, u32 object, u64 offset, u64 size)
+{
+	struct iopro_range *event;
+	struct iopro_writer w;
+
+	iopro_begin_thread_irq(&w);
+	event = iopro_append(&w, type, kind, sizeof(*event));
+	*event = (struct iopro_range){ object, offset, size };
+	iopro_commit_irq(&w);
+	return iopro_push_frame();
+}
+
+iopro_frame_t iopro_enter_work(enum iopro_work work, u32 object, u64 offset, u64 size)
+{
+	return enter_range(IOPRO_EV_WORK, work, object, offset, size);
+}
+EXPORT_SYMBOL_GPL(iopro_enter_work);
+
+iopro_frame_t iopro_enter_wait(enum iopro_wait wait, u32 object, u64 offset, u64 size)
+{
+	return enter_range(IOPRO_EV_WAIT, wait, object, offset, size);
+}
+EXPORT_SYMBOL_GPL(iopro_enter_wait);

@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Decides which files are recorded, and announces them. */
+#include <linux/blkdev.h>
+#include <linux/iopro/vfs.h>
+#include <linux/magic.h>
+
+#include "names.h"
+
+static bool is_raw_device(const struct inode *inode)
+{
+	return inode->i_sb->s_magic == BDEVFS_MAGIC;
+}
+
+static bool is_overlay(const struct super_block *sb)
+{
+	return sb->s_magic == OVERLAYFS_SUPER_MAGIC;
+}
+
+static struct block_device *device_of(struct inode *inode)
+{
+	return is_raw_device(inode) ? I_BDEV(inode) : READ_ONCE(inode->i_sb->s_bdev);
+}
+
+/* Some file systems have several devices, or keep theirs to themselves. */
+static bool is_storage(struct inode *inode)
+{
+	const struct super_block *sb = inode->i_sb;
+
+	return device_of(inode) || sb->s_type->fs_flags & FS_REQUIRES_DEV ||
+	       sb->s_magic == FUSE_SUPER_MAGIC;
+}
+
+bool iopro_inode_is_recorded(struct inode *inode)
+{
+	struct block_device *bdev = device_of(inode);
+
+	if (bdev)
+		return iopro_device_is_recorded(bdev);
+	return is_storage(inode) && iopro_records_all_devices();
+}
+
+/* An overlay's file is recorded if the one beneath it is. */
+static bool is_recorded_as(struct inode *inode, struct dentry *name)
+{
+	if (name && is_overlay(inode->i_sb) && d_is_reg(name))
+		inode = d_inode(d_real(name, D_REAL_METADATA));
+	return iopro_inode_is_recorded(inode);
+}
+
+/* The caller may hold i_lock, or have interrupted its holder. Needs RCU. */
+static struct dentry *any_name(struct inode *inode)
+{
+	struct dentry *name = NULL;
+
+	if (!in_task() || !spin_trylock(&inode->i_lock))
+		return NULL;
+	if (!(inode->i_state & I_FREEING))
+		name = hlist_entry_safe(inode->i_dentry.first, struct dentry, d_u.d_alias);
+	spin_unlock(&inode->i_lock);
+	return name;
+}
+
+static void write_inode(struct inode *inode, u32 id, u32 name)
+{
+	struct address_space *mapping = &inode->i_data;
+	bool raw = is_raw_device(inode);
+	struct iopro_inode event = {
+		.id = id,
+		.device = raw ? I_BDEV(inode)->bd_dev : inode->i_sb->s_dev,
+		.number = raw ? 0 : inode->i_ino,
+		.size = i_size_read(inode),
+		.generation = inode->i_generation,
+		.name = name,
+		.mode = inode->i_mode,
+		.block_bits = inode->i_blkbits,
+	};
+	u32 flags = raw ? IOPRO_INODE_RAW : 0;
+	struct iopro_writer w;
+
+	if (mapping_tagged(mapping, PAGECACHE_TAG_DIRTY) ||
+	    mapping_tagged(mapping, PAGECACHE_TAG_WRITEBACK))
+		flags |= IOPRO_INODE_DIRTY;
+	strscpy(event.fs, inode->i_sb->s_type->name, sizeof(event.fs));
+	iopro_begin(&w);
+	*iopro_put(&w, INODE, flags) = event;
+	iopro_commit(&w);
+}
+
+u32 __iopro_announce_inode(struct inode *inode, struct dentry *name)
+{
+	struct iopro_stamp *stamp = &inode->i_iopro.stamp;
+	struct block_device *bdev = device_of(inode);
+	u32 epoch = READ_ONCE(iopro_epoch);
+
+	if (!is_recorded_as(inode, name))
+		return 0;
+	if (bdev)
+		iopro_announce_device(bdev);
+	rcu_read_lock();
+	name = name ?: any_name(inode);
+	write_inode(inode, iopro_stamp_id(stamp), name ? iopro_name_id(name) : 0);
+	rcu_read_unlock();
+	/* Pairs with iopro_announced_inode_id(). One still being read in has no mode yet. */
+	smp_store_release(&stamp->epoch, inode->i_mode ? epoch : 0);
+	return stamp->id;
+}
+
+static bool fill_subject(struct iopro_subject *subject, struct vfsmount *mnt,
+			 struct dentry *dentry, struct inode *inode)
+{
+	if (inode) {
+		subject->inode = iopro_announced_inode_id(inode) ?:
+				 __iopro_announce_inode(inode, dentry);
+		if (!subject->inode)
+			return false;
+	} else {
+		inode = READ_ONCE(READ_ONCE(dentry->d_parent)->d_inode);
+		if (!inode || !iopro_inode_is_recorded(inode))
+			return false;
+		subject->inode = 0;
+	}
+	subject->name = iopro_name_id(dentry);
+	subject->mount = mnt ? iopro_mount_id(mnt) : 0;
+	return true;
+}
+
+bool iopro_path_subject(struct iopro_subject *subject, struct vfsmount *mnt,
+			struct dentry *dentry)
+{
+	bool recorded;
+
+	rcu_read_lock();
+	recorded = fill_subject(subject, mnt, dentry, READ_ONCE(dentry->d_inode));
+	rcu_read_unlock();
+	return recorded;
+}
+
+void __iopro_announce_file(struct file *file)
+{
+	struct iopro_file_state *state = &file->f_iopro;
+	struct inode *inode = file_inode(file);
+	struct iopro_subject subject = { .name = IOPRO_NEVER_RECORDED };
+	u32 epoch = READ_ONCE(iopro_epoch);
+
+	/* A device's node is on another file system than its pages. */
+	if (S_ISBLK(inode->i_mode))
+		inode = file->f_mapping->host;
+	if ((is_raw_device(inode) || !special_file(inode->i_mode)) &&
+	    (is_storage(inode) || is_overlay(inode->i_sb))) {
+		subject.name = 0;
+		/* Files that the kernel opens on a device have no name. */
+		if (is_raw_device(file_inode(file)))
+			subject.inode = iopro_inode_id(inode);
+		else
+			fill_subject(&subject, file->f_path.mnt, file->f_path.dentry, inode);
+	}
+	state->mount = subject.mount;
+	state->name = subject.name;
+	state->inode = subject.inode;
+	/* Pairs with iopro_announce_file(). */
+	smp_store_release(&state->epoch, epoch);
+}
+
+void __iopro_inode_evicted(struct inode *inode)
+{
+	if (iopro_known_in_run(&inode->i_iopro.stamp))
+		iopro_emit(GONE, inode->i_nlink ? IOPRO_GONE_INODE : IOPRO_GONE_DELETED_INODE,
+			   .id = inode->i_iopro.stamp.id);
+}

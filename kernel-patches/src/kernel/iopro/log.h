@@ -1,0 +1,234 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What the layers use to write to the log. Nothing here sleeps, allocates or
+ * waits for a lock, and nothing fails: an event for which there is no room is
+ * written to a scrap area and counted.
+ *
+ *	struct iopro_writer w;
+ *
+ *	iopro_begin(&w);
+ *	iopro_put(&w, ISSUE, 0)->id = id;
+ *	iopro_commit(&w);
+ *
+ * Reservations do not nest: announce what an event names before beginning it.
+ */
+#ifndef _IOPRO_LOG_H
+#define _IOPRO_LOG_H
+
+#include <linux/blk_types.h>
+#include <linux/fs.h>
+#include <linux/iopro/clock.h>
+#include <linux/iopro/hook.h>
+#include <linux/iopro/syscall.h>
+#include <linux/irqflags.h>
+#include <linux/percpu.h>
+
+/* ---- Events ---- */
+
+__iopro_cold u64 iopro_make_room(void);
+__iopro_cold u64 iopro_make_room_for_thread(void);
+__iopro_cold u64 iopro_next_id_batch(void);
+
+#define iopro_cpu_read(field)		raw_cpu_read(iopro_cursor.field)
+#define iopro_cpu_write(field, value)	raw_cpu_write(iopro_cursor.field, value)
+#define iopro_cpu_add(field, n)		raw_cpu_add(iopro_cursor.field, n)
+#define iopro_slow_begin()		iopro_cold_call(iopro_make_room)
+#define iopro_slow_begin_thread()	iopro_cold_call(iopro_make_room_for_thread)
+
+#define IOPRO_DECLARE_CURSOR		DECLARE_PER_CPU(struct iopro_cursor, iopro_cursor)
+
+DECLARE_PER_CPU(u32, iopro_last_id);
+
+#include "writer.h"
+
+/* For events after IOPRO_EV_MARK, in any context but NMI. */
+static __always_inline void iopro_begin(struct iopro_writer *w)
+{
+	local_irq_save(w->irq_flags);
+	iopro_reserve(w);
+}
+
+/*
+ * For thread events. Whatever is due comes first: the thread's announcement,
+ * SWITCH, and its pending CALL. An interrupt uses iopro_begin() instead.
+ */
+static __always_inline void iopro_begin_thread(struct iopro_writer *w)
+{
+	local_irq_save(w->irq_flags);
+	iopro_reserve_for_thread(w, current->iopro.token);
+}
+
+static __always_inline void iopro_commit(const struct iopro_writer *w)
+{
+	iopro_publish(w);
+	local_irq_restore(w->irq_flags);
+}
+
+/* A cheaper pair, for a thread that is known to have interrupts on. */
+static __always_inline void iopro_begin_thread_irq(struct iopro_writer *w)
+{
+	lockdep_assert_irqs_enabled();
+	local_irq_disable();
+	iopro_reserve_for_thread(w, current->iopro.token);
+}
+
+static __always_inline void iopro_commit_irq(const struct iopro_writer *w)
+{
+	iopro_publish(w);
+	local_irq_enable();
+}
+
+/* One event in a reservation of its own: iopro_emit(JOIN, kind, .first = a, .second = b). */
+#define __iopro_emit(begin, name, arg, ...)					\
+	do {									\
+		struct iopro_writer __w;					\
+		typeof(iopro_put_##name(&__w, 0)) __payload;			\
+										\
+		begin(&__w);							\
+		__payload = iopro_put_##name(&__w, arg);			\
+		*__payload = (typeof(*__payload)){ __VA_ARGS__ };		\
+		iopro_commit(&__w);						\
+	} while (0)
+#define iopro_emit(name, arg, ...)	  __iopro_emit(iopro_begin, name, arg, __VA_ARGS__)
+#define iopro_emit_thread(name, arg, ...) __iopro_emit(iopro_begin_thread, name, arg, __VA_ARGS__)
+
+/*
+ * An event of variable length: @fixed_bytes at @fixed, whose first word is set
+ * here, and then @tail_bytes at @tail. Together at most IOPRO_MAX_PAYLOAD.
+ */
+#define IOPRO_MAX_PAYLOAD 4352
+void iopro_emit_variable(enum iopro_event_type type, u32 arg, void *fixed, u32 fixed_bytes,
+			 const void *tail, u32 tail_bytes);
+
+#define IOPRO_ID_BATCH 1024
+
+/* An ID for a bio, request or asynchronous call. Interrupts must be off, as in a reservation. */
+static __always_inline u32 iopro_new_id(void)
+{
+	u32 id = raw_cpu_read(iopro_last_id) + 1;
+
+	if (unlikely(id % IOPRO_ID_BATCH == 0))
+		id = iopro_cold_call(iopro_next_id_batch);
+	raw_cpu_write(iopro_last_id, id);
+	return id;
+}
+
+/* ---- Announcements. Each returns 0 or false for what is not recorded. ---- */
+
+/* Changes whenever everything has to be announced again. Never 0. */
+extern u32 iopro_epoch;
+/* The run's first epoch. */
+extern u32 iopro_run_epoch;
+
+static __always_inline bool iopro_is_current(u32 epoch)
+{
+	return epoch == READ_ONCE(iopro_epoch);
+}
+
+bool __iopro_announce_device(struct block_device *bdev);
+u32 __iopro_announce_inode(struct inode *inode, struct dentry *name);
+void __iopro_announce_file(struct file *file);
+
+/* These two announce nothing. The inode need only be held by RCU. */
+bool iopro_device_is_recorded(struct block_device *bdev);
+bool iopro_inode_is_recorded(struct inode *inode);
+
+/* Announces @bdev, its disk and what lies under it. Any context. */
+static __always_inline bool iopro_announce_device(struct block_device *bdev)
+{
+	return likely(iopro_is_current(READ_ONCE(bdev->bd_iopro.epoch))) ||
+	       __iopro_announce_device(bdev);
+}
+
+static __always_inline u32 iopro_announced_inode_id(const struct inode *inode)
+{
+	/* Pairs with the release in __iopro_announce_inode(). */
+	return iopro_is_current(smp_load_acquire(&inode->i_iopro.stamp.epoch)) ?
+		inode->i_iopro.stamp.id : 0;
+}
+
+/* Announces a mapping's host, with its device and one of its names. Any context. */
+static __always_inline u32 iopro_inode_id(struct inode *inode)
+{
+	return iopro_announced_inode_id(inode) ?: __iopro_announce_inode(inode, NULL);
+}
+
+/* Announces an open file, and leaves its subject in @file->f_iopro. */
+static __always_inline bool iopro_announce_file(struct file *file)
+{
+	/* Pairs with the release in __iopro_announce_file(). */
+	if (unlikely(!iopro_is_current(smp_load_acquire(&file->f_iopro.epoch))))
+		__iopro_announce_file(file);
+	return file->f_iopro.inode;
+}
+
+static __always_inline struct iopro_subject iopro_file_subject(const struct file *file)
+{
+	return (struct iopro_subject){ file->f_iopro.mount, file->f_iopro.name,
+				       file->f_iopro.inode };
+}
+
+/* @mnt may be NULL, and @dentry negative. */
+bool iopro_path_subject(struct iopro_subject *subject, struct vfsmount *mnt,
+			struct dentry *dentry);
+
+/* Which device lies under which, recording or not. Removing NULL removes all. May sleep. */
+void iopro_stack_add(struct gendisk *upper, struct block_device *lower);
+void iopro_stack_remove(struct gendisk *upper, struct block_device *lower);
+
+/* ---- Frames, for threads with interrupts on. iopro_leave() closes them. ---- */
+
+/* Counts a frame whose event is in the reservation being written. */
+static __always_inline iopro_frame_t iopro_push_frame(void)
+{
+	return ++current->iopro.depth;
+}
+
+/* Closes @frame and those inside it, and returns their number for LEAVE or LEAVE_READ. */
+static __always_inline u32 iopro_pop_frames(iopro_frame_t frame)
+{
+	struct iopro_task *task = &current->iopro;
+	u32 frames = task->depth - frame + 1;
+
+	task->depth = frame - 1;
+	task->op_depth = 0;
+	return frames;
+}
+
+/* Whether the innermost frame is an operation on exactly this, so that *_SAME will do. */
+static __always_inline bool iopro_same_op(const struct file *file, u64 offset, u64 size)
+{
+	const struct iopro_task *task = &current->iopro;
+
+	return task->op_depth == task->depth + 1 && task->op_file == file &&
+	       task->op_offset == offset && task->op_size == size;
+}
+
+/* Says what the frame that was just pushed is an operation on. */
+static __always_inline void iopro_set_op(const struct file *file, u64 offset, u64 size)
+{
+	struct iopro_task *task = &current->iopro;
+
+	task->op_depth = task->depth + 1;
+	task->op_file = file;
+	task->op_offset = offset;
+	task->op_size = size;
+}
+
+/* iopro_push_frame() for a *_SAME event. */
+static __always_inline iopro_frame_t iopro_push_same_frame(void)
+{
+	current->iopro.op_depth++;
+	return iopro_push_frame();
+}
+
+/* @type is IOPRO_EV_VFS, _FS or _CACHE. The first picks the *_SAME form by itself. */
+iopro_frame_t iopro_enter_file(u32 type, u32 op, struct file *file, u64 offset, u64 size);
+iopro_frame_t iopro_enter_inode(u32 type, u32 op, struct inode *inode, u64 offset, u64 size);
+iopro_frame_t iopro_enter_subject(u32 type, u32 op, const struct iopro_subject *subject,
+				  u64 offset, u64 size);
+
+iopro_frame_t iopro_enter_work(enum iopro_work work, u32 object, u64 offset, u64 size);
+iopro_frame_t iopro_enter_wait(enum iopro_wait wait, u32 object, u64 offset, u64 size);
+
+#endif /* _IOPRO_LOG_H */

@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Which bytes of which file a bio holds. */
+
+#include <linux/export.h>
+#include <linux/iopro/parts.h>
+
+#include "bio.h"
+#include "blocks.h"
+#include "extend.h"
+
+static __always_inline bool extend_part(enum iopro_part part, u32 bio, u32 inode, loff_t offset,
+					u32 size)
+{
+	struct iopro_file_part *last;
+	bool extends;
+
+	local_irq_disable();
+	last = iopro_extendable(IOPRO_EV_FILE_PART, part, sizeof(*last));
+	extends = last && last->bio == bio && last->inode == inode &&
+		  last->offset + last->size == offset;
+	if (extends)
+		last->size += size;
+	local_irq_enable();
+	return extends;
+}
+
+void __iopro_file_part(enum iopro_part part, struct bio *bio, struct inode *inode, loff_t offset,
+		       u32 size)
+{
+	bool ordered = part == IOPRO_PART_WRITEBACK;
+	u32 inode_id, bio_id, token;
+	struct iopro_file_part *event;
+	struct iopro_writer w;
+
+	if (unlikely(S_ISBLK(inode->i_mode)) && part == IOPRO_PART_READ &&
+	    current->iopro.filling_directory) {
+		if (iopro_announce_device(bio->bi_bdev)) {
+			bio_id = iopro_bio_id(bio);
+			iopro_emit_thread(META_PART, IOPRO_DETAIL_DIRECTORY, bio_id, size);
+		}
+		return;
+	}
+
+	inode_id = iopro_inode_id(inode);
+	if (!inode_id)
+		return;
+	bio_id = iopro_bio_id(bio);
+	token = iopro_inode_token(inode);
+	if (bio->bi_iter.bi_size > size && (!ordered || token == current->iopro.extent_count) &&
+	    extend_part(part, bio_id, inode_id, offset, size))
+		return;
+
+	iopro_begin_thread_irq(&w);
+	event = iopro_put(&w, FILE_PART, part);
+	*event = (struct iopro_file_part){ bio_id, inode_id, offset, size };
+	iopro_keep_extendable(event);
+	iopro_commit_irq(&w);
+	if (ordered)
+		iopro_advance_token(inode, token);
+}
+EXPORT_SYMBOL_GPL(__iopro_file_part);
+
+/* Costs no event unless a hole or an append has taken the bio off the operation's range. */
+void __iopro_direct_part(struct bio *bio, struct inode *inode, loff_t offset)
+{
+	struct iopro_task *task = &current->iopro;
+
+	if (likely(task->direct_depth == task->depth && task->direct_offset == offset &&
+		   task->direct_inode == inode->i_iopro.stamp.id && task->depth)) {
+		task->direct_offset += bio->bi_iter.bi_size;
+		iopro_bio_next_direct(bio);
+		return;
+	}
+	__iopro_file_part(IOPRO_PART_DIRECT, bio, inode, offset, bio->bi_iter.bi_size);
+}
+
+void __iopro_swap_part(struct bio *bio, struct folio *folio)
+{
+	u32 id;
+
+	if (!iopro_announce_device(bio->bi_bdev))
+		return;
+	id = iopro_bio_id(bio);
+	iopro_emit_thread(FILE_PART, IOPRO_PART_SWAP, id, 0, iopro_swap_offset(folio->swap),
+			  bio->bi_iter.bi_size);
+}
+
+iopro_frame_t __iopro_wait_direct(struct inode *inode)
+{
+	struct iopro_writer w;
+	iopro_frame_t frame;
+
+	if (!iopro_inode_id(inode))
+		return 0;
+	iopro_begin_thread_irq(&w);
+	iopro_put(&w, WAIT_DIRECT, 0);
+	frame = iopro_push_frame();
+	iopro_commit_irq(&w);
+	return frame;
+}

@@ -113,7 +113,7 @@ void write_processes(Page& page, const Findings& found) {
 
 void write_cgroups(Page& page, const Findings& found) {
   if (found.blktrace()) return;
-  const std::vector<Group> groups = rank(found, [&](const Owner& owner) {
+  const std::vector<Group> groups = rank(found.shorter(), [&](const Owner& owner) {
     return std::pair(std::string(found.catalog.texts[owner.cgroup]), 0U);
   });
   UsageGrid grid(page, found, "cgroups", {{"cgroup", "cgroup", Align::name}});

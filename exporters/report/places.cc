@@ -79,7 +79,12 @@ void write_folders(Page& page, const Findings& found) {
   }
   std::vector<Place> places = list(folders);
   std::erase_if(places, [&](const Place& place) { return repeats.contains(place.first); });
-  write_places(page, found, "folder", "path", std::move(places), "");
+  // The totals already say what the folder that holds everything would.
+  if (found.brief && places.size() > 1) {
+    places.erase(std::ranges::max_element(
+        places, {}, [](const Place& place) { return place.second->weight(); }));
+  }
+  write_places(page, found.shorter(), "folder", "path", std::move(places), "");
 }
 
 void write_extensions(Page& page, const Findings& found) {

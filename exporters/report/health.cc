@@ -34,7 +34,7 @@ void write_verdict(Page& page, const Findings& found) {
   const std::int64_t lost = summary.stat("events_lost");
   const Bytes unknown = found.blktrace() ? 0 : found.ledger.bytes_via(Via::unknown);
   const Bytes earlier = found.ledger.bytes_via(Via::before_recording);
-  const Bytes dirty = summary.stat("still_dirty_bytes");
+  const Bytes dirty = summary.stat("bytes_still_dirty");
   const auto portion = [&](Bytes bytes) {
     return fmt::format("{} ({})", show_size(bytes), show_share(bytes, found.ledger.total.disk()));
   };

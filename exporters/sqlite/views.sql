@@ -105,5 +105,5 @@ SELECT
   (SELECT coalesce(sum(bytes), 0) FROM causes
    WHERE via = 'unknown' AND type IN ('read', 'write')
      AND device IN (SELECT name FROM devices WHERE leaf)) AS unknown_bytes,
-  (SELECT coalesce(sum(value), 0) FROM stats WHERE name = 'still_dirty_bytes') AS still_dirty_bytes,
+  (SELECT coalesce(sum(value), 0) FROM stats WHERE name = 'bytes_still_dirty') AS still_dirty_bytes,
   (SELECT count(*) FROM requests WHERE end_ns IS NULL) AS unfinished_requests;

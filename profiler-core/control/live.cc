@@ -1,0 +1,51 @@
+#include "profiler-core/control/live.h"
+
+#include <cstdio>
+#include <thread>
+
+#include "profiler-core/control/session.h"
+#include "profiler-core/control/signals.h"
+#include "profiler-core/control/trace_folder.h"
+#include "profiler-core/link/linker.h"
+#include "profiler-core/log/reader.h"
+
+namespace iopro {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+void discard_log(const Kernel& kernel) { kernel.set("clear", "1"); }
+
+void stream(const Session& session, const Signals& signals, Clock::time_point deadline,
+            Sink& sink) {
+  const std::jthread timer([&](const std::stop_token& token) {
+    const std::stop_callback wake(token, Signals::wake);
+    while (!token.stop_requested() && Clock::now() < deadline) {
+      if (signals.wait(deadline - Clock::now())) break;
+    }
+    session.stop();
+  });
+  ByteSource source(session.log(), Kernel::kLogName);
+  read_log(source, *make_linker(sink));
+}
+
+}  // namespace
+
+void read_live(const LiveOptions& options, Sink& sink) {
+  const Signals signals;
+  Session session{Kernel()};
+  if (const auto note = session.save_unread_log(make_trace_folder)) {
+    std::fprintf(stderr, "iopro: %s\n", note->c_str());
+  }
+  session.apply({.devices = options.devices, .layers = options.layers}, discard_log);
+  session.start();
+  try {
+    stream(session, signals,
+           options.duration ? Clock::now() + *options.duration : Clock::time_point::max(), sink);
+  } catch (...) {
+    discard_log(session.kernel());
+    throw;
+  }
+}
+
+}  // namespace iopro

@@ -1,0 +1,253 @@
+#include "profiler-core/control/record.h"
+
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <future>
+
+#include "profiler-core/control/command.h"
+#include "profiler-core/control/trace_folder.h"
+#include "profiler-core/error.h"
+#include "profiler-core/io/output_file.h"
+
+namespace iopro {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+// A counter that the session's guardian can still read when this process is gone.
+class SharedCounter {
+ public:
+  SharedCounter() {
+    void* memory =
+        ::mmap(nullptr, sizeof *value_, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED) throw system_error("mmap");
+    value_ = new (memory) std::atomic<Bytes>(0);
+  }
+  SharedCounter(const SharedCounter&) = delete;
+  SharedCounter& operator=(const SharedCounter&) = delete;
+  ~SharedCounter() { ::munmap(value_, sizeof *value_); }
+
+  std::atomic<Bytes>* get() const { return value_; }
+
+ private:
+  std::atomic<Bytes>* value_ = nullptr;
+};
+
+// Work on another thread, which ends Signals::wait() when it is done.
+template <typename Result>
+class Job {
+ public:
+  template <typename Work>
+  void start(Work work) {
+    std::packaged_task<Result()> task(std::move(work));
+    result_ = task.get_future();
+    thread_ = std::jthread([task = std::move(task)]() mutable {
+      task();
+      Signals::wake();
+    });
+  }
+  bool started() const { return result_.valid(); }
+  bool done() const { return started() && result_.wait_for(0s) == std::future_status::ready; }
+  Result get() { return result_.get(); }
+
+ private:
+  std::future<Result> result_;
+  std::jthread thread_;
+};
+
+bool is_regular(int file) {
+  struct stat status {};
+  return ::fstat(file, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+fs::path output_path(const RecordOptions& options) {
+  if (options.output == "-" && ::isatty(STDOUT_FILENO) != 0) {
+    throw Error("standard output is a terminal: name a file with -o");
+  }
+  if (!options.output.empty()) return options.output;
+  const fs::path program = options.command.empty() ? "" : options.command.front();
+  return new_recording_path(make_trace_folder(), program.filename().native());
+}
+
+class Recorder {
+ public:
+  Recorder(const Kernel& kernel, const RecordOptions& options, RecordObserver& observer,
+           const Signals& signals, WrappedCommand* command)
+      : options_(options),
+        observer_(observer),
+        signals_(signals),
+        command_(command),
+        session_(std::in_place, kernel),
+        output_(output_path(options)),
+        to_file_(is_regular(output_.descriptor())) {}
+  Recorder(const Recorder&) = delete;
+  Recorder& operator=(const Recorder&) = delete;
+  ~Recorder() {
+    // The thread that saves the log ends only at the stop.
+    if (saving_.started()) session_->stop();
+  }
+
+  RecordResult run();
+
+ private:
+  const Kernel& kernel() const { return session_->kernel(); }
+  void prepare();
+  void watch();
+  bool is_over();
+  void start_saving();
+  RecordResult save(Descriptor log) const;
+  void rescue(const Kernel& kernel) const;
+
+  const RecordOptions& options_;
+  RecordObserver& observer_;
+  const Signals& signals_;
+  WrappedCommand* command_;
+  std::optional<Session> session_;
+  OutputFile output_;
+  bool to_file_;
+  SharedCounter written_;
+  Job<void> syncing_;
+  Job<RecordResult> saving_;
+};
+
+void Recorder::prepare() {
+  const auto beside_output = [&] {
+    return to_file_ && output_.path() != "-" ? output_.path().parent_path() : make_trace_folder();
+  };
+  if (const auto note = session_->save_unread_log(beside_output)) observer_.note(*note);
+  session_->apply(options_.settings, [&](const Kernel& kernel) { rescue(kernel); });
+  // The file is in place from the start, so that nothing depends on this process ending well.
+  output_.commit();
+  mark_as_running(output_.descriptor());
+  // Its creation is not to show up in the recording.
+  ::fsync(output_.descriptor());
+}
+
+RecordResult Recorder::run() {
+  prepare();
+  session_->start();
+  observer_.started(output_.path());
+  if (command_ != nullptr) command_->start(signals_, output_.path() == "-");
+  watch();
+  session_->stop();
+  if (!saving_.started()) start_saving();
+  RecordResult result;
+  try {
+    result = saving_.get();
+  } catch (const std::exception& error) {
+    if (!to_file_) kernel().set("clear", "1");
+    throw Error("{}. The first {} bytes are safe{}", error.what(), written_.get()->load(),
+                kernel().holds_unread_log()
+                    ? "; the kernel holds the end of the log: cat /dev/iopro > FILE"
+                    : "");
+  }
+  if (result.ending == LogWriter::Ending::size_limit) kernel().set("clear", "1");
+  // Whoever waits for the file to be closed may then start anew.
+  session_.reset();
+  return result;
+}
+
+void Recorder::watch() {
+  const Clock::time_point start = Clock::now();
+  const auto deadline = options_.duration ? start + *options_.duration : Clock::time_point::max();
+  const Bytes buffer_mib = kernel().number("buffer_mb");
+  // Half of the buffer lasts this long at 250 MB of events a second.
+  const Clock::duration interval = std::clamp<Clock::duration>(2ms * buffer_mib, 2ms, 100ms);
+  RecordProgress progress{.buffer_size = buffer_mib << 20};
+  const Bytes hold =
+      to_file_ ? std::min(progress.buffer_size / 2, options_.size_limit.value_or(INT64_MAX)) : 0;
+
+  for (Clock::time_point shown = start; Clock::now() < deadline && !is_over();) {
+    if (!saving_.started() && !options_.settings.ring && kernel().number("buffer_used") >= hold) {
+      start_saving();
+    }
+    if (Clock::now() - shown >= 500ms) {
+      shown = Clock::now();
+      progress.totals = {std::chrono::nanoseconds(shown - start).count(),
+                         kernel().number("events_recorded"),
+                         options_.settings.ring ? 0 : kernel().number("events_lost")};
+      progress.buffer_used = kernel().number("buffer_used");
+      progress.written = *written_.get();
+      progress.syncing = syncing_.started();
+      observer_.progress(progress);
+    }
+    const Clock::duration pause = saving_.started() || options_.settings.ring ? 100ms : interval;
+    if (const auto signal = signals_.wait(std::min(pause, deadline - Clock::now()))) {
+      if (command_ != nullptr) command_->pass_on(*signal);
+      return;
+    }
+  }
+}
+
+bool Recorder::is_over() {
+  if (saving_.done() || syncing_.done() || !kernel().recording()) return true;
+  if (command_ == nullptr || syncing_.started() || !command_->status()) return false;
+  if (options_.sync) syncing_.start(::sync);
+  return !options_.sync;
+}
+
+void Recorder::start_saving() {
+  saving_.start([this] { return save(session_->log()); });
+}
+
+RecordResult Recorder::save(Descriptor log) const {
+  ByteSource source(std::move(log), Kernel::kLogName);
+  LogWriter writer({.file = output_.descriptor(),
+                    .name = std::string(output_.name()),
+                    .written = written_.get(),
+                    .limit = options_.size_limit.value_or(INT64_MAX),
+                    .patience = to_file_ ? std::nano::den : 0});
+  const LogWriter::Ending ending = writer.copy(source);
+  if (to_file_ && ::fsync(output_.descriptor()) != 0 && errno != EINVAL) {
+    throw system_error(output_.name());
+  }
+  return {output_.path(), writer.totals(), *written_.get(), ending};
+}
+
+// In the guardian, after this process was killed: adds what the kernel still holds to the file.
+void Recorder::rescue(const Kernel& kernel) const {
+  if (!kernel.holds_unread_log()) return;
+  if (to_file_ && output_.path() != "-") {
+    const Bytes whole = *written_.get();
+    if (::ftruncate(output_.descriptor(), whole) != 0) throw system_error(output_.name());
+    ::lseek(output_.descriptor(), whole, SEEK_SET);
+    mark_as_running(output_.descriptor());
+    save(kernel.open_log());
+  }
+  kernel.set("clear", "1");
+}
+
+int wait_for(WrappedCommand& command, const Signals& signals) {
+  for (;;) {
+    if (const auto status = command.status()) return *status;
+    if (const auto signal = signals.wait(1h)) command.pass_on(*signal);
+  }
+}
+
+}  // namespace
+
+int record(const Kernel& kernel, const RecordOptions& options, RecordObserver& observer) {
+  std::optional<WrappedCommand> command;
+  if (!options.command.empty()) command.emplace(options.command);
+  const Signals signals;
+  RecordResult result;
+  try {
+    result = Recorder(kernel, options, observer, signals, command ? &*command : nullptr).run();
+  } catch (const std::exception& error) {
+    if (!command || !command->running()) throw;
+    // The command is not to suffer for it.
+    observer.note(error.what());
+    return std::max(wait_for(*command, signals), 1);
+  }
+  observer.finished(result);
+  if (!command) return 0;
+  if (command->running()) observer.note("waiting for " + options.command.front() + " to end");
+  return wait_for(*command, signals);
+}
+
+}  // namespace iopro

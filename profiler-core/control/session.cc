@@ -1,0 +1,130 @@
+#include "profiler-core/control/session.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <cstdio>
+
+#include "profiler-core/control/trace_folder.h"
+#include "profiler-core/error.h"
+#include "profiler-core/io/output_file.h"
+
+namespace iopro {
+namespace {
+
+using Values = std::vector<std::pair<std::string, std::string>>;
+
+Values values_of(const Settings& settings, const Kernel& kernel) {
+  const auto list = [](const std::vector<std::string>& words) {
+    return words.empty() ? "all" : fmt::to_string(fmt::join(words, ","));
+  };
+  std::vector<std::string> devices;
+  for (const std::string& given : settings.devices) devices.push_back(kernel.device_name(given));
+  const auto trigger = std::chrono::ceil<std::chrono::microseconds>(settings.trigger);
+  Values values{{"devices", list(devices)},
+                {"layers", list(settings.layers)},
+                {"mode", settings.ring ? "ring" : "hold"},
+                {"fingerprint", settings.fingerprint ? "1" : "0"},
+                {"trigger_us", fmt::to_string(trigger.count())}};
+  if (settings.buffer_mib) values.emplace_back("buffer_mb", fmt::to_string(*settings.buffer_mib));
+  return values;
+}
+
+// For the steps of tidying up, each of which is worth a try whatever became of the others.
+template <typename Step>
+void attempt(const Step& step) noexcept {
+  try {
+    step();
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "iopro: %s\n", error.what());
+  }
+}
+
+}  // namespace
+
+Session::Session(Kernel kernel) : kernel_(std::move(kernel)), log_(kernel_.open_log()) {
+  if (!kernel_.recording()) return;
+  throw Error(
+      "the kernel is recording already. Stop it with `echo 0 > /sys/kernel/iopro/enable` and try "
+      "again; what it has recorded will be kept");
+}
+
+Session::~Session() {
+  if (guardian_ == 0) return;
+  stop();
+  log_ = {};
+  put_back();
+  ::kill(guardian_, SIGKILL);
+  ::waitpid(guardian_, nullptr, 0);
+}
+
+std::optional<std::string> Session::save_unread_log(
+    const std::function<std::filesystem::path()>& folder) {
+  if (!kernel_.holds_unread_log()) return std::nullopt;
+  try {
+    OutputFile output(new_recording_path(folder(), "unread"));
+    // What has been read is gone from the kernel, so a part is better than nothing.
+    output.commit();
+    copy_rest(log_.get(), Kernel::kLogName, output.descriptor(), output.name());
+    log_ = {};
+    log_ = kernel_.open_log();
+    return fmt::format("the kernel held an unread log, which is now in {}", output.name());
+  } catch (const std::exception& error) {
+    throw Error(
+        "the kernel holds an unread log, and it cannot be saved ({}). Save it with `cat {} > "
+        "FILE`, or discard it with `echo 1 > /sys/kernel/iopro/clear`",
+        error.what(), Kernel::kLogName);
+  }
+}
+
+void Session::apply(const Settings& settings, const std::function<void(const Kernel&)>& rescue) {
+  const Values values = values_of(settings, kernel_);
+  for (const auto& [name, value] : values) originals_.emplace_back(name, kernel_.get(name));
+  start_guardian(rescue);
+  for (const auto& [name, value] : values) {
+    if (kernel_.get(name) != value) kernel_.set(name, value);
+  }
+}
+
+void Session::start_guardian(const std::function<void(const Kernel&)>& rescue) {
+  std::array<int, 2> ends{};
+  if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw system_error("pipe");
+  const Descriptor watch(ends[0]);
+  lifeline_ = Descriptor(ends[1]);
+  const pid_t child = ::fork();
+  if (child < 0) throw system_error("fork");
+  guardian_ = child;
+  if (child > 0) return;
+
+  // Out of reach of signals to the process group. The read ends when the parent does.
+  ::setsid();
+  log_ = {};
+  lifeline_ = {};
+  attempt([&] {
+    std::byte nothing{};
+    read_some(watch.get(), {&nothing, 1}, "pipe");
+  });
+  stop();
+  attempt([&] { rescue(kernel_); });
+  put_back();
+  ::_exit(0);
+}
+
+void Session::stop() const noexcept {
+  attempt([&] { kernel_.set("enable", "0"); });
+}
+
+void Session::put_back() const noexcept {
+  for (const auto& original : originals_) {
+    attempt([&] {
+      const auto& [name, value] = original;
+      if (kernel_.get(name) != value) kernel_.set(name, value);
+    });
+  }
+}
+
+}  // namespace iopro

@@ -1,0 +1,141 @@
+#include "profiler-core/log/writer.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "profiler-core/error.h"
+
+namespace iopro {
+namespace {
+
+constexpr std::size_t kFrameBytes = std::size_t{1} << 19;
+constexpr int kLevel = 1;
+// For the END chunk and the trailer.
+constexpr Bytes kEndingBytes = 1024;
+
+// A skippable frame, which zstd passes over.
+struct Trailer {
+  std::uint32_t magic = ZSTD_MAGIC_SKIPPABLE_START;
+  std::uint32_t bytes = sizeof(Trailer) - 2 * sizeof(std::uint32_t);
+  std::uint64_t log_magic = IOPRO_LOG_MAGIC;
+  Bytes offset = 0;  // its own: in a file of several logs, the totals are not of the whole
+  LogTotals totals;
+};
+
+}  // namespace
+
+std::optional<LogTotals> read_trailer(int file) {
+  struct stat status {};
+  if (::fstat(file, &status) != 0) return std::nullopt;
+  const Bytes offset = status.st_size - Bytes{sizeof(Trailer)};
+  Trailer found;
+  if (offset < 0 || ::pread(file, &found, sizeof found, offset) != sizeof found ||
+      found.magic != Trailer().magic || found.log_magic != IOPRO_LOG_MAGIC ||
+      found.offset != offset) {
+    return std::nullopt;
+  }
+  return found.totals;
+}
+
+LogWriter::LogWriter(Destination destination)
+    : to_(std::move(destination)),
+      appending_(*to_.written > 0),
+      compressor_(ZSTD_createCCtx(), ZSTD_freeCCtx) {
+  ZSTD_CCtx_setParameter(compressor_.get(), ZSTD_c_compressionLevel, kLevel);
+  ZSTD_CCtx_setParameter(compressor_.get(), ZSTD_c_checksumFlag, 1);
+}
+
+LogWriter::Ending LogWriter::copy(ByteSource& source) {
+  ChunkStream stream(source);
+  for (auto piece = ChunkStream::Piece::header; piece != ChunkStream::Piece::end;
+       piece = stream.next()) {
+    if (piece == ChunkStream::Piece::header) take_header(stream);
+    if (piece != ChunkStream::Piece::chunk) continue;
+    const iopro_chunk& header = stream.chunk().header;
+    if (!first_in_frame_) first_in_frame_ = header;
+    count(stream.chunk());
+    append(stream.bytes());
+    const bool overdue = (header.flags & IOPRO_CHUNK_WATERMARK) != 0 &&
+                         static_cast<Nanos>(header.ns - first_in_frame_->ns) >= to_.patience;
+    if ((frame_.size() >= kFrameBytes || overdue) && !write_frame(kEndingBytes)) break;
+  }
+  if (!write_frame(kEndingBytes)) {
+    end_at_limit();
+    return Ending::size_limit;
+  }
+  if (!progress_.last || (progress_.last->flags & IOPRO_CHUNK_END) == 0) return Ending::cut;
+  write_trailer();
+  return progress_.last->gap_reason == IOPRO_GAP_TRIGGERED ? Ending::triggered : Ending::stopped;
+}
+
+void LogWriter::take_header(const ChunkStream& stream) {
+  if (!progress_.last) {
+    progress_.start = static_cast<Nanos>(stream.header().start_ns);
+    progress_.overwritten = static_cast<std::int64_t>(stream.header().overwritten);
+    written_progress_ = progress_;
+    unwritten_header_.assign(stream.bytes().begin(), stream.bytes().end());
+  }
+  append(stream.bytes());
+}
+
+void LogWriter::count(const Chunk& chunk) {
+  const iopro_chunk& header = chunk.header;
+  if (!progress_.last) progress_.lost_before = static_cast<std::int64_t>(header.lost);
+  progress_.last = header;
+  const std::uint64_t end = (header.flags & IOPRO_CHUNK_END) != 0 ? header.gap_ns : header.ns;
+  LogTotals& totals = progress_.totals;
+  totals.events += chunk.count;
+  totals.duration = std::max(totals.duration, static_cast<Nanos>(end) - progress_.start);
+  totals.lost = std::max<std::int64_t>(
+      static_cast<std::int64_t>(header.lost) - progress_.lost_before - progress_.overwritten, 0);
+}
+
+void LogWriter::append(std::span<const std::byte> bytes) {
+  frame_.insert(frame_.end(), bytes.begin(), bytes.end());
+}
+
+// Writes nothing if that would leave less than `reserve` below the limit.
+bool LogWriter::write_frame(Bytes reserve) {
+  if (frame_.empty()) return true;
+  compressed_.resize(std::max(compressed_.size(), ZSTD_compressBound(frame_.size())));
+  const std::size_t size = ZSTD_compress2(compressor_.get(), compressed_.data(), compressed_.size(),
+                                          frame_.data(), frame_.size());
+  if (ZSTD_isError(size) != 0) throw Error("zstd: {}", ZSTD_getErrorName(size));
+  if (static_cast<Bytes>(size) > to_.limit - reserve - *to_.written) return false;
+  put(std::span(compressed_).first(size));
+  frame_.clear();
+  unwritten_header_.clear();
+  first_in_frame_.reset();
+  written_progress_ = progress_;
+  return true;
+}
+
+// The file has every event from before the first chunk that it lacks, so the log can stop there.
+void LogWriter::end_at_limit() {
+  if (!first_in_frame_) return;
+  progress_ = written_progress_;
+  iopro_chunk end = *first_in_frame_;
+  if (!progress_.last || progress_.last->run == end.run) {
+    ++end.run;
+    end.gap_reason = IOPRO_GAP_STOPPED;
+    end.gap_ticks = end.ticks;
+    end.gap_ns = end.ns;
+  }
+  end.bytes = sizeof end;
+  end.flags = (end.flags & IOPRO_CHUNK_NS_CLOCK) | IOPRO_CHUNK_END;
+  count({end});
+  frame_ = unwritten_header_;
+  append(bytes_of(end));
+  if (write_frame(sizeof(Trailer))) write_trailer();
+}
+
+void LogWriter::write_trailer() {
+  if (!appending_) put(bytes_of(Trailer{.offset = *to_.written, .totals = progress_.totals}));
+}
+
+void LogWriter::put(std::span<const std::byte> bytes) const {
+  write_all(to_.file, bytes, to_.name);
+  *to_.written += static_cast<Bytes>(bytes.size());
+}
+
+}  // namespace iopro

@@ -1,0 +1,74 @@
+// Stores a log compressed, in frames that each stand alone, so that a cut costs only the last one.
+#pragma once
+
+#include <zstd.h>
+
+#include <atomic>
+#include <limits>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "profiler-core/log/chunk_stream.h"
+
+namespace iopro {
+
+// What a list of recordings shows.
+struct LogTotals {
+  Nanos duration = 0;
+  std::int64_t events = 0;
+  std::int64_t lost = 0;  // to a full buffer; what ring mode replaced is no loss here
+};
+
+// From the trailer that LogWriter leaves at the end of a whole log.
+std::optional<LogTotals> read_trailer(int file);
+
+class LogWriter {
+ public:
+  struct Destination {
+    int file = -1;
+    std::string name;
+    // The length of the whole frames in the file. It may be watched from anywhere.
+    std::atomic<Bytes>* written = nullptr;
+    Bytes limit = std::numeric_limits<Bytes>::max();
+    // How long a chunk may wait for its frame to fill.
+    Nanos patience = 0;
+  };
+  enum class Ending : std::uint8_t { stopped, triggered, size_limit, cut };
+
+  explicit LogWriter(Destination destination);
+
+  // Up to the end of the log, or to the limit; the file is then ended as a whole log.
+  Ending copy(ByteSource& source);
+  const LogTotals& totals() const { return progress_.totals; }
+
+ private:
+  struct Progress {
+    LogTotals totals;
+    std::optional<iopro_chunk> last;
+    Nanos start = 0;
+    std::int64_t lost_before = 0;
+    std::int64_t overwritten = 0;
+  };
+
+  void take_header(const ChunkStream& stream);
+  void count(const Chunk& chunk);
+  void append(std::span<const std::byte> bytes);
+  bool write_frame(Bytes reserve);
+  void end_at_limit();
+  void write_trailer();
+  void put(std::span<const std::byte> bytes) const;
+
+  Destination to_;
+  bool appending_;
+  std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> compressor_;
+  std::vector<std::byte> frame_;
+  std::vector<std::byte> compressed_;
+  std::optional<iopro_chunk> first_in_frame_;
+  std::vector<std::byte> unwritten_header_;
+  Progress progress_;
+  Progress written_progress_;
+};
+
+}  // namespace iopro

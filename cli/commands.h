@@ -2,5 +2,12 @@
 #pragma once
 
 #include <CLI/CLI.hpp>
+#include <span>
 
-namespace iopro::cli {}  // namespace iopro::cli
+namespace iopro::cli {
+
+void add_record(CLI::App& app, std::span<char*> arguments);
+void add_list(CLI::App& app);
+void add_remove(CLI::App& app);
+
+}  // namespace iopro::cli

@@ -10,6 +10,9 @@ int main(int argc, char** argv) {
     CLI::App app("Storage I/O profiler: from the system call to the disk, and back", "iopro");
     app.set_version_flag("--version", "iopro " IOPRO_RELEASE);
     app.require_subcommand(1);
+    iopro::cli::add_record(app, {argv, static_cast<std::size_t>(argc)});
+    iopro::cli::add_list(app);
+    iopro::cli::add_remove(app);
     CLI11_PARSE(app, argc, argv);
     return 0;
   } catch (const std::exception& error) {

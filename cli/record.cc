@@ -129,7 +129,8 @@ void add_record(CLI::App& app, std::span<char*> arguments) {
   command->add_flag("--fingerprint", settings.fingerprint, "Add an MD5 of each sector transferred");
   command->add_flag_callback(
       "--no-sync", [options] { options->sync = false; }, "Do not flush what COMMAND left dirty");
-  const CLI::Option* quiet = command->add_flag("-q,--quiet", "Print only faults and losses");
+  const CLI::Option* quiet =
+      command->add_flag("-q,--quiet")->description("Print only faults and losses");
   command->add_option("COMMAND", options->command, "Record while it runs; exit with its status")
       ->option_text("..");
   command->positionals_at_end();

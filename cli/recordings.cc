@@ -72,7 +72,8 @@ void add_remove(CLI::App& app) {
   const auto prefix = std::make_shared<std::string>();
   CLI::App* command = app.add_subcommand("remove", "Remove recordings from the trace folder");
   command->add_option("-p,--prefix", *prefix, "Those whose name begins so")->required();
-  const CLI::Option* force = command->add_flag("-f,--force", "Stop and remove a running one too");
+  const CLI::Option* force =
+      command->add_flag("-f,--force")->description("Stop and remove a running one too");
   command->callback([prefix, force] { remove(*prefix, force->count() > 0); });
 }
 

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <future>
+#include <thread>
 
 #include "profiler-core/control/command.h"
 #include "profiler-core/control/trace_folder.h"

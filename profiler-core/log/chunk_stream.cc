@@ -29,6 +29,11 @@ bool is_sound(const iopro_log_header& header) {
          agrees_with_this_release(header);
 }
 
+bool begins_piece(const std::byte* bytes) {
+  const auto magic = load<std::uint32_t>(bytes);
+  return magic == IOPRO_CHUNK_MAGIC || magic == static_cast<std::uint32_t>(IOPRO_LOG_MAGIC);
+}
+
 }  // namespace
 
 ChunkStream::ChunkStream(ByteSource& source) : source_(source) {
@@ -88,9 +93,14 @@ bool ChunkStream::plausible(const iopro_chunk& header) const {
 ChunkStream::Piece ChunkStream::read_chunk() {
   const auto header = source_.peek_as<iopro_chunk>();
   if (!header || !plausible(*header)) return Piece::junk;
-  auto whole = source_.peek(header->bytes);
-  whole = whole.first(std::min<std::size_t>(whole.size(), header->bytes));
   chunk_.header = *header;
+  // Damage that begins inside a chunk may show only in what follows it. A marker must not wait.
+  const std::size_t checked = header->bytes + (chunk_.is_marker() ? 0 : kWordBytes);
+  auto whole = source_.peek(checked);
+  if (!chunk_.is_marker() && whole.size() >= checked && !begins_piece(&whole[header->bytes])) {
+    return Piece::junk;
+  }
+  whole = whole.first(std::min<std::size_t>(whole.size(), header->bytes));
   const auto events = whole.subspan(sizeof *header);
   check_events(events);
 
@@ -125,8 +135,8 @@ void ChunkStream::check_events(std::span<const std::byte> events) {
 
 void ChunkStream::skip_junk() {
   for (source_.skip(1); !source_.peek(1).empty(); source_.skip(1)) {
-    if (source_.peek_as<std::uint64_t>() == IOPRO_LOG_MAGIC) return;
-    if (source_.peek_as<std::uint32_t>() == IOPRO_CHUNK_MAGIC) return;
+    const auto rest = source_.peek(kWordBytes);
+    if (rest.size() >= kWordBytes && begins_piece(rest.data())) return;
   }
 }
 

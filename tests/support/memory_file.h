@@ -1,6 +1,7 @@
 // Bytes that can be opened by a path, and leave nothing behind.
 #pragma once
 
+#include <fcntl.h>
 #include <sys/mman.h>
 
 #include <filesystem>
@@ -19,6 +20,7 @@ class MemoryFile {
 
   // Child processes can open it too.
   std::filesystem::path path() const { return "/proc/self/fd/" + std::to_string(file_.get()); }
+  Descriptor open() const { return open_file(path(), O_RDONLY); }
 
  private:
   Descriptor file_;

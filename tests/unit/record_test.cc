@@ -1,0 +1,213 @@
+// Recording against a mock of the kernel's files, the trace folder, and output files.
+#include "profiler-core/control/record.h"
+
+#include <gmock/gmock.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <thread>
+
+#include "profiler-core/control/trace_folder.h"
+#include "profiler-core/error.h"
+#include "profiler-core/io/output_file.h"
+#include "tests/support/events.h"
+#include "tests/support/shell.h"
+#include "tests/support/workload.h"
+
+namespace iopro::test {
+namespace {
+
+using namespace std::chrono_literals;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::MatchesRegex;
+
+auto says(const char* text) { return ::testing::ThrowsMessage<Error>(HasSubstr(text)); }
+
+struct Observer final : RecordObserver {
+  std::vector<std::string> notes;
+  RecordResult result;
+
+  void note(const std::string& text) override { notes.push_back(text); }
+  void started(const std::filesystem::path& /*path*/) override {}
+  void progress(const RecordProgress& /*progress*/) override {}
+  void finished(const RecordResult& value) override { result = value; }
+};
+
+class Record : public ::testing::Test {
+ protected:
+  static constexpr const char* kOriginal = "0\nsdb\nblock\nring\n0\n0\n64\n";
+  static constexpr const char* kShow =
+      "cd sys/kernel/iopro; cat enable devices layers mode fingerprint trigger_us buffer_mb";
+
+  Record() {
+    shell.run(R"(mkdir -p dev sys/kernel/iopro sys/class/block/sda; cd sys/kernel/iopro
+      for name in enable fingerprint trigger_us buffer_used clear events_recorded events_lost; do
+        echo 0 >$name
+      done
+      echo sdb >devices; echo block >layers; echo ring >mode; echo 64 >buffer_mb)");
+    LogBuilder log;
+    write_workload({.operations = 101}, log);
+    raw_log = log.end_run(IOPRO_GAP_FULL, 1013).at(log.header().start_ns + 2500'000'000).finish();
+    shell.write("dev/iopro", raw_log);
+    ::setenv("IOPRO_DIR", shell.path("folder/deep").c_str(), 1);
+    options.output = shell.path("run.iopro");
+  }
+
+  void wrap(const std::string& script) {
+    options.command = {"sh", "-c", "cd " + shell.path("").native() + "; " + script};
+    options.sync = false;
+  }
+  int run() { return record(Kernel(shell.path("")), options, observer); }
+  void expect_the_log_in(const std::string& name) const {
+    EXPECT_TRUE(Events::of(shell.read(name)).all == Events::of(raw_log).all);
+  }
+  // A recorder in another process, once it is recording.
+  pid_t start_recorder() {
+    options.duration = 1min;
+    const pid_t child = ::fork();
+    if (child == 0) ::_exit(run());
+    await("grep -q 1 sys/kernel/iopro/enable");
+    return child;
+  }
+  void await(const std::string& condition) const {
+    shell.run("timeout 60 bash -c 'until " + condition + "; do sleep 0.02; done'");
+  }
+  std::string iopro(const std::string& arguments) const {
+    return shell.run(IOPRO_PROGRAM " " + arguments + " 2>&1 || echo status $?");
+  }
+
+  Shell shell;
+  std::string raw_log;
+  RecordOptions options;
+  Observer observer;
+};
+
+TEST_F(Record, SetsUpTheKernelAndPutsItBack) {
+  options.settings = {.devices = {"sda"}, .buffer_mib = 8, .fingerprint = true, .trigger = 5ms};
+  wrap(fmt::format("({}) >during; exit 42", kShow));
+  EXPECT_EQ(run(), 42);
+  EXPECT_EQ(shell.read("during"), "1\nsda\nall\nhold\n1\n5000\n8\n");
+  EXPECT_EQ(shell.run(kShow), kOriginal);
+  EXPECT_EQ(shell.run("stat -c %a run.iopro"), "600\n");
+  EXPECT_EQ(observer.result.totals.lost, 1013);
+  expect_the_log_in("run.iopro");
+}
+
+TEST_F(Record, WritesNothingWhileTheBufferHasRoom) {
+  wrap("sleep 0.3; stat -c %s run.iopro >size; kill -TERM $$");
+  EXPECT_EQ(run(), 128 + SIGTERM);
+  EXPECT_EQ(shell.read("size"), "0\n");
+}
+
+TEST_F(Record, LetsACommandOutlastTheDuration) {
+  options.duration = 10ms;
+  wrap("until [ -s run.iopro ]; do sleep 0.02; done; sleep 0.5; exit 3");
+  EXPECT_EQ(run(), 3);
+  expect_the_log_in("run.iopro");
+}
+
+TEST_F(Record, ChangesNothingAfterASlip) {
+  shell.write("run.iopro", "older");
+  options.command = {"no-such-program"};
+  EXPECT_THAT([&] { run(); }, says("command not found"));
+  options.command = {};
+  options.settings.devices = {"sdz"};
+  EXPECT_THAT([&] { run(); }, says("\"sdz\" is not a block device"));
+  EXPECT_EQ(shell.run(kShow), kOriginal);
+  shell.write("sys/kernel/iopro/enable", "1\n");
+  EXPECT_THAT([&] { run(); }, says("recording already"));
+  EXPECT_EQ(shell.read("sys/kernel/iopro/enable"), "1\n");
+  EXPECT_EQ(shell.run("cat run.iopro; ls -A | grep -c iopro"), "older1\n");
+  EXPECT_THAT([&] { Kernel(shell.path("dev")); }, says("has no IOPro"));
+}
+
+TEST_F(Record, SavesALogThatNobodyRead) {
+  shell.write("sys/kernel/iopro/buffer_used", "100\n");
+  options.duration = 1ms;
+  run();
+  EXPECT_THAT(observer.notes, ElementsAre(HasSubstr("-unread.iopro")));
+  EXPECT_TRUE(shell.run("cat *-unread.iopro") == raw_log);
+}
+
+TEST_F(Record, ReportsAFullDisk) {
+  options.output = "/dev/full";
+  EXPECT_THAT([&] { run(); }, says("No space left on device"));
+  EXPECT_EQ(shell.run(kShow), kOriginal);
+}
+
+TEST_F(Record, OutlivesSigkill) {
+  options.settings.buffer_mib = 8;
+  const pid_t recorder = start_recorder();
+  shell.write("sys/kernel/iopro/buffer_used", "100\n");
+  ::kill(recorder, SIGKILL);
+  ::waitpid(recorder, nullptr, 0);
+  await("grep -q 64 sys/kernel/iopro/buffer_mb");
+  EXPECT_EQ(shell.run(kShow), kOriginal);
+  expect_the_log_in("run.iopro");
+}
+
+TEST_F(Record, ListsAndRemovesOnlyItsOwn) {
+  EXPECT_THAT(iopro("list"), HasSubstr("no recording in"));
+  options.output.clear();
+  wrap("true");
+  run();
+  shell.write("folder/deep/cut.iopro", raw_log.substr(0, raw_log.size() / 2));
+  shell.write("folder/deep/raw.iopro", raw_log);
+  shell.write("folder/outside.iopro", raw_log);
+  shell.run("cd folder/deep; echo text >rubbish.iopro; ln -s ../outside.iopro ref.iopro");
+  EXPECT_THAT(iopro("list"), MatchesRegex("In .*/folder/deep:\n"
+                                          "NAME +STATE +DURATION +SIZE +LOST\n"
+                                          "[0-9]{8}-[0-9]{6}-sh.iopro +complete .* KiB +1,013\n"
+                                          "cut.iopro +damaged .* 0\n"
+                                          "raw.iopro +complete +2.50 s .* 1,013\n"));
+  EXPECT_THAT(iopro("remove --prefix ../outside"), HasSubstr("status 1"));
+  EXPECT_THAT(iopro("remove --prefix ''"), HasSubstr("status 1"));
+  EXPECT_EQ(iopro("remove --prefix r"), "removed raw.iopro\n");
+  EXPECT_EQ(shell.run("cd folder/deep; ls r* ../*.iopro"),
+            "../outside.iopro\nref.iopro\nrubbish.iopro\n");
+}
+
+TEST_F(Record, RemovesARunningRecordingOnlyByForce) {
+  options.output.clear();
+  const pid_t recorder = start_recorder();
+  EXPECT_THAT(iopro("list --prefix 2"), HasSubstr("running"));
+  EXPECT_THAT(iopro("remove --prefix 2"), HasSubstr("--force stops and removes it\nstatus 1"));
+  EXPECT_THAT(iopro("remove --prefix 2 --force"), MatchesRegex("removed [^\n]*\n"));
+  EXPECT_EQ(shell.run(kShow), kOriginal);
+  EXPECT_EQ(shell.run("ls -A folder/deep"), "");
+  int status = -1;
+  ::waitpid(recorder, &status, 0);
+  EXPECT_EQ(status, 0);
+}
+
+TEST(OutputFile, AppearsWholeOrNotAtAll) {
+  const Shell shell;
+  shell.write("out", "old");
+  OutputFile(shell.path("out")).write("abandoned");
+  EXPECT_EXIT(
+      {
+        const OutputFile interrupted(shell.path("out"));
+        std::raise(SIGTERM);
+      },
+      ::testing::KilledBySignal(SIGTERM), "");
+  EXPECT_EQ(shell.run("ls -A; cat out"), "out\nold");
+
+  OutputFile output(shell.path("out"));
+  output.write("new");
+  output.commit();
+  EXPECT_EQ(shell.run("ls -A; cat out; stat -c %a out"), "out\nnew600\n");
+}
+
+TEST(OutputFile, NeverReplacesAnInput) {
+  const Shell shell;
+  shell.run("echo log >in; ln in hard; ln -s in soft");
+  const std::vector inputs{shell.path("in")};
+  for (const char* name : {"in", "hard", "soft", "./in"}) {
+    EXPECT_THAT([&] { OutputFile(shell.path(name), inputs); }, says("is the input")) << name;
+  }
+}
+
+}  // namespace
+}  // namespace iopro::test

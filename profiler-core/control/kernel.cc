@@ -60,7 +60,10 @@ void Kernel::set(std::string_view name, std::string_view value) const {
   const std::string line = fmt::format("{}\n", value);
   if (::write(file.get(), line.data(), line.size()) >= 0) return;
   if (errno == EPERM) throw open_error(folder_ / name);
-  if (errno == ENOMEM || (name == "buffer_mb" && errno != EBUSY)) {
+  if (errno == EINVAL && name == "buffer_mb") {
+    throw Error("a buffer of {} MiB is too small for this many CPUs", value);
+  }
+  if (errno == ENOMEM) {
     throw Error("this machine cannot spare a buffer of {} MiB: ask for a smaller one with -b",
                 name == "buffer_mb" ? std::string(value) : get("buffer_mb"));
   }

@@ -14,8 +14,6 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-void discard_log(const Kernel& kernel) { kernel.set("clear", "1"); }
-
 void stream(const Session& session, const Signals& signals, Clock::time_point deadline,
             Sink& sink) {
   const std::jthread timer([&](const std::stop_token& token) {
@@ -37,15 +35,17 @@ void read_live(const LiveOptions& options, Sink& sink) {
   if (const auto note = session.save_unread_log(make_trace_folder)) {
     std::fprintf(stderr, "iopro: %s\n", note->c_str());
   }
-  session.apply({.devices = options.devices, .layers = options.layers}, discard_log);
+  session.apply({.devices = options.devices, .layers = options.layers},
+                [&] { session.discard_log(); });
   session.start();
   try {
     stream(session, signals,
            options.duration ? Clock::now() + *options.duration : Clock::time_point::max(), sink);
   } catch (...) {
-    discard_log(session.kernel());
+    session.discard_log();
     throw;
   }
+  session.discard_log();
 }
 
 }  // namespace iopro

@@ -20,24 +20,18 @@ namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
-// A counter that the session's guardian can still read when this process is gone.
-class SharedCounter {
- public:
-  SharedCounter() {
-    void* memory =
-        ::mmap(nullptr, sizeof *value_, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (memory == MAP_FAILED) throw system_error("mmap");
-    value_ = new (memory) std::atomic<Bytes>(0);
-  }
-  SharedCounter(const SharedCounter&) = delete;
-  SharedCounter& operator=(const SharedCounter&) = delete;
-  ~SharedCounter() { ::munmap(value_, sizeof *value_); }
-
-  std::atomic<Bytes>* get() const { return value_; }
-
- private:
-  std::atomic<Bytes>* value_ = nullptr;
+// What the session's guardian needs to know when this process is gone.
+struct Legacy {
+  std::atomic<bool> unsaved = false;  // the kernel's log is ours, and not all in the file
+  std::atomic<Bytes> written = 0;
 };
+
+std::shared_ptr<Legacy> make_shared_legacy() {
+  void* memory =
+      ::mmap(nullptr, sizeof(Legacy), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) throw system_error("mmap");
+  return {new (memory) Legacy, [](Legacy* legacy) { ::munmap(legacy, sizeof *legacy); }};
+}
 
 // Work on another thread, which ends Signals::wait() when it is done.
 template <typename Result>
@@ -97,12 +91,12 @@ class Recorder {
 
  private:
   const Kernel& kernel() const { return session_->kernel(); }
-  void prepare();
+  void start();
   void watch();
   bool is_over();
   void start_saving();
   RecordResult save(Descriptor log) const;
-  void rescue(const Kernel& kernel) const;
+  void rescue();
 
   const RecordOptions& options_;
   RecordObserver& observer_;
@@ -111,51 +105,60 @@ class Recorder {
   std::optional<Session> session_;
   OutputFile output_;
   bool to_file_;
-  SharedCounter written_;
+  std::shared_ptr<Legacy> legacy_ = make_shared_legacy();
   Job<void> syncing_;
   Job<RecordResult> saving_;
 };
 
-void Recorder::prepare() {
+void Recorder::start() {
   const auto beside_output = [&] {
     return to_file_ && output_.path() != "-" ? output_.path().parent_path() : make_trace_folder();
   };
   if (const auto note = session_->save_unread_log(beside_output)) observer_.note(*note);
-  session_->apply(options_.settings, [&](const Kernel& kernel) { rescue(kernel); });
+  session_->apply(options_.settings, [&] { rescue(); });
+  // An older file is replaced only when the kernel has shown that it can record.
+  const bool replacing = to_file_ && fs::exists(output_.path());
+  if (replacing) session_->start();
   // The file is in place from the start, so that nothing depends on this process ending well.
   output_.commit();
   mark_as_running(output_.descriptor());
   // Its creation is not to show up in the recording.
   ::fsync(output_.descriptor());
+  if (replacing) kernel().set("clear", "1");
+  legacy_->unsaved = true;
+  session_->start();
 }
 
 RecordResult Recorder::run() {
-  prepare();
-  session_->start();
+  start();
   observer_.started(output_.path());
   if (command_ != nullptr) command_->start(signals_, output_.path() == "-");
   watch();
   session_->stop();
-  if (!saving_.started()) start_saving();
+  const bool streamed = saving_.started();
+  if (!streamed) start_saving();
   RecordResult result;
   try {
     result = saving_.get();
   } catch (const std::exception& error) {
-    if (!to_file_) kernel().set("clear", "1");
-    throw Error("{}. The first {} bytes are safe{}", error.what(), written_.get()->load(),
-                kernel().holds_unread_log()
-                    ? "; the kernel holds the end of the log: cat /dev/iopro > FILE"
-                    : "");
+    if (!to_file_) {
+      session_->discard_log();
+      throw;
+    }
+    throw Error("{}. The file is sound up to byte {}, and `cat /dev/iopro > FILE` saves {}",
+                error.what(), legacy_->written.load(),
+                streamed ? "the end of the log" : "the whole log");
   }
-  if (result.ending == LogWriter::Ending::size_limit) kernel().set("clear", "1");
+  legacy_->unsaved = false;
+  session_->discard_log();
   // Whoever waits for the file to be closed may then start anew.
   session_.reset();
   return result;
 }
 
 void Recorder::watch() {
-  const Clock::time_point start = Clock::now();
-  const auto deadline = options_.duration ? start + *options_.duration : Clock::time_point::max();
+  const Clock::time_point begun = Clock::now();
+  const auto deadline = options_.duration ? begun + *options_.duration : Clock::time_point::max();
   const Bytes buffer_mib = kernel().number("buffer_mb");
   // Half of the buffer lasts this long at 250 MB of events a second.
   const Clock::duration interval = std::clamp<Clock::duration>(2ms * buffer_mib, 2ms, 100ms);
@@ -163,17 +166,17 @@ void Recorder::watch() {
   const Bytes hold =
       to_file_ ? std::min(progress.buffer_size / 2, options_.size_limit.value_or(INT64_MAX)) : 0;
 
-  for (Clock::time_point shown = start; Clock::now() < deadline && !is_over();) {
+  for (Clock::time_point shown = begun; Clock::now() < deadline && !is_over();) {
     if (!saving_.started() && !options_.settings.ring && kernel().number("buffer_used") >= hold) {
       start_saving();
     }
     if (Clock::now() - shown >= 500ms) {
       shown = Clock::now();
-      progress.totals = {std::chrono::nanoseconds(shown - start).count(),
+      progress.totals = {std::chrono::nanoseconds(shown - begun).count(),
                          kernel().number("events_recorded"),
                          options_.settings.ring ? 0 : kernel().number("events_lost")};
       progress.buffer_used = kernel().number("buffer_used");
-      progress.written = *written_.get();
+      progress.written = legacy_->written;
       progress.syncing = syncing_.started();
       observer_.progress(progress);
     }
@@ -200,27 +203,27 @@ RecordResult Recorder::save(Descriptor log) const {
   ByteSource source(std::move(log), Kernel::kLogName);
   LogWriter writer({.file = output_.descriptor(),
                     .name = std::string(output_.name()),
-                    .written = written_.get(),
+                    .written = &legacy_->written,
                     .limit = options_.size_limit.value_or(INT64_MAX),
                     .patience = to_file_ ? std::nano::den : 0});
   const LogWriter::Ending ending = writer.copy(source);
   if (to_file_ && ::fsync(output_.descriptor()) != 0 && errno != EINVAL) {
     throw system_error(output_.name());
   }
-  return {output_.path(), writer.totals(), *written_.get(), ending};
+  return {output_.path(), writer.totals(), legacy_->written, ending};
 }
 
 // In the guardian, after this process was killed: adds what the kernel still holds to the file.
-void Recorder::rescue(const Kernel& kernel) const {
-  if (!kernel.holds_unread_log()) return;
+void Recorder::rescue() {
+  if (!legacy_->unsaved) return;
   if (to_file_ && output_.path() != "-") {
-    const Bytes whole = *written_.get();
+    const Bytes whole = legacy_->written;
     if (::ftruncate(output_.descriptor(), whole) != 0) throw system_error(output_.name());
     ::lseek(output_.descriptor(), whole, SEEK_SET);
     mark_as_running(output_.descriptor());
-    save(kernel.open_log());
+    save(kernel().open_log());
   }
-  kernel.set("clear", "1");
+  session_->discard_log();
 }
 
 int wait_for(WrappedCommand& command, const Signals& signals) {

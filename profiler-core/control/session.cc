@@ -81,7 +81,7 @@ std::optional<std::string> Session::save_unread_log(
   }
 }
 
-void Session::apply(const Settings& settings, const std::function<void(const Kernel&)>& rescue) {
+void Session::apply(const Settings& settings, const std::function<void()>& rescue) {
   const Values values = values_of(settings, kernel_);
   for (const auto& [name, value] : values) originals_.emplace_back(name, kernel_.get(name));
   start_guardian(rescue);
@@ -90,7 +90,7 @@ void Session::apply(const Settings& settings, const std::function<void(const Ker
   }
 }
 
-void Session::start_guardian(const std::function<void(const Kernel&)>& rescue) {
+void Session::start_guardian(const std::function<void()>& rescue) {
   std::array<int, 2> ends{};
   if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw system_error("pipe");
   const Descriptor watch(ends[0]);
@@ -109,13 +109,18 @@ void Session::start_guardian(const std::function<void(const Kernel&)>& rescue) {
     read_some(watch.get(), {&nothing, 1}, "pipe");
   });
   stop();
-  attempt([&] { rescue(kernel_); });
+  attempt(rescue);
   put_back();
   ::_exit(0);
 }
 
 void Session::stop() const noexcept {
   attempt([&] { kernel_.set("enable", "0"); });
+}
+
+void Session::discard_log() {
+  log_ = {};
+  attempt([&] { kernel_.set("clear", "1"); });
 }
 
 void Session::put_back() const noexcept {

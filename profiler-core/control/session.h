@@ -43,12 +43,14 @@ class Session {
 
   // Call it before any thread starts. If this process is killed later on, another one stops the
   // recording, runs `rescue` for the log and puts the settings back.
-  void apply(const Settings& settings, const std::function<void(const Kernel&)>& rescue);
+  void apply(const Settings& settings, const std::function<void()>& rescue);
   void start() const { kernel_.set("enable", "1"); }
   void stop() const noexcept;
+  // After the stop, once no copy of log() is open. It gives the buffer's memory back.
+  void discard_log();
 
  private:
-  void start_guardian(const std::function<void(const Kernel&)>& rescue);
+  void start_guardian(const std::function<void()>& rescue);
   void put_back() const noexcept;
 
   Kernel kernel_;

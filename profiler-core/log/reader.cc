@@ -66,9 +66,9 @@ class LogReader {
   std::vector<std::uint64_t> last_ticks_;  // of each CPU's events in this run
   Bytes sound_until_ = 0;
   bool after_junk_ = false;
+  bool was_full_ = false;
   std::optional<Hole> hole_;
   std::optional<Gap> gap_;  // its end is not known yet
-  std::uint64_t unreported_overwritten_ = 0;
 
   std::int64_t recorded_ = 0;
   std::int64_t dropped_ = 0;
@@ -112,8 +112,7 @@ void LogReader::take_header() {
                 source_.name(), stream_.offset());
   }
   fresh_header_ = true;
-  unreported_overwritten_ = stream_.header().overwritten;
-  add_up(overwritten_, unreported_overwritten_);
+
   if (!last_) sound_until_ = source_.offset();
 }
 
@@ -128,6 +127,11 @@ void LogReader::take(const Chunk& chunk) {
   const bool follows = in_run_ && header.sequence == next_sequence_;
   const bool same_run = in_run_ && header.run == last_->run && !is_end;
 
+  // After a copy that broke off, the kernel gives the next reader some chunks again.
+  if (fresh_header_ && in_run_ && !is_end && header.sequence < next_sequence_ &&
+      header.ns <= last_->ns) {
+    return;
+  }
   if (!in_run_ || (fresh_header_ && !follows)) {
     enter_log(header);
   } else if (same_run) {
@@ -179,6 +183,11 @@ void LogReader::enter_log(const iopro_chunk& chunk) {
     const std::int64_t lost = take_lost(chunk);
     if (!gap_) gap_ = Gap{merger_.now().ns, kNone, GapReason::stopped, lost};
   }
+  // What was dropped before a ring's oldest chunk is as far out of reach as what it replaced.
+  if (const std::uint64_t replaced = stream_.header().overwritten; replaced > 0) {
+    add_up(overwritten_, replaced);
+    if (!last_) add_up(overwritten_, chunk.lost);
+  }
   ignore_before_ = static_cast<Nanos>(stream_.header().start_ns);
   begin_run(chunk);
   if (after_junk_ && !was_cut) {
@@ -202,8 +211,7 @@ void LogReader::begin_run(const iopro_chunk& chunk) {
 }
 
 std::int64_t LogReader::take_lost(const iopro_chunk& chunk) {
-  std::uint64_t lost = chunk.lost - std::min(chunk.lost, last_->lost);
-  if (lost >= unreported_overwritten_) lost -= std::exchange(unreported_overwritten_, 0);
+  const std::uint64_t lost = chunk.lost - std::min(chunk.lost, last_->lost);
   add_up(dropped_, lost);
   return static_cast<std::int64_t>(lost);
 }
@@ -220,6 +228,7 @@ void LogReader::end_run(const iopro_chunk& next) {
   GapReason reason = next.gap_reason == IOPRO_GAP_NONE ? GapReason::stopped
                                                        : static_cast<GapReason>(next.gap_reason);
   if (is_stop && lost > 0) reason = GapReason::full;
+  was_full_ |= reason == GapReason::full;
   gap_ = Gap{end, kNone, reason, lost};
   // Where the recording simply stopped, there is a gap only if another log follows.
   if ((next.flags & IOPRO_CHUNK_END) != 0 && (!is_stop || lost > 0)) {
@@ -305,7 +314,7 @@ void LogReader::finish() {
     }
   }
   if (notes_.size() == kMaxNotes) note(fmt::format("is damaged in {} places", damaged_places_));
-  if (dropped_ > 0) {
+  if (was_full_) {
     notes_.push_back(fmt::format(
         "{} events were lost, as the buffer was full; record with a larger one, or fewer layers",
         dropped_));

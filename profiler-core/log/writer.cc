@@ -71,7 +71,7 @@ LogWriter::Ending LogWriter::copy(ByteSource& source) {
 void LogWriter::take_header(const ChunkStream& stream) {
   if (!progress_.last) {
     progress_.start = static_cast<Nanos>(stream.header().start_ns);
-    progress_.overwritten = static_cast<std::int64_t>(stream.header().overwritten);
+
     written_progress_ = progress_;
     unwritten_header_.assign(stream.bytes().begin(), stream.bytes().end());
   }
@@ -86,8 +86,7 @@ void LogWriter::count(const Chunk& chunk) {
   LogTotals& totals = progress_.totals;
   totals.events += chunk.count;
   totals.duration = std::max(totals.duration, static_cast<Nanos>(end) - progress_.start);
-  totals.lost = std::max<std::int64_t>(
-      static_cast<std::int64_t>(header.lost) - progress_.lost_before - progress_.overwritten, 0);
+  totals.lost = static_cast<std::int64_t>(header.lost) - progress_.lost_before;
 }
 
 void LogWriter::append(std::span<const std::byte> bytes) {

@@ -49,7 +49,6 @@ class LogWriter {
     std::optional<iopro_chunk> last;
     Nanos start = 0;
     std::int64_t lost_before = 0;
-    std::int64_t overwritten = 0;
   };
 
   void take_header(const ChunkStream& stream);

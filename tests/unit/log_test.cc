@@ -127,7 +127,7 @@ TEST(Reader, StartsAWrappedRingInTheMiddleOfAChunk) {
   log.header().start_ns = kStart + 15;
   log.header().overwritten = 1000;
   log.thread(7).after(10).add(IOPRO_EV_CALL, 0, iopro_call{});
-  log.after(10).add(IOPRO_EV_RETURN, 0, iopro_result{}).end_run(IOPRO_GAP_TRIGGERED, 1000);
+  log.after(10).add(IOPRO_EV_RETURN, 0, iopro_result{}).end_run(IOPRO_GAP_TRIGGERED);
   const Events events = Events::of(log.finish());
   const std::string tid("\7\0\0\0", 4);
   ASSERT_EQ(events.all.size(), 2);
@@ -215,11 +215,15 @@ TEST(Reader, JoinsLogsOfOneBoot) {
 }
 
 TEST(Reader, GoesOnWhereAnEarlierReaderLeftOff) {
-  std::string log = overlapping_chunks();
-  log.insert(chunks_of(log)[2].offset, log.substr(0, sizeof(iopro_log_header)));
-  const Events events = Events::of(log);
-  EXPECT_THAT(stamps(events), ElementsAre(10, 20, 30, 40, 50, 60, 70));
-  EXPECT_THAT(events.gaps, IsEmpty());
+  const std::string whole = overlapping_chunks();
+  const std::vector<ChunkPlace> chunks = chunks_of(whole);
+  for (const std::size_t again_from : {0, 1, 2}) {
+    const Events events =
+        Events::of(whole.substr(0, chunks[2].offset) + whole.substr(0, chunks[0].offset) +
+                   whole.substr(chunks[again_from].offset));
+    EXPECT_THAT(stamps(events), ElementsAre(10, 20, 30, 40, 50, 60, 70));
+    EXPECT_THAT(events.gaps, IsEmpty());
+  }
 }
 
 TEST(Reader, SaysWhatIsWrongWithAHeader) {

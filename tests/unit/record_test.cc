@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <thread>
 
 #include "profiler-core/control/trace_folder.h"
 #include "profiler-core/error.h"
@@ -140,7 +139,6 @@ TEST_F(Record, ReportsAFullDisk) {
 TEST_F(Record, OutlivesSigkill) {
   options.settings.buffer_mib = 8;
   const pid_t recorder = start_recorder();
-  shell.write("sys/kernel/iopro/buffer_used", "100\n");
   ::kill(recorder, SIGKILL);
   ::waitpid(recorder, nullptr, 0);
   await("grep -q 64 sys/kernel/iopro/buffer_mb");

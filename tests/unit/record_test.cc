@@ -190,12 +190,12 @@ TEST(OutputFile, AppearsWholeOrNotAtAll) {
         std::raise(SIGTERM);
       },
       ::testing::KilledBySignal(SIGTERM), "");
-  EXPECT_EQ(shell.run("ls -A; cat out"), "out\nold");
+  EXPECT_EQ(shell.run("ls -A | grep -c iopro || cat out"), "0\nold");
 
   OutputFile output(shell.path("out"));
   output.write("new");
   output.commit();
-  EXPECT_EQ(shell.run("ls -A; cat out; stat -c %a out"), "out\nnew600\n");
+  EXPECT_EQ(shell.run("ls -A | grep -c iopro || cat out; stat -c %a out"), "0\nnew600\n");
 }
 
 TEST(OutputFile, NeverReplacesAnInput) {

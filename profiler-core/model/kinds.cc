@@ -54,7 +54,7 @@ std::string_view name(Completion value) {
 }
 
 std::string_view name(CommitReason value) {
-  return pick(value, {"sync", "call", "timer", "fast", "unknown"});
+  return pick(value, {"sync", "forced", "timer", "fast", "unknown"});
 }
 
 std::string_view name(IoClass value) {

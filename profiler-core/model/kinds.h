@@ -23,7 +23,7 @@ enum class CacheType : std::uint8_t { hit, miss, readahead, pending, dirty, writ
 enum class IoType : std::uint8_t { read, write, flush, discard, write_zeroes, passthrough, other };
 enum class LinkKind : std::uint8_t { split, clone, remap, loop };
 enum class Completion : std::uint8_t { interrupt, polling, in_line, none };
-enum class CommitReason : std::uint8_t { sync, call, timer, fast, unknown };
+enum class CommitReason : std::uint8_t { sync, forced, timer, fast, unknown };
 enum class IoClass : std::uint8_t { data, metadata, journal, other };
 
 enum class Via : std::uint8_t {

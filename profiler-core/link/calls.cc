@@ -1,0 +1,117 @@
+#include "profiler-core/link/calls.h"
+
+#include "profiler-core/link/call_names.h"
+
+namespace iopro::link {
+
+void Calls::learn(const iopro_log_header& header) {
+  std::ranges::copy(header.audit_arch, architectures_.begin());
+}
+
+TextId Calls::type_name(std::uint32_t type) {
+  type &= 0xffff;
+  if (type >= type_names_.size()) type_names_.resize(type + 1);
+  TextId& name = type_names_[type];
+  if (name == TextId::none) name = context_.catalog.texts.intern(call_name(type, architectures_));
+  return name;
+}
+
+CallRef Calls::begin(const iopro_call& facts, Nanos start, ActorId actor) {
+  CallRef call = pool_.make();
+  Call& row = call->row;
+  row.id = next(last_id_);
+  row.start = call->accounted = start;
+  row.type = type_name(facts.type);
+  row.actor = actor;
+  row.fd = std::max(facts.fd, -1);
+  call->process = context_.catalog.actors[actor].process;
+  call->frames = 1;
+  if (facts.async_id != 0) {
+    row.asynchronous = true;
+    if (const CallRef lost = std::exchange(asynchronous_[facts.async_id], call)) abandon(*lost);
+  }
+  return call;
+}
+
+// Ends the time in which only its I/O was under way.
+void Calls::land(LiveCall& call) {
+  if (!call.in_flight) return;
+  waiters_.withdraw(*call.in_flight);
+  accountant_.waited(call, *call.in_flight);
+  call.in_flight = {};
+}
+
+CallRef Calls::resume(Key async_id) {
+  const auto found = asynchronous_.find(async_id);
+  if (found == asynchronous_.end()) return {};
+  land(*found->second);
+  ++found->second->frames;
+  return found->second;
+}
+
+void Calls::suspend(LiveCall& call) {
+  if (--call.frames > 0) return;
+  if (call.ended || !call.row.asynchronous) {
+    write(call);
+    return;
+  }
+  call.in_flight = waiters_.make();
+  Waiter& waiter = *call.in_flight;
+  waiter.kind = WaitKind::async;
+  waiter.start = context_.now;
+  waiter.layer = Layer::syscall;
+  waiter.process = call.process;
+  waiter.topic = {Topic::call, raw(call.row.id)};
+  waiters_.enlist(waiter);
+}
+
+void Calls::end(LiveCall& call, std::int32_t result) {
+  land(call);
+  accountant_.ran(call, Layer::syscall, context_.now);
+  Call& row = call.row;
+  row.end = context_.now;
+  row.result = result;
+  call.ended = true;
+  if (result > 0) {
+    row.bytes_read = call.reads ? result : 0;
+    row.bytes_written = call.writes ? result : 0;
+  }
+  if (result == 0 && call.renames && row.target.file != FileId::none &&
+      row.other_path != PathId::none) {
+    context_.catalog.files[row.target.file].path = row.other_path;
+  }
+  if (call.frames == 0) write(call);
+}
+
+void Calls::end_async(const iopro_async_end& facts) {
+  const auto call = asynchronous_.extract(facts.async_id);
+  if (call.empty()) {
+    ++context_.counters.events_without_start;
+  } else {
+    end(*call.mapped(), facts.result);
+  }
+}
+
+void Calls::abandon(LiveCall& call) {
+  land(call);
+  call.ended = true;
+  if (call.frames == 0) write(call);
+}
+
+void Calls::write(LiveCall& call) {
+  if (call.row.end == kNone) {
+    call.row.latency = {};
+    ++context_.counters.unfinished_calls;
+  }
+  context_.sink.call(call.row);
+}
+
+void Calls::clear() {
+  std::vector<CallRef> unfinished;
+  for (const auto& [key, call] : asynchronous_) unfinished.push_back(call);
+  asynchronous_.clear();
+  std::ranges::sort(unfinished, {}, [](const CallRef& call) { return call->row.id; });
+  for (const CallRef& call : unfinished) abandon(*call);
+}
+
+}  // namespace iopro::link

@@ -1,0 +1,43 @@
+// Calls from their start to their end, on one thread or handed among several.
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include "profiler-core/link/latency.h"
+
+namespace iopro::link {
+
+class Calls {
+ public:
+  Calls(Context& context, Accountant& accountant, Waiters& waiters)
+      : context_(context), accountant_(accountant), waiters_(waiters) {}
+
+  void learn(const iopro_log_header& header);
+
+  CallRef begin(const iopro_call& facts, Nanos start, ActorId actor);
+  // Null if it began before the run.
+  CallRef resume(Key async_id);
+  // A thread has stopped working on it.
+  void suspend(LiveCall& call);
+  // It is written out when it has ended and no thread works on it.
+  void end(LiveCall& call, std::int32_t result);
+  void end_async(const iopro_async_end& facts);
+  void abandon(LiveCall& call);
+  void clear();
+
+ private:
+  TextId type_name(std::uint32_t type);
+  void land(LiveCall& call);
+  void write(LiveCall& call);
+
+  Context& context_;
+  Accountant& accountant_;
+  Waiters& waiters_;
+  Pool<LiveCall> pool_;
+  absl::flat_hash_map<Key, CallRef> asynchronous_;
+  std::array<std::uint32_t, 2> architectures_{};
+  std::vector<TextId> type_names_;
+  CallId last_id_{};
+};
+
+}  // namespace iopro::link

@@ -1,0 +1,85 @@
+// What every part of the linker shares.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+
+#include "profiler-core/model/sink.h"
+
+namespace iopro::link {
+
+// Everything that does not fit is counted, and lands in the `stats` table under these names.
+#define IOPRO_COUNTERS(COUNTER)     \
+  COUNTER(bytes_unknown)            \
+  COUNTER(bytes_before_recording)   \
+  COUNTER(bytes_still_dirty)        \
+  COUNTER(bytes_dropped_dirty)      \
+  COUNTER(unfinished_calls)         \
+  COUNTER(unfinished_bios)          \
+  COUNTER(unfinished_requests)      \
+  COUNTER(events_without_start)     \
+  COUNTER(completions_before_issue) \
+  COUNTER(undeclared_bios)          \
+  COUNTER(misdeclared_bios)         \
+  COUNTER(unannounced_objects)      \
+  COUNTER(unresolved_paths)         \
+  COUNTER(unbalanced_frames)
+
+struct Counters {
+#define IOPRO_COUNTER_FIELD(name) std::int64_t name = 0;
+  IOPRO_COUNTERS(IOPRO_COUNTER_FIELD)
+};
+
+struct Context {
+  explicit Context(Sink& to) : sink(to), wants(to.wants()) {}
+
+  Sink& sink;
+  Wants wants;
+  Catalog catalog;
+  Counters counters;
+  Nanos now = 0;
+  Bytes page_size = 4096;
+  bool after_gap = false;
+
+  // A blktrace recording has its own.
+  bool wants_block_actions() const {
+    return (wants & kWantBlockActions) != 0 && catalog.info.source == TraceSource::iopro;
+  }
+  // What to call work that the log does not explain, where it may be older than the log.
+  Via earlier() const { return after_gap ? Via::unknown : Via::before_recording; }
+};
+
+// The kernel's ID of a bio, request, inode, name or mount, or its number of a device.
+using Key = std::uint32_t;
+
+// Far beyond any file or disk, and small enough that sums of a few cannot overflow.
+inline constexpr Bytes kFarthest = Bytes{1} << 60;
+
+inline Bytes bounded(std::uint64_t value) {
+  return static_cast<Bytes>(std::min<std::uint64_t>(value, kFarthest));
+}
+
+inline Sector bounded_sector(std::uint64_t value) {
+  return Sector{bounded(std::min<std::uint64_t>(value, kFarthest / kSectorBytes))};
+}
+
+// The bytes from `from` up to, but without, `to`.
+struct Range {
+  Bytes from = 0;
+  Bytes to = 0;
+
+  static Range of(std::uint64_t offset, std::uint64_t size) {
+    return {bounded(offset), bounded(bounded(offset) + bounded(size))};
+  }
+  Bytes size() const { return to - from; }
+  bool empty() const { return to <= from; }
+  Range operator&(Range other) const {
+    return {std::max(from, other.from), std::min(to, other.to)};
+  }
+  bool overlaps(Range other) const { return !(*this & other).empty(); }
+  // `unit` is a power of two.
+  Range widened(Bytes unit) const { return {from & -unit, (to + unit - 1) & -unit}; }
+};
+
+}  // namespace iopro::link

@@ -1,0 +1,69 @@
+// Opens and closes the frames of threads: calls, operations, work for others and waits.
+#pragma once
+
+#include "profiler-core/link/blame.h"
+#include "profiler-core/link/cache_ops.h"
+#include "profiler-core/link/calls.h"
+#include "profiler-core/link/files.h"
+#include "profiler-core/link/roles.h"
+
+namespace iopro::link {
+
+class Frames {
+ public:
+  Frames(Context& context, Paths& paths, Files& files, Calls& calls, Accountant& accountant,
+         CacheOps& cache_ops, Roles& roles)
+      : context_(context),
+        paths_(paths),
+        files_(files),
+        calls_(calls),
+        accountant_(accountant),
+        cache_ops_(cache_ops),
+        roles_(roles) {}
+
+  void set_clock(double ns_per_tick) { ns_per_tick_ = ns_per_tick; }
+
+  // The kernel says how many frames the thread has open, which shows any that the log lacks.
+  void check_depth(Thread& thread, std::uint8_t depth);
+
+  void call(Thread& thread, const iopro_call& facts);
+  void enter(Thread& thread, FrameKind kind, std::uint8_t arg, const iopro_enter& facts);
+  void enter_same(Thread& thread, FrameKind kind, std::uint8_t arg);
+  void work(Thread& thread, std::uint8_t kind, const iopro_range& facts);
+  void wait(Thread& thread, WaitKind kind, const iopro_range& facts);
+  void subject(Thread& thread, std::uint8_t role, const iopro_subject& facts);
+  void append(Thread& thread, Bytes offset);
+
+  void leave(Thread& thread, unsigned count, std::optional<Bytes> copied = {});
+  void leave_call(Thread& thread, std::int32_t result);
+  // Their ends will never be seen.
+  void abandon(Thread& thread);
+
+  // The thread has gone into the block layer or a driver, or with nothing, come back.
+  void descend(Thread& thread, std::optional<Layer> layer) {
+    if (thread.below == layer) return;
+    accountant_.ran(thread, context_.now);
+    thread.below = layer;
+  }
+
+ private:
+  void edge(Thread& thread);
+  Frame& push(Thread& thread, FrameKind kind, std::uint8_t arg, Layer layer);
+  void begin_operation(Thread& thread, Frame& frame);
+  Target target(Thread& thread, const iopro_subject& subject);
+  void write_operation(Thread& thread, const Frame& frame, Nanos end);
+  void pop(Thread& thread, Nanos end, std::optional<Bytes> copied);
+
+  Context& context_;
+  Paths& paths_;
+  Files& files_;
+  Calls& calls_;
+  Accountant& accountant_;
+  CacheOps& cache_ops_;
+  Roles& roles_;
+  double ns_per_tick_ = 1;
+  OpId last_vfs_id_{};
+  OpId last_fs_id_{};
+};
+
+}  // namespace iopro::link

@@ -1,0 +1,239 @@
+#include "profiler-core/link/journals.h"
+
+namespace iopro::link {
+namespace {
+
+constexpr auto kFileData = Detail{IOPRO_DETAIL_FILE_DATA};
+constexpr auto kFastCommit = Detail{IOPRO_DETAIL_FAST_COMMIT};
+
+// Transaction numbers wrap.
+std::int32_t since(std::uint32_t earlier, std::uint32_t later) {
+  return static_cast<std::int32_t>(later - earlier);
+}
+
+}  // namespace
+
+Journals::Journal& Journals::journal(iopro_transaction of) {
+  std::unique_ptr<Journal>& found = journals_[of.journal];
+  if (!found) {
+    found = std::make_unique<Journal>();
+    found->first_seen = of.transaction;
+  }
+  return *found;
+}
+
+Journals::Transaction* Journals::transaction(iopro_transaction of) {
+  Journal& its = journal(of);
+  if (its.last_committed && its.last_committed->transaction == of.transaction) return nullptr;
+  const auto [at, fresh] = its.open.try_emplace(of.transaction);
+  if (fresh) at->second.row = {.device = devices_[of.journal], .transaction = of.transaction};
+  return &at->second;
+}
+
+CommitId Journals::identify(Transaction& transaction) {
+  if (transaction.row.id == CommitId::none) transaction.row.id = next(last_id_);
+  return transaction.row.id;
+}
+
+// One transaction may have been committing, and one running, when the log began.
+Charge Journals::stranger(iopro_transaction of) {
+  const bool old = since(journal(of).first_seen, of.transaction) <= 1;
+  return {.via = old ? context_.earlier() : Via::unknown};
+}
+
+void Journals::change(const iopro_change& block, Detail detail, const Owners& owners) {
+  const iopro_transaction of{block.device, block.transaction};
+  if (detail == kFastCommit) {
+    journal(of).for_fast.add(owners);
+    return;
+  }
+  std::unique_ptr<Block>& entry = blocks_[{block.device, bounded_sector(block.sector)}];
+  if (!entry) entry = std::make_unique<Block>();
+  if (detail != Detail::none) entry->detail = detail;
+  entry->journalled = block.journalled != 0;
+  if (!entry->journalled) {
+    entry->unwritten.add(owners);
+    return;
+  }
+  // The same number on a file system made anew.
+  Journal& its = journal(of);
+  if (its.last_committed && its.last_committed->transaction == of.transaction) {
+    its.last_committed.reset();
+  }
+  transaction(of)->members.add(owners);
+  auto& uncommitted = entry->uncommitted;
+  if (uncommitted.empty() || uncommitted.back().first != block.transaction) {
+    if (uncommitted.size() == 2) uncommitted.erase(uncommitted.begin());
+    uncommitted.emplace_back(block.transaction, Sharers{});
+  }
+  uncommitted.back().second.add(owners);
+}
+
+void Journals::forget(const iopro_change& block) {
+  const auto at = blocks_.find({block.device, bounded_sector(block.sector)});
+  if (at == blocks_.end()) return;
+  // The transaction before this one still writes its copy to the journal.
+  auto& uncommitted = at->second->uncommitted;
+  if (!uncommitted.empty() && uncommitted.back().first == block.transaction) uncommitted.pop_back();
+  at->second->unwritten = {};
+  if (uncommitted.empty()) blocks_.erase(at);
+}
+
+void Journals::write_home(Key device, Sector sector, Bytes size, Detail detail, Pieces& to) {
+  Ground ground{IoClass::metadata, detail, Via::writeback};
+  const auto at = blocks_.find({device, sector});
+  if (at == blocks_.end() || at->second->unwritten.empty()) {
+    append(to, {on_ground({.via = context_.earlier()}, ground), size});
+    return;
+  }
+  Block& block = *at->second;
+  if (detail == Detail::none) ground.detail = block.detail;
+  if (block.journalled) ground.via = Via::checkpoint;
+  append_shares(to, block.unwritten.distinct(), ground, size, kNone, turn_);
+  block.unwritten = {};
+  if (block.uncommitted.empty()) blocks_.erase(at);
+}
+
+void Journals::write_copy(const iopro_journal_part& part, Ground ground, Pieces& to) {
+  const auto at = blocks_.find({part.of.journal, bounded_sector(part.home_sector)});
+  if (at != blocks_.end()) {
+    Block& block = *at->second;
+    ground.detail = block.detail;
+    const auto changed = std::ranges::find(block.uncommitted, part.of.transaction,
+                                           &std::pair<std::uint32_t, Sharers>::first);
+    if (changed != block.uncommitted.end()) {
+      append_shares(to, changed->second.distinct(), ground, part.size, kNone, turn_);
+      // File data goes home as part of its file.
+      if (block.detail != kFileData) block.unwritten.add(changed->second);
+      block.uncommitted.erase(block.uncommitted.begin(), changed + 1);
+      if (block.uncommitted.empty() && block.unwritten.empty()) blocks_.erase(at);
+      return;
+    }
+  }
+  append(to, {on_ground(stranger(part.of), ground), part.size});
+}
+
+CommitId Journals::write_block(const iopro_journal_part& part, Detail detail, const Owners& others,
+                               Pieces& to) {
+  Journal& its = journal(part.of);
+  Transaction* writing = nullptr;
+  if (detail == kFastCommit) {
+    if (its.fast) writing = &*its.fast;
+  } else if (detail != Detail{IOPRO_DETAIL_JOURNAL_SUPERBLOCK}) {
+    writing = transaction(part.of);
+  } else if (its.committing && others.charges.front().via == Via::kernel) {
+    writing = transaction({part.of.journal, *its.committing});
+  }
+  if (writing == nullptr) {
+    append_shares(to, others.charges, {IoClass::journal, detail, Via::checkpoint}, part.size, kNone,
+                  turn_);
+    return CommitId::none;
+  }
+  const Ground ground{IoClass::journal, detail, Via::commit, identify(*writing)};
+  writing->row.bytes += part.size;
+  if (detail == Detail::none) {
+    write_copy(part, ground, to);
+  } else if (!writing->members.empty()) {
+    append_shares(to, writing->members.distinct(), ground, part.size, kNone, writing->turn);
+  } else if (!writing->waiters.empty() && stranger(part.of).via == Via::unknown) {
+    // Nothing changed in it: it is there because someone asked for a commit.
+    append_shares(to, writing->waiters.distinct(), ground, part.size, kNone, writing->turn);
+  } else {
+    append(to, {on_ground(stranger(part.of), ground), part.size});
+  }
+  return ground.commit;
+}
+
+CommitId Journals::serve(Key journal, bool fast, Pieces& to) {
+  const auto at = journals_.find(journal);
+  if (at == journals_.end()) return CommitId::none;
+  Journal& its = *at->second;
+  Transaction* writing = nullptr;
+  if (fast && its.fast) writing = &*its.fast;
+  if (!fast && its.committing) writing = transaction({journal, *its.committing});
+  if (writing == nullptr) return CommitId::none;
+  const Ground ground{IoClass::journal, Detail::none, Via::commit, identify(*writing)};
+  for (Sharers* served : {&writing->members, &writing->waiters}) {
+    if (!served->empty()) append_shares(to, served->distinct(), ground, 0, kNone, turn_);
+  }
+  return ground.commit;
+}
+
+void Journals::wanted(iopro_transaction of, CommitReason reason, CallId by) {
+  Transaction* its = transaction(of);
+  if (its == nullptr || its->row.reason != CommitReason::unknown) return;
+  its->row.reason = reason;
+  its->row.trigger = by;
+}
+
+CommitId Journals::await(iopro_transaction of, const Owners& waiter) {
+  Transaction* its = transaction(of);
+  if (its == nullptr) return journal(of).last_committed->id;
+  its->waiters.add(waiter);
+  return identify(*its);
+}
+
+void Journals::await_fast(Key journal, const Owners& waiter) {
+  const auto at = journals_.find(journal);
+  if (at != journals_.end() && at->second->fast) at->second->fast->waiters.add(waiter);
+}
+
+void Journals::begin(iopro_transaction of) {
+  Journal& its = journal(of);
+  its.last_committed.reset();
+  Transaction& begun = *transaction(of);
+  identify(begun);
+  begun.row.start = context_.now;
+  if (begun.row.reason == CommitReason::unknown) begun.row.reason = CommitReason::timer;
+  its.committing = of.transaction;
+  its.for_fast = {};
+}
+
+void Journals::end(iopro_transaction of) {
+  Journal& its = journal(of);
+  const auto at = its.open.find(of.transaction);
+  if (at == its.open.end()) return;
+  identify(at->second);
+  Commit& row = its.last_committed.emplace(at->second.row);
+  row.end = context_.now;
+  its.open.erase(at);
+  its.committing.reset();
+  waiters_.committed(of.journal, row.id);
+  context_.sink.commit(row);
+}
+
+void Journals::begin_fast(iopro_transaction of, const Owners& committer) {
+  end_fast(of.journal);
+  Journal& its = journal(of);
+  Transaction& fast = its.fast.emplace(Transaction{});
+  fast.row = {.device = devices_[of.journal],
+              .transaction = of.transaction,
+              .start = context_.now,
+              .reason = CommitReason::fast,
+              .trigger = committer.charges.front().call};
+  fast.members = std::exchange(its.for_fast, {});
+  fast.waiters.add(committer);
+  if (fast.members.empty()) fast.members.add(committer);
+}
+
+void Journals::end_fast(Key journal) {
+  const auto at = journals_.find(journal);
+  if (at == journals_.end() || !at->second->fast) return;
+  Transaction& fast = *at->second->fast;
+  fast.row.end = context_.now;
+  if (fast.row.id != CommitId::none) context_.sink.commit(fast.row);
+  at->second->fast.reset();
+}
+
+void Journals::clear() {
+  for (const auto& [key, its] : journals_) {
+    for (const auto& [number, open] : its->open) {
+      if (open.row.id != CommitId::none) context_.sink.commit(open.row);
+    }
+    if (its->fast && its->fast->row.id != CommitId::none) context_.sink.commit(its->fast->row);
+  }
+  journals_.clear();
+  blocks_.clear();
+}
+
+}  // namespace iopro::link

@@ -1,0 +1,115 @@
+#include "profiler-core/link/latency.h"
+
+#include <cmath>
+
+namespace iopro::link {
+namespace {
+
+// The stages that are under way in one layer.
+struct Level {
+  int count = 0;
+  int flushes = 0;
+  double others = 0;
+  const Stage* longest = nullptr;
+};
+
+// Whether the end of the I/O is what wakes the waiter.
+bool woken_by_io(WaitKind kind) {
+  switch (kind) {
+    case WaitKind::folio_lock:
+    case WaitKind::folio_writeback:
+    case WaitKind::buffer:
+    case WaitKind::direct_drain:
+    case WaitKind::bio:
+    case WaitKind::request:
+    case WaitKind::direct:
+      return true;
+    default:
+      return false;
+  }
+}
+
+}  // namespace
+
+void Accountant::add(LiveCall& call, Phase phase) {
+  const Nanos duration = phase.end - call.accounted;
+  if (duration <= 0) return;
+  Latency& latency = call.row.latency;
+  latency.layers[raw(phase.layer)] += duration;
+  if (phase.flush) latency.flush += duration;
+  latency.others += phase.others;
+  if ((context_.wants & kWantPhases) != 0) {
+    phase.call = call.row.id;
+    phase.start = call.accounted;
+    phase.waiting = true;
+    context_.sink.phase(phase);
+  }
+  call.accounted = phase.end;
+}
+
+// Each moment goes to the deepest layer that is at work.
+void Accountant::sweep(LiveCall& call, const Waiter& waiter) {
+  edges_.clear();
+  for (const Stage& stage : waiter.stages) {
+    if (stage.end <= stage.start) continue;
+    edges_.push_back({stage.start, &stage, 1});
+    edges_.push_back({stage.end, &stage, -1});
+  }
+  std::ranges::sort(edges_, {}, [](const Edge& edge) { return std::pair(edge.time, edge.stage); });
+  std::array<Level, 3> levels{};
+  for (const Edge& edge : edges_) {
+    if (edge.time > call.accounted) {
+      Phase phase{.end = edge.time, .layer = waiter.layer};
+      const auto deepest = std::find_if(levels.rbegin(), levels.rend(),
+                                        [](const Level& level) { return level.count > 0; });
+      if (deepest != levels.rend()) {
+        const double part = std::clamp(deepest->others / deepest->count, 0.0, 1.0);
+        const Nanos duration = edge.time - call.accounted;
+        phase.layer = deepest->longest->layer;
+        phase.flush = deepest->flushes > 0;
+        phase.others =
+            std::min<Nanos>(duration, std::llround(part * static_cast<double>(duration)));
+        phase.request = deepest->longest->request;
+      }
+      add(call, phase);
+    }
+    const Stage& stage = *edge.stage;
+    Level& level = levels[raw(stage.layer) - raw(Layer::block)];
+    // A bio's own stage stands in only while none of its requests does.
+    const bool better = level.count == 0 || level.longest->request == RequestId::none ||
+                        (stage.request != RequestId::none && stage.end > level.longest->end);
+    if (edge.change > 0 && better) level.longest = &stage;
+    level.count += edge.change;
+    level.flushes += stage.flush ? edge.change : 0;
+    level.others += static_cast<double>(stage.others) * edge.change;
+  }
+}
+
+void Accountant::write_waits(const LiveCall& call, const Waiter& waiter) {
+  Wait row{call.row.id, std::max(waiter.start, call.row.start), kNone, waiter.kind};
+  row.commit = waiter.commit;
+  // Stages come in the order in which their requests ended, a request's block stage first.
+  for (const Stage& stage : waiter.stages) {
+    if (stage.layer != Layer::block || stage.request == RequestId::none) continue;
+    if (row.request != RequestId::none) {
+      context_.sink.wait(row);
+      row.start = row.end;
+    }
+    row.end = std::max(stage.end, row.start);
+    row.request = stage.request;
+    row.commit = stage.commit != CommitId::none ? stage.commit : waiter.commit;
+  }
+  row.end = context_.now;
+  context_.sink.wait(row);
+}
+
+void Accountant::waited(LiveCall& call, const Waiter& waiter) {
+  if (call.ended) return;
+  sweep(call, waiter);
+  if (waiter.ready != kNone) add(call, {.end = waiter.ready, .layer = waiter.layer});
+  const bool over = waiter.ready != kNone || (woken_by_io(waiter.kind) && !waiter.stages.empty());
+  add(call, {.end = context_.now, .layer = over ? Layer::wake : waiter.layer});
+  if (waiter.kind != WaitKind::async || !waiter.stages.empty()) write_waits(call, waiter);
+}
+
+}  // namespace iopro::link

@@ -1,0 +1,351 @@
+#include "profiler-core/link/linker.h"
+
+#include "profiler-core/link/frames.h"
+#include "profiler-core/link/parts.h"
+#include "profiler-core/link/threads.h"
+
+namespace iopro {
+namespace link {
+namespace {
+
+class Linker final : public EventConsumer {
+ public:
+  explicit Linker(Sink& sink) : context_(sink) {}
+
+  void begin(const iopro_log_header& header, TraceSource source) override;
+  void clock(double ns_per_tick) override { frames_.set_clock(ns_per_tick); }
+  void events(std::span<const Event> batch) override;
+  void gap(const Gap& gap) override;
+  void idle(Nanos time) override { context_.sink.idle(time); }
+  void finish(Summary summary) override;
+
+ private:
+  void thread_event(Thread& thread, const Event& event);
+  void block_event(const Event& event);
+  void announcement(const Event& event);
+  void dirty(Thread& thread, const Event& event);
+  void commit_wanted(Thread& thread, const Event& event);
+  void thread_action(const Thread& thread, const Event& event, char action, BlockAction row);
+  void passed(const Event& event, const LiveRequest* request, std::optional<Layer> layer);
+  void gone(const Event& event);
+  void close_everything();
+
+  // In the order in which they need each other: each pool outlives those who hold its objects.
+  Context context_;
+  Devices devices_{context_};
+  Paths paths_{context_};
+  Files files_{context_, devices_, paths_};
+  Overwrites overwrites_;
+  DirtyData dirty_{context_, files_, overwrites_};
+  Readahead readahead_{context_};
+  CacheOps cache_ops_{context_, readahead_};
+  Waiters waiters_{context_};
+  Journals journals_{context_, devices_, waiters_};
+  Causes causes_{context_, overwrites_};
+  Bios bios_{context_, devices_, waiters_, causes_};
+  Requests requests_{context_, devices_, bios_, waiters_, causes_};
+  Accountant accountant_{context_};
+  Calls calls_{context_, accountant_, waiters_};
+  Blame blame_{context_};
+  Roles roles_{context_,  devices_, dirty_,      journals_, bios_,
+               requests_, waiters_, accountant_, blame_};
+  Frames frames_{context_, paths_, files_, calls_, accountant_, cache_ops_, roles_};
+  Parts parts_{context_, files_, dirty_, journals_, bios_, requests_, cache_ops_, blame_};
+  Threads threads_{context_};
+  Pieces pieces_;
+};
+
+template <std::size_t kSize>
+std::string text_of(const char (&field)[kSize]) {  // NOLINT(*-avoid-c-arrays)
+  return {field, strnlen(field, kSize)};
+}
+
+void Linker::begin(const iopro_log_header& header, TraceSource source) {
+  const bool has_realtime = header.start_realtime_ns != 0;
+  context_.catalog.info = {source,
+                           header.version,
+                           text_of(header.host),
+                           text_of(header.kernel),
+                           text_of(header.machine),
+                           header.cpus,
+                           static_cast<Nanos>(header.start_ns),
+                           has_realtime ? static_cast<Nanos>(header.start_realtime_ns) : kNone};
+  context_.now = context_.catalog.info.start;
+  if (std::has_single_bit(header.page_size) && header.page_size >= kSectorBytes) {
+    context_.page_size = header.page_size;
+  }
+  bios_.codes.learn(header);
+  calls_.learn(header);
+  context_.sink.begin(context_.catalog);
+}
+
+void Linker::dirty(Thread& thread, const Event& event) {
+  const auto facts = event.as<iopro_range>();
+  const Range range = Range::of(facts.offset, std::min<std::uint64_t>(facts.size, 1ULL << 32));
+  if (range.empty()) return;
+  const Frame* operation = thread.operation();
+  const bool own = operation != nullptr && operation->object == facts.object;
+  const Target file = own ? operation->target : files_.target(facts.object);
+  pieces_.clear();
+  blame_.file_bytes(thread, file, range,
+                    event.arg == IOPRO_DIRTY_FAULT ? Via::mmap : Via::writeback, pieces_);
+  dirty_.write(facts.object, range.from, pieces_);
+  if (event.arg == IOPRO_DIRTY_COPY) files_.written(file.file, range.to);
+  cache_ops_.dirtied(thread, facts.object, file, range);
+}
+
+void Linker::commit_wanted(Thread& thread, const Event& event) {
+  const LiveCall* call = thread.call();
+  journals_.wanted(event.as<iopro_transaction>(),
+                   call != nullptr && call->syncs ? CommitReason::sync : CommitReason::forced,
+                   blame_.owners(thread).charges.front().call);
+}
+
+void Linker::thread_action(const Thread& thread, const Event& event, char action, BlockAction row) {
+  if (!context_.wants_block_actions()) return;
+  row.time = event.time;
+  row.cpu = event.cpu;
+  row.actor = thread.actor;
+  row.action = action;
+  context_.sink.block_action(row);
+}
+
+void Linker::thread_event(Thread& thread, const Event& event) {
+  switch (event.type) {
+    case IOPRO_EV_CALL:
+      return frames_.call(thread, event.as<iopro_call>());
+    case IOPRO_EV_IO_CALL: {
+      const auto facts = event.as<iopro_io_call>();
+      frames_.call(thread, {facts.age, facts.type, facts.fd, 0});
+      return frames_.enter(thread, FrameKind::vfs, event.arg,
+                           {facts.subject, facts.offset, facts.size});
+    }
+    case IOPRO_EV_RETURN:
+      return frames_.leave_call(thread, event.as<iopro_result>().result);
+    case IOPRO_EV_SUBJECT:
+      return frames_.subject(thread, event.arg, event.as<iopro_subject>());
+    case IOPRO_EV_VFS:
+      return frames_.enter(thread, FrameKind::vfs, event.arg, event.as<iopro_enter>());
+    case IOPRO_EV_VFS_SAME:
+      return frames_.enter_same(thread, FrameKind::vfs, event.arg);
+    case IOPRO_EV_FS:
+      return frames_.enter(thread, FrameKind::fs, event.arg, event.as<iopro_enter>());
+    case IOPRO_EV_FS_SAME:
+      return frames_.enter_same(thread, FrameKind::fs, event.arg);
+    case IOPRO_EV_CACHE:
+      return frames_.enter(thread, FrameKind::cache, event.arg, event.as<iopro_enter>());
+    case IOPRO_EV_CACHE_SAME:
+      return frames_.enter_same(thread, FrameKind::cache, event.arg);
+    case IOPRO_EV_WORK:
+      return frames_.work(thread, event.arg, event.as<iopro_range>());
+    case IOPRO_EV_WAIT:
+      if (event.arg == IOPRO_WAIT_TAG) {
+        thread_action(thread, event, 'S', {.extent = thread.last_bio});
+      }
+      return frames_.wait(thread, WaitKind{event.arg}, event.as<iopro_range>());
+    case IOPRO_EV_WAIT_DIRECT:
+      return frames_.wait(thread, WaitKind::direct, {});
+    case IOPRO_EV_LEAVE:
+      return frames_.leave(thread, event.arg);
+    case IOPRO_EV_LEAVE_READ:
+      return frames_.leave(thread, event.arg, std::max(event.as<iopro_result>().result, 0));
+    case IOPRO_EV_APPEND:
+      return frames_.append(thread, bounded(event.as<iopro_offset>().value));
+    case IOPRO_EV_DIRTY:
+      return dirty(thread, event);
+    case IOPRO_EV_DROP: {
+      const auto facts = event.as<iopro_range>();
+      const Range range = Range::of(facts.offset, facts.size);
+      readahead_.wasted(facts.object, range);
+      return dirty_.drop(facts.object, range, thread.call_id());
+    }
+    case IOPRO_EV_CHANGE:
+      return journals_.change(event.as<iopro_change>(), Detail{event.arg}, blame_.owners(thread));
+    case IOPRO_EV_COMMIT_WANTED:
+      return commit_wanted(thread, event);
+    case IOPRO_EV_FILE_PART:
+      frames_.descend(thread, {});
+      return parts_.file_part(thread, event);
+    case IOPRO_EV_META_PART:
+      frames_.descend(thread, {});
+      return parts_.meta_part(event);
+    case IOPRO_EV_JOURNAL_PART:
+      frames_.descend(thread, {});
+      return parts_.journal_part(thread, event);
+    case IOPRO_EV_BIO:
+      frames_.descend(thread, Layer::block);
+      return parts_.submit(&thread, event);
+    case IOPRO_EV_REQUEST:
+      return parts_.request(&thread, event);
+    case IOPRO_EV_UNPLUG:
+      frames_.descend(thread, Layer::block);
+      return thread_action(
+          thread, event, event.arg != 0 ? 'T' : 'U',
+          {.extent = {.device = thread.last_bio.device}, .value = event.as<iopro_id>().id});
+    case IOPRO_EV_MARK:
+      return context_.sink.mark({event.time, thread.actor, std::string(event.tail<iopro_text>())});
+    default:
+      return;
+  }
+}
+
+// A call is in the block layer or a driver while its CPU handles its request there.
+void Linker::passed(const Event& event, const LiveRequest* request, std::optional<Layer> layer) {
+  Thread* thread = threads_.on(event.cpu);
+  if (request == nullptr || thread == nullptr || thread->calls.empty() ||
+      thread->frames.back().kind == FrameKind::wait || request->call != thread->call_id()) {
+    return;
+  }
+  frames_.descend(*thread, layer);
+}
+
+void Linker::block_event(const Event& event) {
+  switch (event.type) {
+    case IOPRO_EV_BIO_LINK:
+      return bios_.link(event);
+    case IOPRO_EV_BIO_END:
+      return bios_.end(event);
+    case IOPRO_EV_BIO_REQUEST: {
+      const LiveRequest* request = requests_.begin_from_bio(event);
+      // A request that waits in a plug leaves its thread to go on above.
+      if ((event.arg & IOPRO_REQUEST_PLUGS) != 0) passed(event, request, {});
+      return;
+    }
+    case IOPRO_EV_JOIN:
+      return passed(event, requests_.join(event), {});
+    case IOPRO_EV_INSERT:
+      return passed(event, requests_.insert(event), Layer::block);
+    case IOPRO_EV_ISSUE:
+      return passed(event, requests_.issue(event), Layer::driver);
+    case IOPRO_EV_REQUEUE:
+      return passed(event, requests_.requeue(event), Layer::block);
+    case IOPRO_EV_REQUEST_END:
+      // Where the driver completes inline, the thread now returns from it.
+      passed(event, requests_.find_if_live(event.as<iopro_id>().id), {});
+      return requests_.end(event);
+    case IOPRO_EV_SEND:
+      return requests_.send(event);
+    case IOPRO_EV_STAGE:
+      return requests_.stage(event);
+    case IOPRO_EV_PUBLISH:
+      return requests_.publish(event);
+    case IOPRO_EV_DONE:
+      return requests_.done(event);
+    case IOPRO_EV_STATUS:
+      return requests_.status(event);
+    case IOPRO_EV_FINGERPRINTS:
+      return requests_.fingerprints(event);
+    default:
+      return announcement(event);
+  }
+}
+
+void Linker::gone(const Event& event) {
+  const Key key = event.as<iopro_id>().id;
+  if (event.arg == IOPRO_GONE_THREAD) {
+    Thread* thread = threads_.find(key);
+    if (thread == nullptr) return;
+    // exit() never returns.
+    if (!thread->calls.empty()) frames_.leave_call(*thread, 0);
+    frames_.abandon(*thread);
+    threads_.forget(key);
+  } else if (event.arg == IOPRO_GONE_NAME) {
+    paths_.forget_name(key);
+  } else if (event.arg == IOPRO_GONE_INODE || event.arg == IOPRO_GONE_DELETED_INODE) {
+    dirty_.forget(key);
+    readahead_.wasted(key, {0, kFarthest});
+    files_.forget(key, event.arg == IOPRO_GONE_DELETED_INODE);
+  }
+}
+
+void Linker::announcement(const Event& event) {
+  switch (event.type) {
+    case IOPRO_EV_ASYNC_END:
+      return calls_.end_async(event.as<iopro_async_end>());
+    case IOPRO_EV_FORGET_BLOCK:
+      return journals_.forget(event.as<iopro_change>());
+    case IOPRO_EV_THREAD:
+      return threads_.announce(event);
+    case IOPRO_EV_CGROUP:
+      return threads_.announce_cgroup(event);
+    case IOPRO_EV_NAME:
+      return paths_.announce_name(event);
+    case IOPRO_EV_MOUNT:
+      return paths_.announce_mount(event.as<iopro_mount>());
+    case IOPRO_EV_INODE:
+      return files_.announce(event);
+    case IOPRO_EV_DEVICE:
+      return devices_.announce(event);
+    case IOPRO_EV_DEVICE_UNDER: {
+      const auto [upper, lower] = event.as<iopro_pair>();
+      const DeviceId above = devices_[upper];
+      return devices_.stack(above, devices_[lower]);
+    }
+    case IOPRO_EV_GONE:
+      return gone(event);
+    default:
+      return;
+  }
+}
+
+void Linker::events(std::span<const Event> batch) {
+  for (const Event& event : batch) {
+    context_.now = event.time;
+    if (event.type > IOPRO_EV_MARK) {
+      block_event(event);
+    } else if (event.type == IOPRO_EV_SWITCH) {
+      frames_.check_depth(threads_.switch_to(event.cpu, event.as<iopro_id>().id), event.arg);
+    } else if (Thread* thread = threads_.on(event.cpu);
+               event.type == IOPRO_EV_BIO &&
+               (thread == nullptr || (event.arg & IOPRO_BIO_INTERRUPT) != 0)) {
+      parts_.submit(nullptr, event);
+    } else if (event.type == IOPRO_EV_REQUEST &&
+               (thread == nullptr || (event.arg & IOPRO_REQUEST_INTERRUPT) != 0)) {
+      parts_.request(nullptr, event);
+    } else if (thread != nullptr) {
+      thread_event(*thread, event);
+    } else {
+      ++context_.counters.events_without_start;
+    }
+  }
+}
+
+void Linker::close_everything() {
+  for (Thread* thread : threads_.all()) frames_.abandon(*thread);
+  threads_.clear();
+  calls_.clear();
+  requests_.clear();
+  bios_.clear();
+  journals_.clear();
+  readahead_.clear();
+}
+
+void Linker::gap(const Gap& gap) {
+  context_.now = std::max(context_.now, gap.start);
+  close_everything();
+  if (gap.end != kNone) {
+    dirty_.clear();
+    paths_.clear();
+    files_.gap(gap.reason != GapReason::damaged);
+    context_.after_gap = true;
+  }
+  context_.sink.gap(gap);
+}
+
+void Linker::finish(Summary summary) {
+  close_everything();
+  Counters& counters = context_.counters;
+  counters.bytes_still_dirty = dirty_.level();
+#define IOPRO_COUNTER_STAT(name) summary.stats.push_back({#name, counters.name});
+  IOPRO_COUNTERS(IOPRO_COUNTER_STAT)
+  context_.sink.finish(summary);
+}
+
+}  // namespace
+}  // namespace link
+
+std::unique_ptr<EventConsumer> make_linker(Sink& sink) {
+  return std::make_unique<link::Linker>(sink);
+}
+
+}  // namespace iopro

@@ -1,0 +1,184 @@
+#include "profiler-core/link/parts.h"
+
+namespace iopro::link {
+namespace {
+
+void add_topic(LiveBio& bio, const Topic& topic) {
+  if (!bio.topics.empty()) {
+    Topic& last = bio.topics.back();
+    if (last.kind == topic.kind && last.id == topic.id && last.range.to == topic.range.from) {
+      last.range.to = topic.range.to;
+      return;
+    }
+  }
+  bio.topics.push_back(topic);
+}
+
+}  // namespace
+
+void Parts::direct(Thread& thread, LiveBio& bio, Key inode, Target file, Range range) {
+  blame_.file_bytes(thread, file, range, Via::direct, bio.pieces);
+  bio.topics.push_back({Topic::direct_io, inode});
+  files_.written(file.file, range.to);
+}
+
+void Parts::read(Thread& thread, LiveBio& bio, Key inode, Range range) {
+  const Target file = files_.target(inode);
+  const Frame* asker = CacheOps::asker(thread, inode);
+  const bool filling = thread.innermost([](const Frame& frame) {
+    return frame.is(FrameKind::cache, IOPRO_CACHE_FILL);
+  }) != nullptr;
+  Range asked = filling ? Range{} : range;
+  if (filling && asker != nullptr) asked = range & cache_ops_.asked_pages(*asker);
+  if (asked.empty()) asked = {range.from, range.from};
+  const Via via = asker != nullptr && asker->arg == IOPRO_CACHE_MAP ? Via::mmap : Via::read;
+  const auto add = [&](Range part, Via its_via) {
+    if (!part.empty()) blame_.file_bytes(thread, file, part, its_via, bio.pieces);
+  };
+  add({range.from, asked.from}, Via::readahead);
+  add(asked, via);
+  add({asked.to, range.to}, Via::readahead);
+  add_topic(bio, {Topic::pages, inode, range});
+}
+
+void Parts::write_back(Thread& thread, LiveBio& bio, Key inode, Range range) {
+  dirty_.write_back(inode, range, bio.pieces);
+  add_topic(bio, {Topic::pages, inode, range});
+  const Target file = files_.target(inode);
+  CacheOp* last = bio.writebacks.empty() ? nullptr : &bio.writebacks.back();
+  if (last != nullptr && last->target == file && last->offset + last->size == range.from) {
+    last->size += range.size();
+  } else {
+    bio.writebacks.push_back(cache_ops_.begin(thread, CacheType::writeback, file, range));
+  }
+}
+
+void Parts::file_part(Thread& thread, const Event& event) {
+  const auto part = event.as<iopro_file_part>();
+  const Range range = Range::of(part.offset, part.size);
+  LiveBio& bio = bios_.open(part.bio);
+  if (bio.submitted() || range.empty()) {
+    ++context_.counters.misdeclared_bios;
+    return;
+  }
+  switch (event.arg) {
+    case IOPRO_PART_DIRECT:
+      return direct(thread, bio, part.inode, files_.target(part.inode), range);
+    case IOPRO_PART_READ:
+      return read(thread, bio, part.inode, range);
+    case IOPRO_PART_WRITEBACK:
+      return write_back(thread, bio, part.inode, range);
+    case IOPRO_PART_ZEROS:
+      return blame_.share(thread, {part.inode != 0 ? IoClass::data : IoClass::other}, range.size(),
+                          bio.pieces);
+    case IOPRO_PART_SWAP:
+      append(bio.pieces,
+             {{.actor = thread.actor, .detail = Detail{IOPRO_DETAIL_SWAP}, .via = Via::kernel},
+              range.size()});
+      return add_topic(bio, {Topic::pages, 0, range});
+    default:
+      append(bio.pieces, {.bytes = range.size()});
+  }
+}
+
+void Parts::meta_part(const Event& event) {
+  const auto part = event.as<iopro_meta_part>();
+  bios_.open(part.bio).meta_parts.push_back({Detail{event.arg}, part.size});
+}
+
+void Parts::journal_part(Thread& thread, const Event& event) {
+  const auto part = event.as<iopro_journal_part>();
+  LiveBio& bio = bios_.open(part.bio);
+  if (bio.submitted()) {
+    ++context_.counters.misdeclared_bios;
+    return;
+  }
+  bio.commit = journals_.write_block(part, Detail{event.arg}, blame_.owners(thread), bio.pieces);
+  bio.topics.push_back({Topic::journal, part.of.journal});
+}
+
+void Parts::settle_metadata(Thread* thread, LiveBio& bio, Key device) {
+  const Extent& extent = bio.row.extent;
+  Sector sector = bio.row.volume_lba;
+  for (const auto& [detail, size] : bio.meta_parts) {
+    if (extent.type == IoType::write) {
+      journals_.write_home(device, sector, size, detail, bio.pieces);
+    } else if (thread != nullptr) {
+      const Via via = (extent.flags & kReadahead) != 0 ? Via::readahead : Via::read;
+      blame_.share(*thread, {IoClass::metadata, detail, via}, size, bio.pieces);
+    }
+    sector = sector + size;
+  }
+}
+
+// Nesting tells who wants a flush or a discard. It does not tell whose data a bio holds.
+void Parts::explain_undeclared(Thread& thread, LiveBio& bio) {
+  const Extent& extent = bio.row.extent;
+  const Frame* work = Blame::work(thread).first;
+  const bool data = extent.type == IoType::read || extent.type == IoType::write;
+  if (data && (work == nullptr || work->arg != IOPRO_WORK_KERNEL)) return;
+  const bool checkpoint = thread.innermost([](const Frame& frame) {
+    return frame.is(FrameKind::work, IOPRO_WORK_CHECKPOINT);
+  }) != nullptr;
+  blame_.share(thread, checkpoint ? Ground{IoClass::journal, {}, Via::checkpoint} : Ground{},
+               extent.size, bio.pieces);
+}
+
+void Parts::tie_to_thread(Thread& thread, LiveBio& bio) {
+  const Extent& extent = bio.row.extent;
+  thread.last_bio = extent;
+  if (!thread.calls.empty()) {
+    bio.call = thread.call_id();
+  } else if (extent.type == IoType::write && bio.parents.empty() && thread.works.size() <= 1 &&
+             Roles::journal_work(thread) == nullptr) {
+    bio.topics.push_back({Topic::flusher, raw(extent.device)});
+  }
+  if (thread.works.empty()) return;
+  if (const Frame* work = Roles::journal_work(thread); work != nullptr && bio.parents.empty()) {
+    bio.topics.push_back({Topic::journal, work->object});
+    const bool flushes = extent.type == IoType::flush || (extent.flags & (kPreflush | kFua)) != 0;
+    if (flushes && work->arg != IOPRO_WORK_CHECKPOINT) {
+      bio.commit = journals_.serve(work->object, work->arg == IOPRO_WORK_FAST_COMMIT,
+                                   extent.size == 0 ? bio.pieces : bio.also_served);
+    }
+  }
+  const Work* work = Blame::work(thread).second;
+  if (const LiveRequest* upper =
+          work != nullptr ? requests_.find_if_live(work->request) : nullptr) {
+    for (const LiveRequest::Member& member : upper->members) {
+      bios_.adopt(bio, member.bio, LinkKind::loop);
+    }
+  }
+}
+
+void Parts::submit(Thread* thread, const Event& event) {
+  LiveBio* bio = bios_.submit(event, thread != nullptr ? thread->actor : ActorId::none);
+  if (bio == nullptr) return;
+  if (!bio->meta_parts.empty()) settle_metadata(thread, *bio, event.as<iopro_bio>().device);
+  if (thread != nullptr && context_.catalog.info.source == TraceSource::iopro) {
+    Frame* operation = (event.arg & IOPRO_BIO_NEXT_DIRECT) != 0 ? thread->operation() : nullptr;
+    if (operation != nullptr && operation->offset != kNone && bio->pieces.empty()) {
+      const Range range =
+          Range::of(operation->offset + operation->direct_bytes, bio->row.extent.size);
+      operation->direct_bytes = range.to - operation->offset;
+      direct(*thread, *bio, operation->object, operation->target, range);
+    }
+    tie_to_thread(*thread, *bio);
+    if (bio->pieces.empty()) explain_undeclared(*thread, *bio);
+  }
+  bios_.cover(*bio);
+}
+
+void Parts::request(Thread* thread, const Event& event) {
+  LiveRequest* request = requests_.begin(event, thread != nullptr ? thread->actor : ActorId::none);
+  const Extent& extent = request->row.extent;
+  if (thread == nullptr || extent.type != IoType::passthrough || !request->members.empty() ||
+      context_.catalog.info.source != TraceSource::iopro) {
+    return;
+  }
+  request->own_pieces.clear();
+  blame_.share(*thread, {}, extent.size, request->own_pieces);
+  request->call = thread->call_id();
+}
+
+}  // namespace iopro::link

@@ -1,0 +1,86 @@
+#include "profiler-core/link/paths.h"
+
+#include <ranges>
+
+namespace iopro::link {
+namespace {
+
+// PATH_MAX allows half as many. It also ends a loop in a damaged log.
+constexpr int kMostSteps = 4096;
+constexpr std::size_t kLongestName = 1024;
+
+}  // namespace
+
+void Paths::announce_name(const Event& event) {
+  const auto facts = event.as<iopro_name>();
+  const std::string_view text = event.tail<iopro_name>().substr(0, kLongestName);
+  const auto [at, fresh] = names_.try_emplace(facts.id);
+  Name& name = at->second;
+  if (!fresh) {
+    if (name.parent == facts.parent && name.text() == text) return;
+    ++version_;
+  }
+  name.parent = facts.parent;
+  name.size = text.size();
+  name.bytes = std::make_unique_for_overwrite<char[]>(text.size());  // NOLINT(*-avoid-c-arrays)
+  std::ranges::copy(text, name.bytes.get());
+}
+
+void Paths::announce_mount(const iopro_mount& facts) {
+  mounts_[facts.id] = facts;
+  ++version_;
+}
+
+void Paths::clear() {
+  names_.clear();
+  mounts_.clear();
+  views_.clear();
+  ++version_;
+}
+
+PathId Paths::join(bool absolute) {
+  text_.clear();
+  for (const std::string_view component : std::views::reverse(components_)) {
+    if (absolute || !text_.empty()) text_ += '/';
+    text_ += component;
+  }
+  if (text_.empty()) text_ += absolute ? '/' : '.';
+  return context_.catalog.paths.intern(text_);
+}
+
+PathId Paths::resolve(Place place, Place root) {
+  components_.clear();
+  const iopro_mount* mount = nullptr;
+  for (int step = 0; step < kMostSteps; ++step) {
+    if (place.mount == 0) {
+      if (const auto view = views_.find(place.name); view != views_.end()) {
+        place.mount = view->second.mount;
+        root = view->second.root;
+      }
+    }
+    if (place.mount != 0) {
+      if (place == root) return join(true);
+      if (mount == nullptr) {
+        const auto found = mounts_.find(place.mount);
+        if (found == mounts_.end()) break;
+        mount = &found->second;
+        views_.try_emplace(mount->root, View{place.mount, root});
+      }
+      if (place.name == mount->root) {
+        if (mount->parent == 0 || mount->parent == place.mount) return join(true);
+        place = {mount->parent, mount->mountpoint};
+        mount = nullptr;
+        continue;
+      }
+    }
+    const auto name = names_.find(place.name);
+    if (name == names_.end()) break;
+    if (name->second.parent == 0) return join(false);
+    components_.push_back(name->second.text());
+    place.name = name->second.parent;
+  }
+  ++context_.counters.unresolved_paths;
+  return PathId::none;
+}
+
+}  // namespace iopro::link

@@ -1,0 +1,58 @@
+// Builds paths from the names and mounts that the kernel announced.
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <string>
+#include <vector>
+
+#include "profiler-core/link/context.h"
+#include "profiler-core/log/event.h"
+
+namespace iopro::link {
+
+struct Place {
+  Key mount = 0;
+  Key name = 0;
+  bool operator==(const Place&) const = default;
+};
+
+class Paths {
+ public:
+  explicit Paths(Context& context) : context_(context) {}
+
+  void announce_name(const Event& event);
+  void announce_mount(const iopro_mount& facts);
+  void forget_name(Key name) { names_.erase(name); }
+  void clear();
+
+  // As a thread with that root sees it. Without a mount, it goes through one that calls have used,
+  // or is relative to its file system.
+  PathId resolve(Place place, Place root);
+  // Changes whenever an earlier answer may be out of date.
+  std::uint64_t version() const { return version_; }
+
+ private:
+  struct Name {
+    Key parent = 0;
+    std::uint32_t size = 0;
+    std::unique_ptr<char[]> bytes;  // NOLINT(*-avoid-c-arrays): half the size of a std::string
+    std::string_view text() const { return {bytes.get(), size}; }
+  };
+  struct View {
+    Key mount = 0;
+    Place root;
+  };
+
+  PathId join(bool absolute);
+
+  Context& context_;
+  absl::flat_hash_map<Key, Name> names_;
+  absl::flat_hash_map<Key, iopro_mount> mounts_;
+  absl::flat_hash_map<Key, View> views_;  // by the name at a mount's root
+  std::uint64_t version_ = 1;
+  std::vector<std::string_view> components_;
+  std::string text_;
+};
+
+}  // namespace iopro::link

@@ -1,0 +1,70 @@
+// Counted references to recycled objects. Several are made for each I/O, on one thread, and
+// std::shared_ptr's allocation and atomic counts would be a good part of linking it.
+#pragma once
+
+#include <memory>
+#include <utility>
+#include <vector>
+
+namespace iopro::link {
+
+// T::clear() makes a used object as good as new. The pool must outlive its references.
+template <typename T>
+class Pool {
+  struct Slot {
+    T value;
+    Pool* pool = nullptr;
+    unsigned references = 0;
+  };
+
+ public:
+  class Ref {
+   public:
+    Ref() = default;
+    Ref(const Ref& other) : Ref(other.slot_) {}
+    Ref(Ref&& other) noexcept : slot_(std::exchange(other.slot_, nullptr)) {}
+    Ref& operator=(Ref other) noexcept {
+      std::swap(slot_, other.slot_);
+      return *this;
+    }
+    ~Ref() {
+      if (slot_ != nullptr && --slot_->references == 0) {
+        slot_->value.clear();
+        slot_->pool->free_.push_back(slot_);
+      }
+    }
+
+    T& operator*() const { return slot_->value; }
+    T* operator->() const { return &slot_->value; }
+    explicit operator bool() const { return slot_ != nullptr; }
+    bool operator==(const Ref&) const = default;
+
+   private:
+    friend class Pool;
+    explicit Ref(Slot* slot) : slot_(slot) {
+      if (slot_ != nullptr) ++slot_->references;
+    }
+
+    Slot* slot_ = nullptr;
+  };
+
+  Pool() = default;
+  Pool(const Pool&) = delete;
+  Pool& operator=(const Pool&) = delete;
+
+  Ref make() {
+    if (free_.empty()) {
+      free_.push_back(slots_.emplace_back(std::make_unique<Slot>()).get());
+      free_.back()->pool = this;
+    }
+    Ref made(free_.back());
+    free_.pop_back();
+    return made;
+  }
+
+ private:
+  std::vector<Slot*> free_;
+  std::vector<std::unique_ptr<Slot>> slots_;
+};
+
+}  // namespace iopro::link

@@ -1,0 +1,147 @@
+#include "profiler-core/link/roles.h"
+
+#include <ranges>
+
+namespace iopro::link {
+namespace {
+
+iopro_transaction transaction_of(Key journal, std::uint64_t number) {
+  return {journal, static_cast<std::uint32_t>(number)};
+}
+
+}  // namespace
+
+const Frame* Roles::journal_work(const Thread& thread) {
+  if (thread.works.empty()) return nullptr;
+  for (const Frame& frame : std::views::reverse(thread.frames)) {
+    if (frame.kind == FrameKind::work && frame.arg >= IOPRO_WORK_COMMIT &&
+        frame.arg <= IOPRO_WORK_CHECKPOINT) {
+      return &frame;
+    }
+  }
+  return nullptr;
+}
+
+Work Roles::begin_work(Thread& thread, std::uint8_t kind, const iopro_range& facts, Layer& layer) {
+  Work work{.source = --last_source_};
+  const Range range = Range::of(facts.offset, facts.size);
+  switch (kind) {
+    case IOPRO_WORK_ALLOCATE:
+    case IOPRO_WORK_ALLOCATE_UNWRITTEN:
+      work.owners = dirty_.allocate(facts.object, range, kind == IOPRO_WORK_ALLOCATE_UNWRITTEN);
+      break;
+    case IOPRO_WORK_CONVERT:
+      work.owners = dirty_.convert(facts.object, range);
+      break;
+    case IOPRO_WORK_REQUEST:
+      if (const LiveRequest* request = requests_.find(facts.object)) {
+        request->append_pieces(work.pieces);
+        work.request = facts.object;
+      }
+      for (const Piece& piece : work.pieces) {
+        if (piece.overwritten == Overwritten::none) work.owners.push_back(piece.charge);
+      }
+      keep_distinct(work.owners);
+      if (work.owners.empty()) work.owners.emplace_back();
+      break;
+    case IOPRO_WORK_COMMIT:
+      journals_.begin(transaction_of(facts.object, facts.offset));
+      layer = Layer::journal;
+      break;
+    case IOPRO_WORK_FAST_COMMIT:
+      journals_.begin_fast(transaction_of(facts.object, facts.offset), blame_.owners(thread));
+      layer = Layer::journal;
+      break;
+    case IOPRO_WORK_CHECKPOINT:
+      layer = Layer::journal;
+      break;
+    case IOPRO_WORK_KERNEL:
+      work.owners.push_back({.actor = thread.actor, .via = Via::kernel});
+      break;
+    default:  // for a call that the log lacks, or of a kind from a newer kernel
+      work.owners.emplace_back();
+  }
+  return work;
+}
+
+void Roles::end_work(const Frame& frame) {
+  if (frame.arg == IOPRO_WORK_COMMIT) journals_.end(transaction_of(frame.object, frame.offset));
+  if (frame.arg == IOPRO_WORK_FAST_COMMIT) journals_.end_fast(frame.object);
+}
+
+void Roles::aim(Thread& thread, Waiter& waiter, const iopro_range& facts) {
+  const Range range = Range::of(facts.offset, facts.size);
+  const auto on = [&](Layer layer, std::optional<Topic> topic = {}) {
+    waiter.layer = layer;
+    waiter.topic = topic;
+  };
+  switch (waiter.kind) {
+    case WaitKind::folio_lock:
+    case WaitKind::folio_writeback:
+      return on(Layer::cache, Topic{Topic::pages, facts.object, range});
+    case WaitKind::buffer:
+      return on(waiter.layer, Topic{Topic::volume, raw(devices_[facts.object]), range});
+    case WaitKind::commit:
+    case WaitKind::transaction:
+      // A transaction that is merely in the way does not serve the waiter.
+      waiter.commit =
+          journals_.await(transaction_of(facts.object, facts.offset),
+                          waiter.kind == WaitKind::commit ? blame_.owners(thread) : Owners{});
+      return on(Layer::journal, Topic{Topic::journal, facts.object});
+    case WaitKind::fast_commit:
+      journals_.await_fast(facts.object, blame_.owners(thread));
+      return on(Layer::journal, Topic{Topic::journal, facts.object});
+    case WaitKind::journal_space:
+      return on(Layer::journal, Topic{Topic::journal, facts.object});
+    case WaitKind::inode_lock:
+      return on(Layer::vfs);
+    case WaitKind::direct_drain:
+      return on(waiter.layer, Topic{Topic::direct_io, facts.object});
+    case WaitKind::throttle:
+      return on(Layer::cache);
+    case WaitKind::flusher:
+      return on(Layer::cache, Topic{Topic::flusher, raw(devices_[facts.object])});
+    case WaitKind::bio:
+      if (const BioRef bio = bios_.find(facts.object); bio && bio->submitted()) {
+        return on(Layer::block, Topic{Topic::bio, raw(bio->row.id)});
+      }
+      return on(Layer::block);
+    case WaitKind::request:
+      if (const LiveRequest* request = requests_.find_if_live(facts.object)) {
+        return on(Layer::block, Topic{Topic::request, raw(request->row.id)});
+      }
+      return on(Layer::block);
+    case WaitKind::direct:
+      return on(waiter.layer, Topic{Topic::call, raw(thread.call_id())});
+    default:
+      return on(Layer::block);
+  }
+}
+
+WaiterRef Roles::begin_wait(Thread& thread, WaitKind kind, const iopro_range& facts) {
+  WaiterRef waiter = waiters_.make();
+  waiter->kind = kind;
+  waiter->start = context_.now;
+  waiter->layer = thread.frames.empty() ? Layer::fs : thread.frames.back().layer;
+  aim(thread, *waiter, facts);
+  if (const LiveCall* call = thread.call()) waiter->process = call->process;
+  if (const Frame* work = journal_work(thread)) waiter->relay = {Topic::journal, work->object};
+  if (thread.calls.empty() && !waiter->relay) waiter->topic.reset();
+  waiters_.enlist(*waiter);
+  return waiter;
+}
+
+void Roles::end_wait(Thread& thread, Waiter& waiter, Nanos end) {
+  waiters_.withdraw(waiter);
+  for (const CallRef& call : thread.calls) {
+    if (end != kNone) {
+      accountant_.waited(*call, waiter);
+    } else {
+      context_.sink.wait({call->row.id, waiter.start, kNone, waiter.kind, {}, waiter.commit});
+    }
+  }
+  thread.below.reset();
+  thread.last_edge = context_.now;
+}
+
+}  // namespace iopro::link

@@ -1,0 +1,110 @@
+// A thread's stack of open frames: what it is in the middle of, and on whose behalf.
+#pragma once
+
+#include <absl/container/inlined_vector.h>
+
+#include <vector>
+
+#include "profiler-core/link/paths.h"
+#include "profiler-core/link/pieces.h"
+#include "profiler-core/link/pool.h"
+#include "profiler-core/link/waiters.h"
+
+namespace iopro::link {
+
+struct LiveCall {
+  Call row;
+  Nanos accounted = 0;  // its latency is told up to here
+  ProcessId process{};
+  bool has_subject = false;
+  bool reads = false;
+  bool writes = false;
+  bool syncs = false;
+  bool renames = false;
+  bool ended = false;
+  int frames = 0;       // threads at work on it
+  WaiterRef in_flight;  // while an asynchronous call has none
+
+  void clear() { *this = {}; }
+};
+using CallRef = Pool<LiveCall>::Ref;
+
+enum class FrameKind : std::uint8_t { unknown, call, vfs, fs, cache, work, wait };
+
+struct Frame {
+  FrameKind kind = FrameKind::unknown;
+  std::uint8_t arg = 0;
+  Layer layer = Layer::syscall;
+  Key object = 0;  // an inode, but for work and waits
+  Key name = 0;
+  Nanos start = 0;
+  OpId id{};
+  Target target;
+  Bytes offset = kNone;
+  Bytes size = kNone;
+  Bytes direct_bytes = 0;        // already declared as parts of bios
+  std::size_t first_absent = 0;  // of a cache read: where its entries in Thread::absent begin
+  Range dirtied;                 // by a cache write
+
+  bool is_operation() const {
+    return kind == FrameKind::vfs || kind == FrameKind::fs || kind == FrameKind::cache;
+  }
+  bool is(FrameKind its_kind, int its_arg) const { return kind == its_kind && arg == its_arg; }
+  Range range() const { return offset == kNone ? Range{} : Range::of(offset, size); }
+};
+
+// What a work frame knows besides.
+struct Work {
+  std::vector<Charge> owners;
+  std::int64_t source = 0;
+  Key request = 0;  // of a loop device, whose pieces these are
+  Pieces pieces;
+};
+
+// Pages that a read did not find ready.
+struct Absent {
+  Range range;
+  Nanos since = 0;
+  CacheType type{};
+};
+
+struct Thread {
+  std::uint32_t tid = 0;
+  ActorId actor{};
+  Place root;
+  // Without this, there may be frames beneath `frames` that the log does not show.
+  bool depth_known = false;
+  Nanos last_edge = 0;  // when a frame last opened or closed
+
+  // These three hold an entry for each frame of their kind. A resumed call is a call frame.
+  std::vector<Frame> frames;
+  absl::InlinedVector<CallRef, 2> calls;
+  std::vector<Work> works;
+  std::vector<WaiterRef> waits;
+  std::vector<Absent> absent;
+
+  // The block layer and drivers open no frames: their events show when the thread is in them.
+  std::optional<Layer> below;
+  Extent last_bio;
+
+  iopro_subject last_subject{};
+  Target last_target;
+  std::uint64_t last_paths_version = 0;
+
+  LiveCall* call() const { return calls.empty() ? nullptr : &*calls.back(); }
+  CallId call_id() const { return calls.empty() ? CallId::none : calls.back()->row.id; }
+
+  // The innermost frame that `wanted` accepts, within the innermost call.
+  template <typename Wanted>
+  Frame* innermost(Wanted wanted) {
+    for (auto at = frames.rbegin(); at != frames.rend() && at->kind != FrameKind::call; ++at) {
+      if (wanted(*at)) return &*at;
+    }
+    return nullptr;
+  }
+  Frame* operation() {
+    return innermost([](const Frame& frame) { return frame.is_operation(); });
+  }
+};
+
+}  // namespace iopro::link

@@ -1,0 +1,77 @@
+#include "profiler-core/link/waiters.h"
+
+namespace iopro::link {
+
+void Waiter::clear() {
+  std::vector<Stage> room = std::move(stages);
+  room.clear();
+  *this = {.stages = std::move(room)};
+}
+
+void Waiters::enlist(Waiter& waiter) {
+  if (!waiter.topic) return;
+  by_topic_[{waiter.topic->kind, waiter.topic->id}].push_back(&waiter);
+  ++counts_[waiter.topic->kind];
+}
+
+void Waiters::withdraw(Waiter& waiter) {
+  if (!waiter.topic) return;
+  const auto at = by_topic_.find({waiter.topic->kind, waiter.topic->id});
+  auto& list = at->second;
+  list.erase(std::ranges::find(list, &waiter));
+  if (list.empty()) by_topic_.erase(at);
+  --counts_[waiter.topic->kind];
+  waiter.topic.reset();
+}
+
+void Waiters::begin_offer(std::span<const Stage> stages, std::span<const Piece> pieces) {
+  ++offer_;
+  stages_ = stages;
+  pieces_ = pieces;
+}
+
+float Waiters::others_part(ProcessId process) const {
+  Bytes all = 0;
+  Bytes others = 0;
+  bool serves_process = false;
+  bool serves_others = false;
+  for (const Piece& piece : pieces_) {
+    all += piece.bytes;
+    if (piece.charge.actor == ActorId::none) continue;
+    if (context_.catalog.actors[piece.charge.actor].process == process) {
+      serves_process = true;
+    } else {
+      serves_others = true;
+      others += piece.bytes;
+    }
+  }
+  if (all == 0) return serves_others && !serves_process ? 1 : 0;
+  return static_cast<float>(others) / static_cast<float>(all);
+}
+
+void Waiters::offer(const Topic& topic) {
+  if (counts_[topic.kind] == 0) return;
+  const auto at = by_topic_.find({topic.kind, topic.id});
+  if (at == by_topic_.end()) return;
+  for (Waiter* waiter : at->second) {
+    if (waiter->last_offer == offer_ || !waiter->topic->range.overlaps(topic.range)) continue;
+    waiter->last_offer = offer_;
+    if (waiter->process != ProcessId::none) {
+      const float others = others_part(waiter->process);
+      for (const Stage& stage : stages_) {
+        if (stage.end >= waiter->start) waiter->stages.emplace_back(stage).others = others;
+      }
+    }
+    if (waiter->relay) offer(*waiter->relay);
+  }
+}
+
+void Waiters::committed(Key journal, CommitId commit) {
+  const auto at = by_topic_.find({Topic::journal, journal});
+  if (at == by_topic_.end()) return;
+  for (Waiter* waiter : at->second) {
+    if (waiter->commit == commit) waiter->ready = context_.now;
+  }
+}
+
+}  // namespace iopro::link

@@ -64,14 +64,19 @@ void __iopro_buffer_part(struct bio *bio, struct buffer_head *bh)
 	rcu_read_unlock();
 }
 
-void __iopro_buffer_dirty(struct buffer_head *bh)
+void __iopro_buffer_changed(struct buffer_head *bh)
 {
-	/* The first private bit is a journal's, which dirties a buffer again once committed. */
-	if (!is_metadata(bh) || test_bit(BH_PrivateStart, &bh->b_state))
-		return;
 	if (in_task() && iopro_announce_device(bh->b_bdev))
 		iopro_emit_thread(CHANGE, bh->b_iopro.detail, bh->b_bdev->bd_dev,
 				  buffer_sector(bh), 0, false);
+}
+EXPORT_SYMBOL_GPL(__iopro_buffer_changed);
+
+void __iopro_buffer_dirty(struct buffer_head *bh)
+{
+	/* The first private bit is a journal's, which dirties a buffer again once committed. */
+	if (is_metadata(bh) && !test_bit(BH_PrivateStart, &bh->b_state))
+		__iopro_buffer_changed(bh);
 }
 
 void __iopro_buffer_forget(struct buffer_head *bh)

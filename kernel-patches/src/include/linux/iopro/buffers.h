@@ -12,6 +12,7 @@
 #define IOPRO_BUFFER_JOURNAL BIT(0)
 
 void __iopro_buffer_part(struct bio *bio, struct buffer_head *bh);
+void __iopro_buffer_changed(struct buffer_head *bh);
 void __iopro_buffer_dirty(struct buffer_head *bh);
 void __iopro_buffer_forget(struct buffer_head *bh);
 iopro_frame_t __iopro_wait_buffer(struct buffer_head *bh);
@@ -33,5 +34,8 @@ static inline void iopro_label(struct buffer_head *bh, enum iopro_detail detail)
 #define iopro_buffer_dirty(bh)		iopro_hook(JOURNAL, __iopro_buffer_dirty(bh))
 #define iopro_buffer_forget(bh)		iopro_hook(JOURNAL, __iopro_buffer_forget(bh))
 #define iopro_wait_buffer(bh)		iopro_scope(CACHE, __iopro_wait_buffer(bh))
+
+/* For metadata that is written without ever being marked dirty. */
+#define iopro_buffer_changed(bh)	iopro_hook(JOURNAL, __iopro_buffer_changed(bh))
 
 #endif /* _LINUX_IOPRO_BUFFERS_H */

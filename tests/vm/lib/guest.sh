@@ -90,7 +90,8 @@ unmount() { ! mountpoint -q "$1" || umount "$1"; }
 
 # make_ext4 DEVICE [MKFS_OPTION]..: 128 MiB, with nothing left for the kernel to initialise.
 make_ext4() {
-  mkfs.ext4 -qF -b 4096 -N 4096 -E lazy_itable_init=0,lazy_journal_init=1 "${@:2}" "$1" 128M
+  mkfs.ext4 -qF -b 4096 -N 4096 -E lazy_itable_init=0,lazy_journal_init=1,nodiscard \
+    "${@:2}" "$1" 128M
 }
 
 # mount_ext4 DEVICE [OPTIONS [FOLDER]]: the journal commits only when it is asked to.

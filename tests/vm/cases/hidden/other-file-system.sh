@@ -2,7 +2,7 @@
 NAMED=no
 
 in_guest() {
-  mkfs.vfat -I "$DISK" 65536
+  mkfs.vfat -I -F 16 "$DISK" 65536
   mount -t vfat "$DISK" "$MNT"
   defer unmount "$MNT"
   start_recording

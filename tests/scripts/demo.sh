@@ -1,0 +1,10 @@
+# shellcheck shell=bash
+# scripts/demo, the first thing that a newcomer runs.
+
+test_records_exports_and_reports() {
+  "$ROOT/scripts/demo" >output
+  grep -E '^sqlite3 +/mnt/disk/notes.db +data +[0-9]+' output
+  grep 'iopro explain' output
+  [[ -s $ROOT/out/run.vcd && -s $ROOT/out/run.gtkw ]]
+  [[ $(stat -c %a "$ROOT/out/run.iopro") == 600 ]]
+}

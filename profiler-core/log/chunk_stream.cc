@@ -31,7 +31,8 @@ bool is_sound(const iopro_log_header& header) {
 
 bool begins_piece(const std::byte* bytes) {
   const auto magic = load<std::uint32_t>(bytes);
-  return magic == IOPRO_CHUNK_MAGIC || magic == static_cast<std::uint32_t>(IOPRO_LOG_MAGIC);
+  return magic == IOPRO_CHUNK_MAGIC || magic == kPackMagic ||
+         magic == static_cast<std::uint32_t>(IOPRO_LOG_MAGIC);
 }
 
 }  // namespace
@@ -70,17 +71,38 @@ bool ChunkStream::read_header() {
 }
 
 ChunkStream::Piece ChunkStream::next() {
-  offset_ = source_.offset();
   bytes_ = {};
-  if (source_.peek(1).empty()) return Piece::end;
-  Piece piece = Piece::junk;
-  if (source_.peek_as<std::uint64_t>() != IOPRO_LOG_MAGIC) {
-    piece = read_chunk();
-  } else if (read_header()) {
-    piece = Piece::header;
+  while (unpacked_.empty()) {
+    offset_ = source_.offset();
+    if (source_.peek(1).empty()) return Piece::end;
+    const auto magic = source_.peek_as<std::uint32_t>();
+    if (magic == kPackMagic && read_pack()) continue;
+    if (source_.peek_as<std::uint64_t>() == IOPRO_LOG_MAGIC && read_header()) return Piece::header;
+    const Piece piece = read_chunk();
+    if (piece == Piece::junk) skip_junk();
+    return piece;
   }
-  if (piece == Piece::junk) skip_junk();
-  return piece;
+  return take_unpacked();
+}
+
+bool ChunkStream::read_pack() {
+  const auto header = source_.peek_as<PackHeader>();
+  if (!header || header->bytes < sizeof *header || header->bytes > kMaxPackBytes) return false;
+  const auto whole = source_.peek(header->bytes);
+  if (whole.size() < header->bytes ||
+      !packer_.unpack(whole.first(header->bytes), lengths_, pack_)) {
+    return false;
+  }
+  unpacked_ = pack_;
+  source_.skip(header->bytes);
+  return true;
+}
+
+ChunkStream::Piece ChunkStream::take_unpacked() {
+  chunk_.header = load<iopro_chunk>(unpacked_.data());
+  const auto whole = unpacked_.first(chunk_.header.bytes);
+  unpacked_ = unpacked_.subspan(whole.size());
+  return plausible(chunk_.header) ? examine(whole) : Piece::junk;
 }
 
 bool ChunkStream::plausible(const iopro_chunk& header) const {
@@ -100,20 +122,23 @@ ChunkStream::Piece ChunkStream::read_chunk() {
   if (!chunk_.is_marker() && whole.size() >= checked && !begins_piece(&whole[header->bytes])) {
     return Piece::junk;
   }
-  whole = whole.first(std::min<std::size_t>(whole.size(), header->bytes));
-  const auto events = whole.subspan(sizeof *header);
-  check_events(events);
+  const Piece piece = examine(whole.first(std::min<std::size_t>(whole.size(), header->bytes)));
+  source_.skip(bytes_.size());
+  return piece;
+}
 
-  const bool cut = whole.size() < header->bytes;
+ChunkStream::Piece ChunkStream::examine(std::span<const std::byte> bytes) {
+  const auto events = bytes.subspan(sizeof(iopro_chunk));
+  check_events(events);
+  const bool cut = bytes.size() < chunk_.header.bytes;
   if (!cut && chunk_.events.size() != events.size()) return Piece::junk;
-  if (chunk_.is_marker() && header->bytes != sizeof *header) return Piece::junk;
+  if (chunk_.is_marker() && chunk_.header.bytes != sizeof(iopro_chunk)) return Piece::junk;
   // A chunk that was cut short may have another log behind it, which is not part of its events.
   constexpr std::uint64_t kMagic = IOPRO_LOG_MAGIC;
-  if (cut && ::memmem(whole.data(), whole.size(), &kMagic, sizeof kMagic) != nullptr) {
+  if (cut && ::memmem(bytes.data(), bytes.size(), &kMagic, sizeof kMagic) != nullptr) {
     return Piece::junk;
   }
-  bytes_ = whole;
-  source_.skip(whole.size());
+  bytes_ = bytes;
   return cut ? Piece::cut_chunk : Piece::chunk;
 }
 

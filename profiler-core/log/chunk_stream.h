@@ -6,6 +6,7 @@
 
 #include "profiler-core/io/byte_source.h"
 #include "profiler-core/log/format.h"
+#include "profiler-core/log/pack.h"
 #include "profiler-core/model/units.h"
 
 namespace iopro {
@@ -46,6 +47,9 @@ class ChunkStream {
  private:
   bool read_header();
   Piece read_chunk();
+  bool read_pack();
+  Piece take_unpacked();
+  Piece examine(std::span<const std::byte> bytes);
   bool plausible(const iopro_chunk& header) const;
   void check_events(std::span<const std::byte> events);
   void skip_junk();
@@ -54,6 +58,9 @@ class ChunkStream {
   iopro_log_header header_{};
   EventLengths lengths_;
   Chunk chunk_;
+  Packer packer_;
+  std::vector<std::byte> pack_;
+  std::span<const std::byte> unpacked_;  // what is left of it
   Bytes offset_ = 0;
   std::span<const std::byte> bytes_;
 };

@@ -17,6 +17,10 @@ static_assert(std::endian::native == std::endian::little, "logs are read in plac
 
 inline constexpr std::size_t kWordBytes = 4;
 
+constexpr std::size_t whole_words(std::size_t bytes) {
+  return (bytes + kWordBytes - 1) / kWordBytes * kWordBytes;
+}
+
 template <typename Value>
 Value load(const std::byte* from) {
   Value value;
@@ -72,7 +76,7 @@ class EventLengths {
     if (words_[type] != IOPRO_VARIABLE) [[likely]] {
       return kWordBytes * (1 + words_[type]);
     }
-    return kWordBytes * (1 + (load<std::uint32_t>(event + kWordBytes) + 3ULL) / kWordBytes);
+    return kWordBytes + whole_words(load<std::uint32_t>(event + kWordBytes));
   }
 
   // The same, or 0 if `rest` does not begin with a whole event that is safe to read.

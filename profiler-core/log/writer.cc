@@ -8,7 +8,7 @@
 namespace iopro {
 namespace {
 
-constexpr std::size_t kFrameBytes = std::size_t{1} << 19;
+constexpr std::size_t kFrameBytes = std::size_t{1} << 18;
 constexpr int kLevel = 1;
 // For the END chunk and the trailer.
 constexpr Bytes kEndingBytes = 1024;
@@ -47,17 +47,14 @@ LogWriter::LogWriter(Destination destination)
 
 LogWriter::Ending LogWriter::copy(ByteSource& source) {
   ChunkStream stream(source);
-  for (auto piece = ChunkStream::Piece::header; piece != ChunkStream::Piece::end;
-       piece = stream.next()) {
-    if (piece == ChunkStream::Piece::header) take_header(stream);
+  lengths_ = stream.lengths();
+  unwritten_header_.assign(stream.bytes().begin(), stream.bytes().end());
+  written_progress_ = progress_ = {.start = static_cast<Nanos>(stream.header().start_ns)};
+  for (auto piece = stream.next(); piece != ChunkStream::Piece::end; piece = stream.next()) {
+    if (piece == ChunkStream::Piece::header) throw Error("{} holds several logs", source.name());
     if (piece != ChunkStream::Piece::chunk) continue;
-    const iopro_chunk& header = stream.chunk().header;
-    if (!first_in_frame_) first_in_frame_ = header;
-    count(stream.chunk());
-    append(stream.bytes());
-    const bool overdue = (header.flags & IOPRO_CHUNK_WATERMARK) != 0 &&
-                         static_cast<Nanos>(header.ns - first_in_frame_->ns) >= to_.patience;
-    if ((frame_.size() >= kFrameBytes || overdue) && !write_frame(kEndingBytes)) break;
+    take(stream.chunk(), stream.bytes());
+    if (is_frame_due(stream.chunk().header) && !write_frame(kEndingBytes)) break;
   }
   if (!write_frame(kEndingBytes)) {
     end_at_limit();
@@ -68,18 +65,11 @@ LogWriter::Ending LogWriter::copy(ByteSource& source) {
   return progress_.last->gap_reason == IOPRO_GAP_TRIGGERED ? Ending::triggered : Ending::stopped;
 }
 
-void LogWriter::take_header(const ChunkStream& stream) {
-  if (!progress_.last) {
-    progress_.start = static_cast<Nanos>(stream.header().start_ns);
-
-    written_progress_ = progress_;
-    unwritten_header_.assign(stream.bytes().begin(), stream.bytes().end());
-  }
-  append(stream.bytes());
-}
-
-void LogWriter::count(const Chunk& chunk) {
+void LogWriter::take(const Chunk& chunk, std::span<const std::byte> bytes) {
   const iopro_chunk& header = chunk.header;
+  chunks_.insert(chunks_.end(), bytes.begin(), bytes.end());
+  if (!first_in_frame_) first_in_frame_ = header;
+  progress_.raw_bytes += bytes.size();
   if (!progress_.last) progress_.lost_before = static_cast<std::int64_t>(header.lost);
   progress_.last = header;
   const std::uint64_t end = (header.flags & IOPRO_CHUNK_END) != 0 ? header.gap_ns : header.ns;
@@ -89,20 +79,37 @@ void LogWriter::count(const Chunk& chunk) {
   totals.lost = static_cast<std::int64_t>(header.lost) - progress_.lost_before;
 }
 
-void LogWriter::append(std::span<const std::byte> bytes) {
-  frame_.insert(frame_.end(), bytes.begin(), bytes.end());
+// Frames begin small, so that a cut never costs much of what a file holds.
+bool LogWriter::is_frame_due(const iopro_chunk& latest) const {
+  return chunks_.size() >= std::min(written_progress_.raw_bytes / 8, kFrameBytes) ||
+         ((latest.flags & IOPRO_CHUNK_WATERMARK) != 0 &&
+          static_cast<Nanos>(latest.ns - first_in_frame_->ns) >= to_.patience);
+}
+
+std::span<const std::byte> LogWriter::compress_frame() {
+  frame_ = unwritten_header_;
+  std::vector<std::size_t> block_ends = packer_.pack(chunks_, lengths_, frame_);
+  block_ends.push_back(frame_.size());
+  compressed_.resize(ZSTD_compressBound(frame_.size()) + kEndingBytes);
+  ZSTD_CCtx_setPledgedSrcSize(compressor_.get(), frame_.size());
+  ZSTD_outBuffer output{compressed_.data(), compressed_.size(), 0};
+  ZSTD_inBuffer input{frame_.data(), 0, 0};
+  for (const std::size_t& end : block_ends) {
+    input.size = end;
+    const std::size_t result = ZSTD_compressStream2(
+        compressor_.get(), &output, &input, &end == &block_ends.back() ? ZSTD_e_end : ZSTD_e_flush);
+    if (result != 0) throw Error("zstd: {}", ZSTD_getErrorName(result));
+  }
+  return std::span(compressed_).first(output.pos);
 }
 
 // Writes nothing if that would leave less than `reserve` below the limit.
 bool LogWriter::write_frame(Bytes reserve) {
-  if (frame_.empty()) return true;
-  compressed_.resize(std::max(compressed_.size(), ZSTD_compressBound(frame_.size())));
-  const std::size_t size = ZSTD_compress2(compressor_.get(), compressed_.data(), compressed_.size(),
-                                          frame_.data(), frame_.size());
-  if (ZSTD_isError(size) != 0) throw Error("zstd: {}", ZSTD_getErrorName(size));
-  if (static_cast<Bytes>(size) > to_.limit - reserve - *to_.written) return false;
-  put(std::span(compressed_).first(size));
-  frame_.clear();
+  if (chunks_.empty() && unwritten_header_.empty()) return true;
+  const auto frame = compress_frame();
+  if (std::ssize(frame) > to_.limit - reserve - *to_.written) return false;
+  put(frame);
+  chunks_.clear();
   unwritten_header_.clear();
   first_in_frame_.reset();
   written_progress_ = progress_;
@@ -122,9 +129,8 @@ void LogWriter::end_at_limit() {
   }
   end.bytes = sizeof end;
   end.flags = (end.flags & IOPRO_CHUNK_NS_CLOCK) | IOPRO_CHUNK_END;
-  count({end});
-  frame_ = unwritten_header_;
-  append(bytes_of(end));
+  chunks_.clear();
+  take({end}, bytes_of(end));
   if (write_frame(sizeof(Trailer))) write_trailer();
 }
 

@@ -39,7 +39,7 @@ class LogWriter {
 
   explicit LogWriter(Destination destination);
 
-  // Up to the end of the log, or to the limit; the file is then ended as a whole log.
+  // Copies one log, as the kernel gives it. At the limit, the file is ended as a whole log.
   Ending copy(ByteSource& source);
   const LogTotals& totals() const { return progress_.totals; }
 
@@ -48,12 +48,13 @@ class LogWriter {
     LogTotals totals;
     std::optional<iopro_chunk> last;
     Nanos start = 0;
+    std::size_t raw_bytes = 0;
     std::int64_t lost_before = 0;
   };
 
-  void take_header(const ChunkStream& stream);
-  void count(const Chunk& chunk);
-  void append(std::span<const std::byte> bytes);
+  void take(const Chunk& chunk, std::span<const std::byte> bytes);
+  bool is_frame_due(const iopro_chunk& latest) const;
+  std::span<const std::byte> compress_frame();
   bool write_frame(Bytes reserve);
   void end_at_limit();
   void write_trailer();
@@ -62,6 +63,9 @@ class LogWriter {
   Destination to_;
   bool appending_;
   std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> compressor_;
+  EventLengths lengths_;
+  Packer packer_;
+  std::vector<std::byte> chunks_;  // of the next frame
   std::vector<std::byte> frame_;
   std::vector<std::byte> compressed_;
   std::optional<iopro_chunk> first_in_frame_;

@@ -1,5 +1,4 @@
-add_executable(iopro-dump dump.cc)
-target_link_libraries(iopro-dump PRIVATE iopro-core)
-
-add_executable(iopro-synth synth.cc)
-target_link_libraries(iopro-synth PRIVATE iopro-test-support)
+foreach(tool compress dump synth)
+  add_executable(iopro-${tool} ${tool}.cc)
+  target_link_libraries(iopro-${tool} PRIVATE iopro-test-support)
+endforeach()

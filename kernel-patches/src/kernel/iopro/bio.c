@@ -35,7 +35,7 @@ static __always_inline void put_bio(struct iopro_writer *w, struct bio *bio, u32
 
 static __always_inline u32 bio_event_flags(struct bio *bio)
 {
-	return (bio->bi_iopro.flags & IOPRO_IO_NEXT_DIRECT ? IOPRO_BIO_NEXT_DIRECT : 0) |
+	return (bio->bi_iopro.flags & IOPRO_IO_NEXT_DIRECT) |
 	       (bio_flagged(bio, BIO_REMAPPED) ? IOPRO_BIO_REMAPPED : 0);
 }
 
@@ -62,15 +62,16 @@ static noinline void submit_unusual_bio(struct bio *bio)
 
 void __iopro_bio_submit(struct bio *bio)
 {
+	u32 flags = bio->bi_iopro.flags;
 	struct iopro_writer w;
 
-	if (unlikely(bio->bi_iopro.flags & (IOPRO_IO_CLONE | IOPRO_IO_KERNEL | IOPRO_IO_PROXY)) ||
+	if (unlikely(flags & ~IOPRO_IO_NEXT_DIRECT) || unlikely(bio_flagged(bio, BIO_REMAPPED)) ||
 	    unlikely(!iopro_is_current(READ_ONCE(bio->bi_bdev->bd_iopro.epoch))))
 		return submit_unusual_bio(bio);
 
-	iopro_begin_thread(&w);
-	put_bio(&w, bio, bio_event_flags(bio));
-	iopro_commit(&w);
+	iopro_begin_thread_irq(&w);
+	put_bio(&w, bio, flags);
+	iopro_commit_irq(&w);
 }
 
 bool iopro_bio_adopt(struct bio *bio)
@@ -159,7 +160,7 @@ void __iopro_bio_split(struct bio *front, const struct bio *rest)
 	if (flags & IOPRO_IO_CLONE)
 		return;
 	/* A file system may split what it has not submitted. Then the front is not open either. */
-	if (iopro_io_is_open(&rest->bi_iopro) || (rest->bi_iopro.id && !(flags & IOPRO_IO_RUN)))
+	if (iopro_bio_is_open(rest) || (rest->bi_iopro.id && !(flags & IOPRO_IO_RUN)))
 		link_bio(front, rest->bi_iopro.id, IOPRO_LINK_SPLIT, front->bi_iter.bi_size);
 	front->bi_iopro.flags = flags & ~IOPRO_IO_PROXY;
 }

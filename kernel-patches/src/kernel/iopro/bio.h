@@ -9,23 +9,31 @@
 
 #include "log.h"
 
-/* The low bits of the flags name the run that has seen it, so a new run forgets all at once. */
-#define IOPRO_IO_RUN		GENMASK(26, 0)
-#define IOPRO_IO_HASHED		BIT(27)	/* a request whose fingerprints are in the log */
-#define IOPRO_IO_PROXY		BIT(28)	/* it shares the ID of a bio that ends after it */
-#define IOPRO_IO_KERNEL		BIT(29)
-#define IOPRO_IO_NEXT_DIRECT	BIT(30)
-#define IOPRO_IO_CLONE		BIT(31)	/* the ID and the run are still its source's */
+/* The flags are these and the run that has seen it, so a new run forgets all at once. */
+#define IOPRO_IO_NEXT_DIRECT	IOPRO_BIO_NEXT_DIRECT
+#define IOPRO_IO_KERNEL		BIT(1)
+#define IOPRO_IO_CLONE		BIT(2)	/* the ID and the run are still its source's */
+#define IOPRO_IO_PROXY		BIT(3)	/* it shares the ID of a bio that ends after it */
+#define IOPRO_IO_RUN		GENMASK(31, 5)
 
 static __always_inline u32 iopro_run(void)
 {
-	return READ_ONCE(iopro_run_epoch) & IOPRO_IO_RUN;
+#ifdef IOPRO_EPOCH_STEP
+	return READ_ONCE(iopro_run_epoch);
+#else
+	return READ_ONCE(iopro_run_epoch) << 5;
+#endif
 }
 
 /* Whether it began in this run's log, and has not ended. */
-static __always_inline bool iopro_io_is_open(const struct iopro_io_state *io)
+static __always_inline bool iopro_bio_is_open(const struct bio *bio)
 {
-	return (io->flags & (IOPRO_IO_RUN | IOPRO_IO_CLONE)) == iopro_run();
+	return (bio->bi_iopro.flags & ~IOPRO_IO_PROXY) == iopro_run();
+}
+
+static __always_inline bool iopro_request_is_open(const struct request *rq)
+{
+	return rq->iopro.flags == iopro_run();
 }
 
 /* iopro_new_id() outside a reservation. */

@@ -8,7 +8,7 @@
 
 void __iopro_command_send(const struct request *rq, enum iopro_driver driver)
 {
-	if (likely(iopro_io_is_open(&rq->iopro)))
+	if (likely(iopro_request_is_open(rq)))
 		iopro_emit(SEND, driver, .id = rq->iopro.id);
 }
 EXPORT_SYMBOL_GPL(__iopro_command_send);
@@ -17,7 +17,7 @@ EXPORT_SYMBOL_GPL(__iopro_command_send);
 void __iopro_command_stage(struct iopro_staging *staging, const struct request *rq,
 			   enum iopro_driver driver)
 {
-	if (iopro_io_is_open(&staging->newest)) {
+	if (staging->newest.flags == iopro_run()) {
 		if (unlikely(!staging->queue))
 			staging->queue = iopro_draw_id();
 		iopro_emit(STAGE, driver, staging->newest.id, staging->queue);
@@ -29,7 +29,7 @@ EXPORT_SYMBOL_GPL(__iopro_command_stage);
 
 void __iopro_command_publish(struct iopro_staging *staging, enum iopro_driver driver)
 {
-	bool send = iopro_io_is_open(&staging->newest);
+	bool send = staging->newest.flags == iopro_run();
 	struct iopro_writer w;
 
 	if (!send && !staging->has_older)
@@ -57,7 +57,7 @@ static noinline void command_failed(u32 id, u32 how, u32 status)
 
 void __iopro_command_done(const struct request *rq, u32 how, u32 status)
 {
-	if (unlikely(!iopro_io_is_open(&rq->iopro)))
+	if (unlikely(!iopro_request_is_open(rq)))
 		return;
 	if (unlikely(status))
 		return command_failed(rq->iopro.id, how, status);

@@ -22,7 +22,7 @@ struct hasher {
 	u8 digests[SECTORS_PER_EVENT][MD5_DIGEST_SIZE];
 };
 
-bool iopro_fingerprints_wanted __read_mostly;
+DEFINE_STATIC_KEY_FALSE(iopro_fingerprint_key);
 
 /* Never freed, as a hook may be using it. */
 static struct crypto_shash *md5_transform;
@@ -42,8 +42,10 @@ int iopro_fingerprint_set(bool on)
 			/* Pairs with the acquire in iopro_write_fingerprints(). */
 			smp_store_release(&md5_transform, transform);
 	}
-	if (!error)
-		WRITE_ONCE(iopro_fingerprints_wanted, on);
+	if (!on)
+		static_branch_disable(&iopro_fingerprint_key);
+	else if (!error)
+		static_branch_enable(&iopro_fingerprint_key);
 	mutex_unlock(&lock);
 	return error;
 }

@@ -3,16 +3,16 @@
 #ifndef _IOPRO_FINGERPRINT_H
 #define _IOPRO_FINGERPRINT_H
 
-#include <linux/compiler.h>
+#include <linux/jump_label.h>
 #include <linux/types.h>
 
 struct request;
 
-extern bool iopro_fingerprints_wanted;
+DECLARE_STATIC_KEY_FALSE(iopro_fingerprint_key);
 
-static inline bool iopro_fingerprint_get(void)
+static __always_inline bool iopro_fingerprint_get(void)
 {
-	return READ_ONCE(iopro_fingerprints_wanted);
+	return static_branch_unlikely(&iopro_fingerprint_key);
 }
 
 /* Sleeps, and fails where MD5 is forbidden. */

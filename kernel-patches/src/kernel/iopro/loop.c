@@ -27,7 +27,7 @@ EXPORT_SYMBOL_GPL(iopro_loop_bind);
 
 iopro_frame_t __iopro_loop_work(const struct request *rq, u64 offset)
 {
-	if (!iopro_io_is_open(&rq->iopro))
+	if (!iopro_request_is_open(rq))
 		return 0;
 	/* A flush has no position. */
 	return iopro_enter_work(IOPRO_WORK_REQUEST, rq->iopro.id, blk_rq_bytes(rq) ? offset : 0,

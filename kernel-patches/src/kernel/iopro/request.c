@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Requests, from their first bio to their end, and the waits on the way to one. */
 
+#include <linux/bio-integrity.h>
 #include <linux/export.h>
 #include <linux/iopro/block.h>
 
@@ -45,7 +46,7 @@ static void open_request(struct request *rq, u32 flags, u32 origin)
 /* Opens a request whose beginning was not seen. False if it is not recorded. */
 static bool adopt(struct request *rq)
 {
-	if (iopro_io_is_open(&rq->iopro))
+	if (iopro_request_is_open(rq))
 		return true;
 	if (!announce_target(rq))
 		return false;
@@ -56,30 +57,33 @@ static bool adopt(struct request *rq)
 void __iopro_request_from_bio(struct request *rq, const struct bio *bio)
 {
 	const struct blk_plug *plug = current->plug;
-	u32 flags = 0;
+	struct iopro_writer w;
 
-	if (unlikely(!iopro_io_is_open(&bio->bi_iopro))) {
+	if (unlikely(!iopro_bio_is_open(bio))) {
 		rq->iopro.flags = 0;
 		return;
 	}
-	/* One that needs a flush first waits for that instead. */
-	if (plug && !plug->rq_count && !(bio->bi_opf & REQ_PREFLUSH))
-		flags = IOPRO_REQUEST_PLUGS;
 	rq->iopro.id = bio->bi_iopro.id;
-	rq->iopro.flags = iopro_run();
-	iopro_emit(BIO_REQUEST, flags, .id = rq->iopro.id);
+	rq->iopro.flags = bio->bi_iopro.flags & ~IOPRO_IO_PROXY;
+
+	local_irq_disable();
+	iopro_reserve(&w);
+	/* One that needs a flush first waits for that, and not in the plug. */
+	if (plug && !plug->rq_count && !(bio->bi_opf & REQ_PREFLUSH))
+		iopro_put(&w, BIO_REQUEST, IOPRO_REQUEST_PLUGS)->id = rq->iopro.id;
+	else
+		iopro_put(&w, BIO_REQUEST, 0)->id = rq->iopro.id;
+	iopro_commit_irq(&w);
 }
 
 void __iopro_request_passthrough(struct request *rq)
 {
-	rq->iopro.flags = 0;
 	if (announce_disk(rq->q))
 		open_request(rq, in_task() ? 0 : IOPRO_REQUEST_INTERRUPT, 0);
 }
 
 void __iopro_request_clone(struct request *clone, struct request *origin)
 {
-	clone->iopro.flags = 0;
 	if (announce_disk(clone->q))
 		open_request(clone, IOPRO_REQUEST_INTERRUPT, adopt(origin) ? origin->iopro.id : 0);
 }
@@ -92,7 +96,7 @@ void __iopro_request_flush(struct request *flush, struct list_head *waiters)
 	list_for_each_entry(waiter, waiters, queuelist) {
 		if (!adopt(waiter))
 			continue;
-		if (!iopro_io_is_open(&flush->iopro))
+		if (!iopro_request_is_open(flush))
 			open_request(flush, IOPRO_REQUEST_INTERRUPT, 0);
 		iopro_emit(JOIN, IOPRO_JOIN_FLUSH, flush->iopro.id, waiter->iopro.id);
 	}
@@ -100,9 +104,9 @@ void __iopro_request_flush(struct request *flush, struct list_head *waiters)
 
 void __iopro_request_add_bio(struct request *rq, struct bio *bio, enum iopro_join side)
 {
-	bool bio_is_open = iopro_io_is_open(&bio->bi_iopro);
+	bool bio_is_open = iopro_bio_is_open(bio);
 
-	if (!(bio_is_open ? adopt(rq) : iopro_io_is_open(&rq->iopro)))
+	if (!(bio_is_open ? adopt(rq) : iopro_request_is_open(rq)))
 		return;
 	if (bio_is_open || iopro_bio_adopt(bio))
 		iopro_emit(JOIN, side, rq->iopro.id, bio->bi_iopro.id);
@@ -112,7 +116,7 @@ void __iopro_request_add_bio(struct request *rq, struct bio *bio, enum iopro_joi
 
 void __iopro_request_merge(struct request *rq, struct request *next)
 {
-	if (!iopro_io_is_open(&rq->iopro) && !iopro_io_is_open(&next->iopro))
+	if (!iopro_request_is_open(rq) && !iopro_request_is_open(next))
 		return;
 	/* Once one is recorded both are, even if the other's partition is not. */
 	if (!adopt(rq))
@@ -125,14 +129,14 @@ void __iopro_request_merge(struct request *rq, struct request *next)
 
 void __iopro_request_insert(const struct request *rq)
 {
-	if (iopro_io_is_open(&rq->iopro))
+	if (iopro_request_is_open(rq))
 		iopro_emit(INSERT, 0, .id = rq->iopro.id);
 }
 EXPORT_SYMBOL_GPL(__iopro_request_insert);
 
 void __iopro_unplug(const struct request *first, unsigned int requests, bool on_sleep)
 {
-	while (unlikely(!iopro_io_is_open(&first->iopro))) {
+	while (unlikely(!iopro_request_is_open(first))) {
 		first = first->rq_next;
 		if (!first)
 			return;
@@ -144,32 +148,23 @@ static noinline void issue_unusual_request(struct request *rq)
 {
 	if (!(iopro_on(BLOCK) || iopro_on(DRIVER)) || !adopt(rq))
 		return;
-	if (iopro_fingerprint_get() && req_op(rq) == REQ_OP_WRITE &&
-	    !(rq->iopro.flags & IOPRO_IO_HASHED)) {
-		rq->iopro.flags |= IOPRO_IO_HASHED;
+	/* Only a request that was issued before has a deadline. */
+	if (iopro_fingerprint_get() && req_op(rq) == REQ_OP_WRITE && !rq->deadline)
 		iopro_write_fingerprints(rq, blk_rq_bytes(rq));
-	}
 	iopro_emit(ISSUE, 0, .id = rq->iopro.id);
 }
 
 void __iopro_request_issue(struct request *rq)
 {
-	if (unlikely(rq->iopro.flags != iopro_run()) ||
-	    unlikely(iopro_fingerprint_get()))
+	if (unlikely(!iopro_request_is_open(rq)) || iopro_fingerprint_get())
 		return issue_unusual_request(rq);
 	iopro_emit(ISSUE, 0, .id = rq->iopro.id);
 }
 
 void __iopro_request_requeue(const struct request *rq)
 {
-	if (iopro_io_is_open(&rq->iopro))
+	if (iopro_request_is_open(rq))
 		iopro_emit(REQUEUE, 0, .id = rq->iopro.id);
-}
-
-static __always_inline void end_request(struct request *rq, u32 error)
-{
-	rq->iopro.flags = 0;
-	iopro_emit(REQUEST_END, error, .id = rq->iopro.id);
 }
 
 static noinline void complete_unusual_request(struct request *rq, blk_status_t status,
@@ -177,7 +172,7 @@ static noinline void complete_unusual_request(struct request *rq, blk_status_t s
 {
 	u32 error = status ? iopro_error_index(status) : 0;
 
-	if (!iopro_io_is_open(&rq->iopro))
+	if (!iopro_request_is_open(rq))
 		return;
 	if (iopro_fingerprint_get() && req_op(rq) == REQ_OP_READ && !status)
 		iopro_write_fingerprints(rq, bytes);
@@ -186,21 +181,38 @@ static noinline void complete_unusual_request(struct request *rq, blk_status_t s
 	/* A write in a flush sequence completes once more, when the sequence is over. */
 	if ((rq->rq_flags & RQF_FLUSH_SEQ) && req_op(rq) != REQ_OP_FLUSH)
 		return;
-	end_request(rq, error);
+	rq->iopro.flags = 0;
+	iopro_emit(REQUEST_END, error, .id = rq->iopro.id);
+}
+
+/* Whether the request has one bio, which nothing will keep from ending with it. */
+static __always_inline bool ends_its_bio(const struct request *rq, struct bio *bio)
+{
+	return bio && !bio->bi_next && bio->bi_iopro.flags == rq->iopro.flags &&
+	       !bio->bi_status && !bio_flagged(bio, BIO_CHAIN) && !bio_integrity(bio);
 }
 
 void __iopro_request_complete(struct request *rq, blk_status_t status, unsigned int bytes)
 {
-	if (unlikely(rq->iopro.flags != iopro_run()) || unlikely(status) ||
+	struct bio *bio = rq->bio;
+	struct iopro_writer w;
+
+	if (unlikely(!iopro_request_is_open(rq)) || unlikely(status) ||
 	    unlikely(bytes < blk_rq_bytes(rq)) || unlikely(rq->rq_flags & RQF_FLUSH_SEQ) ||
-	    unlikely(iopro_fingerprint_get()))
+	    iopro_fingerprint_get() || unlikely(!ends_its_bio(rq, bio)))
 		return complete_unusual_request(rq, status, bytes);
-	end_request(rq, 0);
+
+	iopro_begin(&w);
+	iopro_put(&w, REQUEST_END, 0)->id = rq->iopro.id;
+	iopro_put(&w, BIO_END, 0)->id = bio->bi_iopro.id;
+	iopro_commit(&w);
+	rq->iopro.flags = 0;
+	iopro_bio_init(bio);
 }
 
 iopro_frame_t __iopro_wait_for_request(const struct request *rq)
 {
-	if (!iopro_io_is_open(&rq->iopro))
+	if (!iopro_request_is_open(rq))
 		return 0;
 	return iopro_enter_wait(IOPRO_WAIT_REQUEST, rq->iopro.id, 0, 0);
 }

@@ -125,7 +125,7 @@ static inline enum iopro_completion iopro_ufs_completion(const struct request *r
 #define iopro_virtio_done(rq, completion, status) \
 	iopro_command_done(rq, IOPRO_DRIVER_VIRTIO, completion, status)
 #define iopro_null_done(rq, completion, status) \
-	iopro_command_done(rq, IOPRO_DRIVER_NULL, completion, -blk_status_to_errno(status))
+	iopro_command_done(rq, IOPRO_DRIVER_NULL, completion, (__force u32)(status))
 #define iopro_mmc_done(rq, completion, error) \
 	iopro_command_done(rq, IOPRO_DRIVER_MMC, completion, -(error))
 

@@ -18,3 +18,4 @@ foreach(source ${unit_sources})
 endforeach()
 
 add_subdirectory(tools)
+add_subdirectory(vm)

@@ -47,9 +47,11 @@ void Journals::change(const iopro_change& block, Detail detail, const Owners& ow
     journal(of).for_fast.add(owners);
     return;
   }
-  std::unique_ptr<Block>& entry = blocks_[{block.device, bounded_sector(block.sector)}];
+  const Sector sector = bounded_sector(block.sector);
+  std::unique_ptr<Block>& entry = blocks_[{block.device, sector}];
   if (!entry) entry = std::make_unique<Block>();
   if (detail != Detail::none) entry->detail = detail;
+  entry->freed = false;
   entry->journalled = block.journalled != 0;
   if (!entry->journalled) {
     entry->unwritten.add(owners);
@@ -60,11 +62,13 @@ void Journals::change(const iopro_change& block, Detail detail, const Owners& ow
   if (its.last_committed && its.last_committed->transaction == of.transaction) {
     its.last_committed.reset();
   }
-  transaction(of)->members.add(owners);
+  Transaction& running = *transaction(of);
+  running.members.add(owners);
   auto& uncommitted = entry->uncommitted;
   if (uncommitted.empty() || uncommitted.back().first != block.transaction) {
     if (uncommitted.size() == 2) uncommitted.erase(uncommitted.begin());
     uncommitted.emplace_back(block.transaction, Sharers{});
+    running.blocks.push_back(sector);
   }
   uncommitted.back().second.add(owners);
 }
@@ -72,11 +76,10 @@ void Journals::change(const iopro_change& block, Detail detail, const Owners& ow
 void Journals::forget(const iopro_change& block) {
   const auto at = blocks_.find({block.device, bounded_sector(block.sector)});
   if (at == blocks_.end()) return;
-  // The transaction before this one still writes its copy to the journal.
-  auto& uncommitted = at->second->uncommitted;
-  if (!uncommitted.empty() && uncommitted.back().first == block.transaction) uncommitted.pop_back();
+  // A committing transaction still writes its copy to the journal.
+  at->second->freed = true;
   at->second->unwritten = {};
-  if (uncommitted.empty()) blocks_.erase(at);
+  if (at->second->uncommitted.empty()) blocks_.erase(at);
 }
 
 void Journals::write_home(Key device, Sector sector, Bytes size, Detail detail, Pieces& to) {
@@ -104,7 +107,7 @@ void Journals::write_copy(const iopro_journal_part& part, Ground ground, Pieces&
     if (changed != block.uncommitted.end()) {
       append_shares(to, changed->second.distinct(), ground, part.size, kNone, turn_);
       // File data goes home as part of its file.
-      if (block.detail != kFileData) block.unwritten.add(changed->second);
+      if (block.detail != kFileData && !block.freed) block.unwritten.add(changed->second);
       block.uncommitted.erase(block.uncommitted.begin(), changed + 1);
       if (block.uncommitted.empty() && block.unwritten.empty()) blocks_.erase(at);
       return;
@@ -189,11 +192,23 @@ void Journals::begin(iopro_transaction of) {
   its.for_fast = {};
 }
 
+// A block that was freed in its transaction is never copied to the journal.
+void Journals::drop_uncopied(iopro_transaction of, Sector sector) {
+  const auto at = blocks_.find({of.journal, sector});
+  if (at == blocks_.end()) return;
+  auto& uncommitted = at->second->uncommitted;
+  if (!uncommitted.empty() && uncommitted.front().first == of.transaction) {
+    uncommitted.erase(uncommitted.begin());
+  }
+  if (uncommitted.empty() && at->second->unwritten.empty()) blocks_.erase(at);
+}
+
 void Journals::end(iopro_transaction of) {
   Journal& its = journal(of);
   const auto at = its.open.find(of.transaction);
   if (at == its.open.end()) return;
   identify(at->second);
+  for (const Sector sector : at->second.blocks) drop_uncopied(of, sector);
   Commit& row = its.last_committed.emplace(at->second.row);
   row.end = context_.now;
   its.open.erase(at);

@@ -41,6 +41,7 @@ class Journals {
     Commit row;
     Sharers members;
     Sharers waiters;
+    std::vector<Sector> blocks;
     std::size_t turn = 0;
   };
   struct Journal {
@@ -54,6 +55,7 @@ class Journals {
   struct Block {
     Detail detail{};
     bool journalled = false;
+    bool freed = false;
     absl::InlinedVector<std::pair<std::uint32_t, Sharers>, 1> uncommitted;
     Sharers unwritten;
   };
@@ -64,6 +66,7 @@ class Journals {
   Transaction* transaction(iopro_transaction of);
   CommitId identify(Transaction& transaction);
   Charge stranger(iopro_transaction of);
+  void drop_uncopied(iopro_transaction of, Sector sector);
   void write_copy(const iopro_journal_part& part, Ground ground, Pieces& to);
 
   Context& context_;

@@ -56,7 +56,7 @@ class Linker final : public EventConsumer {
 };
 
 template <std::size_t kSize>
-std::string text_of(const char (&field)[kSize]) {  // NOLINT(*-avoid-c-arrays)
+std::string text_of(const char (&field)[kSize]) {
   return {field, strnlen(field, kSize)};
 }
 

@@ -22,7 +22,7 @@ void Paths::announce_name(const Event& event) {
   }
   name.parent = facts.parent;
   name.size = text.size();
-  name.bytes = std::make_unique_for_overwrite<char[]>(text.size());  // NOLINT(*-avoid-c-arrays)
+  name.bytes = std::make_unique_for_overwrite<char[]>(text.size());
   std::ranges::copy(text, name.bytes.get());
 }
 

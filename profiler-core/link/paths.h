@@ -36,7 +36,7 @@ class Paths {
   struct Name {
     Key parent = 0;
     std::uint32_t size = 0;
-    std::unique_ptr<char[]> bytes;  // NOLINT(*-avoid-c-arrays): half the size of a std::string
+    std::unique_ptr<char[]> bytes;  // half the size of a std::string
     std::string_view text() const { return {bytes.get(), size}; }
   };
   struct View {

@@ -307,19 +307,25 @@ void Requests::finish(LiveRequest& request) {
   context_.sink.request(row, bio_rows_, request.commands.rows);
 }
 
+void Requests::complete(LiveRequest& request, const Event& event) {
+  Request& row = request.row;
+  row.end = context_.now;
+  row.error = IoCodes::error(event.arg);
+  act('C', request, event.cpu);
+  if (request.carrier) return;
+  // A blktrace recording may leave issues out.
+  if (row.issue == kNone && row.error == 0 && context_.catalog.info.source == TraceSource::iopro) {
+    ++context_.counters.completions_before_issue;
+  }
+  if (waiters_.any()) offer(request);
+}
+
 void Requests::end(const Event& event) {
   const Key key = event.as<iopro_id>().id;
   LiveRequest* request = find(key);
   if (request == nullptr) return;
   leave_driver(*request);
-  Request& row = request->row;
-  row.end = context_.now;
-  row.error = IoCodes::error(event.arg);
-  act('C', *request, event.cpu);
-  if (!request->carrier) {
-    if (row.issue == kNone && row.error == 0) ++context_.counters.completions_before_issue;
-    if (waiters_.any()) offer(*request);
-  }
+  if (event.arg != kEndNotSeen) complete(*request, event);
   finish(*request);
   last_found_ = nullptr;
   live_.erase(key);

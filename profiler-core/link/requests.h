@@ -60,6 +60,7 @@ class Requests {
   void leave_driver(LiveRequest& request);
   void add_bio(LiveRequest& request, const BioRef& bio, bool at_front);
   void offer(LiveRequest& request);
+  void complete(LiveRequest& request, const Event& event);
   void finish(LiveRequest& request);
   void act(char action, const LiveRequest& request, std::uint16_t cpu, BlockAction row = {});
 

@@ -4,9 +4,12 @@
 
 #include <algorithm>
 
+#include "exporters/bulk/exporter.h"
 #include "exporters/common/text.h"
+#include "exporters/perfetto/exporter.h"
 #include "exporters/sqlite/exporter.h"
 #include "profiler-core/error.h"
+#include "vcd/exporter.h"
 
 namespace iopro {
 namespace {
@@ -25,6 +28,12 @@ std::string choices() {
 std::span<const Format> formats() {
   static const std::vector<Format> all = {
       {"sqlite", {".db", ".sqlite", ".sqlite3"}, make_sqlite_exporter},
+      {"mysql", {}, make_mysql_exporter},
+      {"postgresql", {}, make_postgresql_exporter},
+      {"clickhouse", {}, make_clickhouse_exporter},
+      {"vcd", {".vcd"}, make_vcd_exporter},
+      {"fst", {".fst"}, make_fst_exporter},
+      {"perfetto", {".pftrace", ".perfetto-trace"}, make_perfetto_exporter},
   };
   return all;
 }

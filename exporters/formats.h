@@ -14,7 +14,11 @@ namespace iopro {
 struct Destination {
   std::filesystem::path path;
   std::vector<std::filesystem::path> inputs;  // for OutputFile
-  CallId focus{};                             // what a viewer should show first
+  // What a viewer should show first: a call, or else a time since the start of the trace.
+  CallId focus{};
+  Nanos from = kNone;
+  Nanos to = kNone;
+  std::int64_t trace_id = kNone;  // in a database of many traces
 };
 
 struct Format {

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -51,7 +52,9 @@ void Program::run(const std::vector<std::string>& arguments, int input, int outp
   posix_spawn_file_actions_adddup2(&actions, output >= 0 ? output : messages.get(), STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, messages.get(), STDERR_FILENO);
   pid_t child = 0;
+  const mode_t usual = umask(0077);  // what it writes is as private as the recording
   errno = posix_spawn(&child, path_.c_str(), &actions, nullptr, pointers.data(), environ);
+  umask(usual);
   posix_spawn_file_actions_destroy(&actions);
   if (errno != 0) throw system_error(path_);
 

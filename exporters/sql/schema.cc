@@ -448,6 +448,8 @@ Table flags() {
 
 }  // namespace
 
+const Column& Column::source() const { return table(in_table).column(in_column); }
+
 const Column& Table::column(std::string_view wanted) const {
   return *std::ranges::find(columns, wanted, &Column::name);
 }

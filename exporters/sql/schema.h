@@ -86,6 +86,7 @@ struct Column {
   std::string_view in_column;
 
   bool stored() const { return key.empty(); }
+  const Column& source() const;  // `in_column` of `in_table`
 };
 
 struct Table {

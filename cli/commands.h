@@ -7,6 +7,7 @@
 namespace iopro::cli {
 
 void add_record(CLI::App& app, std::span<char*> arguments);
+void add_export(CLI::App& app);
 void add_list(CLI::App& app);
 void add_remove(CLI::App& app);
 

@@ -11,6 +11,7 @@ int main(int argc, char** argv) {
     app.set_version_flag("--version", "iopro " IOPRO_RELEASE);
     app.require_subcommand(1);
     iopro::cli::add_record(app, {argv, static_cast<std::size_t>(argc)});
+    iopro::cli::add_export(app);
     iopro::cli::add_list(app);
     iopro::cli::add_remove(app);
     CLI11_PARSE(app, argc, argv);

@@ -6,13 +6,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <cstdlib>
 #include <cstring>
-#include <sstream>
 
 #include "exporters/common/text.h"
 #include "profiler-core/error.h"
 #include "profiler-core/io/descriptor.h"
+#include "profiler-core/io/find_program.h"
 
 namespace iopro {
 namespace {
@@ -28,14 +27,10 @@ std::string last_words(const Descriptor& messages) {
 
 }  // namespace
 
-Program::Program(std::string_view name, std::string_view package) : name_(name) {
-  const char* search = std::getenv("PATH");
-  std::istringstream folders(search != nullptr ? search : "/usr/bin:/bin");
-  for (std::string folder; std::getline(folders, folder, ':');) {
-    path_ = std::filesystem::path(folder) / name;
-    if (access(path_.c_str(), X_OK) == 0) return;
-  }
-  throw Error("this needs the program {}; install the package {}", name, package);
+Program::Program(std::string_view name, std::string_view package)
+    : name_(name), path_(find_program(name).value_or("")) {
+  if (path_.empty())
+    throw Error("this needs the program {}; install the package {}", name, package);
 }
 
 void Program::run(const std::vector<std::string>& arguments, int input, int output) const {

@@ -8,6 +8,9 @@ namespace iopro::cli {
 
 void add_record(CLI::App& app, std::span<char*> arguments);
 void add_export(CLI::App& app);
+void add_report(CLI::App& app);
+void add_explain(CLI::App& app);
+void add_diff(CLI::App& app);
 void add_list(CLI::App& app);
 void add_remove(CLI::App& app);
 

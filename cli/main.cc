@@ -12,6 +12,9 @@ int main(int argc, char** argv) {
     app.require_subcommand(1);
     iopro::cli::add_record(app, {argv, static_cast<std::size_t>(argc)});
     iopro::cli::add_export(app);
+    iopro::cli::add_report(app);
+    iopro::cli::add_explain(app);
+    iopro::cli::add_diff(app);
     iopro::cli::add_list(app);
     iopro::cli::add_remove(app);
     CLI11_PARSE(app, argc, argv);

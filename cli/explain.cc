@@ -1,0 +1,50 @@
+#include "exporters/explain/explain.h"
+
+#include <fmt/format.h>
+
+#include "cli/commands.h"
+#include "cli/pages.h"
+
+namespace iopro::cli {
+namespace {
+
+struct ExplainCommand {
+  TraceOptions trace;
+  ExplainOptions options;
+  bool json = false;
+
+  void run() {
+    trace.open(true);
+    options.invocation = invocation_of(trace);
+    std::vector<std::string> texts;
+    for (const Page& page : explain([this](Sink& sink) { trace.read(sink); },
+                                    [this](Sink& sink) { trace.read_whole(sink); }, options)) {
+      texts.push_back(json ? page.json() : page.text());
+    }
+    const std::string rule = fmt::format("\n{:-<{}}\n", "", kScreenWidth);
+    print_page(json ? fmt::format("[\n{}]\n", fmt::join(texts, ",\n"))
+                    : fmt::format("{}", fmt::join(texts, rule)));
+  }
+};
+
+}  // namespace
+
+void add_explain(CLI::App& app) {
+  const auto explain = std::make_shared<ExplainCommand>();
+  ExplainOptions& options = explain->options;
+  CLI::App& command = *app.add_subcommand("explain", "Say why a call or a request was slow");
+  explain->trace.add_to(command);
+  const auto add_choice = [&](const char* name, auto& value, const char* type, const char* help) {
+    return command.add_option(name, value, help)->type_name(type)->check(from_one());
+  };
+  CLI::Option* slowest =
+      add_choice("--slowest", options.slowest, "N",
+                 "The N slowest calls, or requests if there are none (default 1)");
+  CLI::Option* call = add_choice("--syscall", options.call, "ID", "This call")->excludes(slowest);
+  add_choice("--request", options.request, "ID", "This request")->excludes(slowest, call);
+  command.add_flag("--every-step", options.every_step, "Never fold a timeline's short steps");
+  command.add_flag("--json", explain->json, "Write a JSON array, in bytes and nanoseconds");
+  command.callback([explain] { explain->run(); });
+}
+
+}  // namespace iopro::cli

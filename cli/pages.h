@@ -1,0 +1,26 @@
+// What the commands that print a Page share.
+#pragma once
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+
+#include "cli/trace_options.h"
+#include "exporters/page/invocation.h"
+#include "profiler-core/io/descriptor.h"
+
+namespace iopro::cli {
+
+// Names this program as its user did, who may not have it on PATH.
+inline Invocation invocation_of(TraceOptions& trace) {
+  const auto lasts = [](const std::filesystem::path& file) {
+    return !file.native().starts_with("/dev/fd/") && !file.native().starts_with("/proc/self/") &&
+           file != "/dev/stdin" && is_regular_file(file);
+  };
+  return {program_invocation_name, trace.path, std::ranges::all_of(trace.open().files(), lasts)};
+}
+
+inline void print_page(std::string_view text) { write_all(STDOUT_FILENO, text, "standard output"); }
+
+}  // namespace iopro::cli

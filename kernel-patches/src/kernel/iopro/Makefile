@@ -1,5 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 
+# Zeroing struct iopro_writer would add a tenth to each event. Payloads are
+# filled by assignment or by initialisers, so none depends on it.
+ccflags-y += $(call cc-option,-ftrivial-auto-var-init=uninitialized)
+# A hook that jumps to its slow path needs no stack frame for the fast one.
+ccflags-y += -foptimize-sibling-calls
+
 # The log and its controls
 obj-y += buffer.o session.o reader.o control.o
 

@@ -5,7 +5,6 @@
 
 #include "log.h"
 
-void iopro_put_call(struct iopro_writer *w);
 void iopro_put_async_call(struct iopro_writer *w);
 
 /* A call may have begun on a CPU whose counter is a little ahead, or by another clock. */
@@ -20,10 +19,28 @@ static __always_inline s32 iopro_result(long result)
 	return likely(result == (s32)result) ? result : S32_MAX;
 }
 
-/* The descriptor for the pending call's event. It is stored so that zero means none. */
-static inline void iopro_set_call_fd(int fd)
+/*
+ * For a hook that writes the pending call itself, in its own reservation, and
+ * so spares the slow path. No asynchronous call may be pending.
+ */
+static __always_inline void iopro_take_pending_call(void)
 {
-	current->iopro.call_fd = fd + 1;
+	struct iopro_task *task = &current->iopro;
+
+	task->call_state = IOPRO_CALL_WRITTEN;
+	task->token = READ_ONCE(task->stamp.id);
+}
+
+static __always_inline void iopro_put_call(struct iopro_writer *w, int fd)
+{
+	struct iopro_task *task = &current->iopro;
+	struct iopro_call *event = iopro_put(w, CALL, 0);
+
+	event->age = iopro_age(task->call_ticks);
+	event->type = task->call_type;
+	event->fd = fd;
+	event->async_id = 0;
+	iopro_push_frame();
 }
 
 #endif /* _IOPRO_CALL_H */

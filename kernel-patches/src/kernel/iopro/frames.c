@@ -14,36 +14,48 @@ void __iopro_leave(iopro_frame_t frame)
 }
 EXPORT_SYMBOL_GPL(__iopro_leave);
 
-iopro_frame_t iopro_enter_subject(u32 type, u32 op, const struct iopro_subject *subject,
-				  u64 offset, u64 size)
+static __always_inline iopro_frame_t enter(u32 type, u32 op, struct iopro_subject subject,
+					   u64 offset, u64 size)
 {
-	struct iopro_enter *event;
 	struct iopro_writer w;
 
 	iopro_begin_thread_irq(&w);
-	event = iopro_append(&w, type, op, sizeof(*event));
-	*event = (struct iopro_enter){ *subject, offset, size };
+	iopro_put_enter(&w, type, op, subject, offset, size);
 	iopro_commit_irq(&w);
 	return iopro_push_frame();
 }
 
-iopro_frame_t iopro_enter_inode(u32 type, u32 op, struct inode *inode, u64 offset, u64 size)
+iopro_frame_t iopro_enter_subject(u32 type, u32 op, const struct iopro_subject *subject,
+				  u64 offset, u64 size)
+{
+	return enter(type, op, *subject, offset, size);
+}
+
+static noinline iopro_frame_t enter_new_inode(u32 type, u32 op, struct inode *inode, u64 offset,
+					      u64 size)
 {
 	struct iopro_subject subject = { .inode = iopro_inode_id(inode) };
 
 	return subject.inode ? iopro_enter_subject(type, op, &subject, offset, size) : 0;
 }
 
+iopro_frame_t iopro_enter_inode(u32 type, u32 op, struct inode *inode, u64 offset, u64 size)
+{
+	u32 id = iopro_announced_inode_id(inode);
+
+	if (unlikely(!id))
+		return enter_new_inode(type, op, inode, offset, size);
+	return enter(type, op, (struct iopro_subject){ .inode = id }, offset, size);
+}
+
 static noinline iopro_frame_t enter_other_file(u32 type, u32 op, struct file *file, u64 offset,
 					       u64 size)
 {
-	struct iopro_subject subject;
 	iopro_frame_t frame;
 
 	if (!iopro_announce_file(file))
 		return 0;
-	subject = iopro_file_subject(file);
-	frame = iopro_enter_subject(type, op, &subject, offset, size);
+	frame = enter(type, op, iopro_file_subject(file), offset, size);
 	iopro_set_op(file, offset, size);
 	return frame;
 }

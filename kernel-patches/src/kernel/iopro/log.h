@@ -117,7 +117,8 @@ static __always_inline u32 iopro_new_id(void)
 
 /* Changes whenever everything has to be announced again. Never 0. */
 extern u32 iopro_epoch;
-/* The run's first epoch. */
+/* The run's first epoch. A multiple of the step, which leaves low bits for flags. */
+#define IOPRO_EPOCH_STEP 32
 extern u32 iopro_run_epoch;
 
 static __always_inline bool iopro_is_current(u32 epoch)
@@ -202,6 +203,17 @@ static __always_inline bool iopro_same_op(const struct file *file, u64 offset, u
 
 	return task->op_depth == task->depth + 1 && task->op_file == file &&
 	       task->op_offset == offset && task->op_size == size;
+}
+
+/* Writes a VFS, FS or CACHE event into @w. */
+static __always_inline void iopro_put_enter(struct iopro_writer *w, u32 type, u32 op,
+					    struct iopro_subject subject, u64 offset, u64 size)
+{
+	struct iopro_enter *event = iopro_append(w, type, op, sizeof(*event));
+
+	event->subject = subject;
+	event->offset = offset;
+	event->size = size;
 }
 
 /* Says what the frame that was just pushed is an operation on. */

@@ -24,10 +24,11 @@ u32 iopro_stamp_id(struct iopro_stamp *stamp)
 	return stamp->id;
 }
 
+/* Another CPU may be a few epochs ahead of the caller. */
 static bool is_announced(const struct iopro_stamp *stamp, u32 epoch)
 {
 	/* Pairs with set_announced(). */
-	return smp_load_acquire(&stamp->epoch) >= epoch;
+	return smp_load_acquire(&stamp->epoch) - epoch < IOPRO_EPOCH_STEP && stamp->epoch;
 }
 
 /* A full barrier: either a mover sees the stamp, or the announcer sees the move. */

@@ -12,7 +12,9 @@ u32 iopro_stamp_id(struct iopro_stamp *stamp);
 /* Whether the reader knows of the object, and so needs to hear when it changes. */
 static inline bool iopro_known_in_run(const struct iopro_stamp *stamp)
 {
-	return READ_ONCE(stamp->epoch) >= READ_ONCE(iopro_run_epoch);
+	u32 first = READ_ONCE(iopro_run_epoch), epoch = READ_ONCE(stamp->epoch);
+
+	return epoch && epoch - first <= READ_ONCE(iopro_epoch) - first;
 }
 
 bool iopro_records_all_devices(void);

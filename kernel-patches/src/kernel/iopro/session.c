@@ -24,8 +24,8 @@ EXPORT_SYMBOL_GPL(iopro_layer_keys);
 DEFINE_STATIC_KEY_FALSE(iopro_trigger_key);
 
 struct iopro_session iopro_session = { .layers = BIT(IOPRO_LAYER_ANY) - 1 };
-u32 iopro_epoch __read_mostly = 1;
-u32 iopro_run_epoch __read_mostly = 1;
+u32 iopro_epoch __read_mostly = IOPRO_EPOCH_STEP;
+u32 iopro_run_epoch __read_mostly = IOPRO_EPOCH_STEP;
 
 static s64 trigger_ticks __read_mostly;
 static bool triggered;
@@ -107,6 +107,7 @@ static void release_chunks(u64 tail)
  */
 static void begin_epoch(u64 first, bool new_run)
 {
+	u32 epoch = ALIGN(iopro_epoch + 1, new_run ? IOPRO_EPOCH_STEP : 1) ?: IOPRO_EPOCH_STEP;
 	u64 ns = ktime_get_mono_fast_ns();
 
 	if (first == iopro_buffer.tail && !iopro_session.start_ns)
@@ -119,10 +120,10 @@ static void begin_epoch(u64 first, bool new_run)
 	if (new_run) {
 		/* Pairs with next_chunk(). */
 		smp_store_release(&iopro_buffer.state, IOPRO_RUNNING);
-		WRITE_ONCE(iopro_run_epoch, iopro_epoch + 1);
+		WRITE_ONCE(iopro_run_epoch, epoch);
 	}
 	/* See above. */
-	smp_store_release(&iopro_epoch, iopro_epoch + 1);
+	smp_store_release(&iopro_epoch, epoch);
 	local_irq_enable();
 	iopro_forget_threads();
 }
@@ -172,7 +173,7 @@ static void set_key(struct static_key_false *key, bool on)
 
 static bool clock_has_changed(void)
 {
-	return !iopro_counter_is_trusted() != static_key_enabled(&iopro_ns_clock);
+	return iopro_counter_is_trusted() == static_key_enabled(&iopro_ns_clock);
 }
 
 /* Turns @chunk, a header of the run that has ended, into one of the next. */

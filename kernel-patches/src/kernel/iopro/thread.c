@@ -116,8 +116,10 @@ notrace u64 iopro_make_room_for_thread(void)
 	announce_thread();
 	iopro_reserved_slowly(&w, iopro_make_room_for(0));
 	iopro_put_switch(&w);
-	if (task->call_state == IOPRO_CALL_PENDING)
-		iopro_put_call(&w);
+	if (task->call_state == IOPRO_CALL_PENDING) {
+		task->call_state = IOPRO_CALL_WRITTEN;
+		iopro_put_call(&w, IOPRO_NO_FD);
+	}
 	if (task->pending_async)
 		iopro_put_async_call(&w);
 	task->token = READ_ONCE(task->stamp.id);

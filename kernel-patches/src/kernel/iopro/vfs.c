@@ -9,27 +9,28 @@
 #include "call.h"
 #include "names.h"
 
-static bool call_is_pending(void)
+static __always_inline bool call_is_pending(void)
 {
 	return current->iopro.call_state == IOPRO_CALL_PENDING;
 }
 
 /* An argument is the call's descriptor if it leads to the name being worked on. */
-static bool try_call_fd(unsigned int fd, const struct dentry *dentry)
+static __always_inline int fd_if_open_on(unsigned int fd, const struct dentry *dentry)
 {
 	struct files_struct *files = current->files;
 	struct file *file;
 	bool found;
 
-	if (!call_is_pending() || !files)
-		return false;
 	rcu_read_lock();
-	file = files_lookup_fd_raw(files, fd);
+	file = files ? files_lookup_fd_raw(files, fd) : NULL;
 	found = file && READ_ONCE(file->f_path.dentry) == dentry;
 	rcu_read_unlock();
-	if (found)
-		iopro_set_call_fd(fd);
-	return found;
+	return found ? fd : IOPRO_NO_FD;
+}
+
+static __always_inline int call_fd(const struct dentry *dentry)
+{
+	return call_is_pending() ? fd_if_open_on(current->iopro.call_argument, dentry) : IOPRO_NO_FD;
 }
 
 static void write_subject(enum iopro_subject_role role, const struct iopro_subject *subject)
@@ -48,112 +49,170 @@ static bool in_call(void)
 	return task->call_state != IOPRO_CALL_NONE || task->async_id || task->pending_async;
 }
 
+/* Begins a reservation, with the pending call's event if there is one. */
+static __always_inline void begin_with_call(struct iopro_writer *w, int fd)
+{
+	if (likely(call_is_pending() && !current->iopro.pending_async)) {
+		iopro_take_pending_call();
+		iopro_begin_thread_irq(w);
+		iopro_put_call(w, fd);
+	} else {
+		iopro_begin_thread_irq(w);
+	}
+}
+
+static noinline void name_call(const struct iopro_subject *subject, int fd)
+{
+	struct iopro_writer w;
+
+	if (!call_is_pending() && !current->iopro.pending_async && !current->iopro.async_id)
+		return;
+	begin_with_call(&w, fd);
+	*iopro_put(&w, SUBJECT, IOPRO_SUBJECT_FILE) = *subject;
+	iopro_commit_irq(&w);
+}
+
+static __always_inline iopro_frame_t put_op(enum iopro_op op, struct iopro_subject subject,
+					    u64 offset, u64 size, int fd)
+{
+	struct iopro_writer w;
+
+	begin_with_call(&w, fd);
+	iopro_put_enter(&w, IOPRO_EV_VFS, op, subject, offset, size);
+	iopro_commit_irq(&w);
+	return iopro_push_frame();
+}
+
 static iopro_frame_t enter(enum iopro_op op, const struct iopro_subject *subject, u64 offset,
-			   u64 size)
+			   u64 size, int fd)
 {
 	if (iopro_on(VFS))
-		return iopro_enter_subject(IOPRO_EV_VFS, op, subject, offset, size);
-	if (call_is_pending() || current->iopro.pending_async || current->iopro.async_id)
-		write_subject(IOPRO_SUBJECT_FILE, subject);
+		return put_op(op, *subject, offset, size, fd);
+	name_call(subject, fd);
 	return 0;
 }
 
 /* ---- Open files ---- */
 
-iopro_frame_t __iopro_vfs_file(enum iopro_op op, struct file *file, u64 offset, u64 size)
+static __always_inline bool is_ready(const struct file *file)
+{
+	/* Pairs with __iopro_announce_file(). */
+	return likely(iopro_is_current(smp_load_acquire(&file->f_iopro.epoch))) &&
+	       likely(file->f_iopro.inode) && iopro_on(VFS);
+}
+
+static noinline iopro_frame_t enter_file(enum iopro_op op, struct file *file, u64 offset, u64 size,
+					 int fd)
 {
 	struct iopro_subject subject;
+	iopro_frame_t frame;
 
 	if (!iopro_announce_file(file))
 		return 0;
-	/* A closed descriptor is already out of the table. */
-	if (op == IOPRO_OP_CLOSE && call_is_pending())
-		iopro_set_call_fd(current->iopro.call_argument);
-	else
-		try_call_fd(current->iopro.call_argument, file->f_path.dentry);
-	if (iopro_on(VFS))
-		return iopro_enter_file(IOPRO_EV_VFS, op, file, offset, size);
 	subject = iopro_file_subject(file);
-	return enter(op, &subject, offset, size);
+	frame = enter(op, &subject, offset, size, fd);
+	if (frame)
+		iopro_set_op(file, offset, size);
+	return frame;
+}
+
+static __always_inline iopro_frame_t enter_ready_file(enum iopro_op op, struct file *file,
+						      u64 offset, u64 size, int fd)
+{
+	iopro_frame_t frame = put_op(op, iopro_file_subject(file), offset, size, fd);
+
+	iopro_set_op(file, offset, size);
+	return frame;
+}
+
+iopro_frame_t __iopro_vfs_file(enum iopro_op op, struct file *file, u64 offset, u64 size)
+{
+	/* A closed descriptor is already out of the table. */
+	int fd = op == IOPRO_OP_CLOSE ? current->iopro.call_argument : call_fd(file->f_path.dentry);
+
+	if (!is_ready(file))
+		return enter_file(op, file, offset, size, fd);
+	return enter_ready_file(op, file, offset, size, fd);
 }
 
 /* The long form, for a call that is too old for the short one. Ends the reservation. */
-static noinline void put_old_io_call(u32 *next, u32 delta, struct file *file, enum iopro_op op)
+static noinline void put_old_io_call(u32 *next, u32 delta, enum iopro_op op)
 {
 	struct iopro_writer w = { .next = next, .delta = delta };
 	struct iopro_task *task = &current->iopro;
 
-	iopro_set_call_fd(task->call_argument);
-	iopro_put_call(&w);
-	*iopro_put(&w, VFS, op) = (struct iopro_enter){ iopro_file_subject(file), task->op_offset,
-							task->op_size };
+	iopro_put_call(&w, task->call_argument);
+	iopro_put_enter(&w, IOPRO_EV_VFS, op, iopro_file_subject(task->op_file), task->op_offset,
+			task->op_size);
+	iopro_push_frame();
 	iopro_commit_irq(&w);
 }
 
-static __always_inline iopro_frame_t put_io_call(struct file *file, size_t size, loff_t offset,
-						 enum iopro_op op)
+static __always_inline void put_io_call(struct file *file, size_t size, loff_t offset,
+					enum iopro_op op)
 {
 	struct iopro_task *task = &current->iopro;
 	struct iopro_io_call *event;
 	struct iopro_writer w;
 	u64 age;
 
+	task->op_depth = 3;
 	task->op_file = file;
 	task->op_offset = offset;
 	task->op_size = size;
-	task->call_state = IOPRO_CALL_WRITTEN;
-	task->token = READ_ONCE(task->stamp.id);
+	iopro_take_pending_call();
 	iopro_begin_thread_irq(&w);
 	age = iopro_cpu_read(ticks) - task->call_ticks;
-	if (unlikely(age != (u32)age)) {
-		put_old_io_call(w.next, w.delta, file, op);
-	} else {
-		event = iopro_put(&w, IO_CALL, op);
-		event->age = age;
-		event->type = task->call_type;
-		event->fd = task->call_argument;
-		memcpy(&event->subject, &file->f_iopro, sizeof(event->subject));
-		event->offset = offset;
-		event->size = size;
-		iopro_commit_irq(&w);
-	}
+	if (unlikely(age > S32_MAX))
+		return put_old_io_call(w.next, w.delta, op);
+	event = iopro_put(&w, IO_CALL, op);
+	event->age = age;
+	event->type = task->call_type;
+	event->fd = task->call_argument;
+	memcpy(&event->subject, &file->f_iopro, sizeof(event->subject));
+	event->offset = offset;
+	event->size = size;
 	task->depth = 2;
-	task->op_depth = 3;
-	return 2;
+	iopro_commit_irq(&w);
 }
 
-static __always_inline bool fits_io_call(size_t size, const loff_t *offset)
+static __always_inline bool fits_io_call(size_t size)
 {
-	return iopro_on(VFS) && likely(call_is_pending()) && likely(offset) &&
-	       likely(size <= U32_MAX) && likely(current->iopro.call_argument < U16_MAX);
+	return likely(call_is_pending()) && likely(size <= S32_MAX) &&
+	       likely(current->iopro.call_argument < U16_MAX);
 }
 
-static noinline iopro_frame_t enter_io_slowly(struct file *file, size_t size,
-					      const loff_t *offset, enum iopro_op op)
+static noinline void enter_io_slowly(struct file *file, size_t size, const loff_t *offset,
+				     enum iopro_op op)
 {
-	if (iopro_announce_file(file) && fits_io_call(size, offset))
+	struct iopro_task *task = &current->iopro;
+
+	if (!iopro_announce_file(file))
+		return;
+	if (offset && iopro_on(VFS) && fits_io_call(size))
 		return put_io_call(file, size, *offset, op);
-	return __iopro_vfs_file(op, file, offset ? *offset : IOPRO_NO_OFFSET, size);
+	enter_file(op, file, offset ? *offset : IOPRO_NO_OFFSET, size, task->call_argument);
+	if (task->call_state == IOPRO_CALL_NONE)
+		task->call_state = IOPRO_CALL_UNSEEN;
 }
 
-static __always_inline iopro_frame_t enter_io(struct file *file, size_t size,
-					      const loff_t *offset, enum iopro_op op)
+static __always_inline void enter_io(struct file *file, size_t size, const loff_t *offset,
+				     enum iopro_op op)
 {
-	/* Pairs with __iopro_announce_file(). */
-	if (likely(iopro_is_current(smp_load_acquire(&file->f_iopro.epoch))) &&
-	    likely(file->f_iopro.inode) && fits_io_call(size, offset))
-		return put_io_call(file, size, *offset, op);
-	return enter_io_slowly(file, size, offset, op);
+	if (likely(offset) && is_ready(file) && fits_io_call(size))
+		put_io_call(file, size, *offset, op);
+	else
+		enter_io_slowly(file, size, offset, op);
 }
 
-iopro_frame_t __iopro_vfs_read(struct file *file, size_t size, const loff_t *offset)
+void __iopro_vfs_read(struct file *file, size_t size, const loff_t *offset)
 {
-	return enter_io(file, size, offset, IOPRO_OP_READ);
+	enter_io(file, size, offset, IOPRO_OP_READ);
 }
 
-iopro_frame_t __iopro_vfs_write(struct file *file, size_t size, const loff_t *offset)
+void __iopro_vfs_write(struct file *file, size_t size, const loff_t *offset)
 {
-	return enter_io(file, size, offset, IOPRO_OP_WRITE);
+	enter_io(file, size, offset, IOPRO_OP_WRITE);
 }
 
 void __iopro_vfs_append(const struct kiocb *iocb)
@@ -170,16 +229,21 @@ void __iopro_vfs_append(const struct kiocb *iocb)
 
 iopro_frame_t __iopro_vfs_fsync(struct file *file, loff_t start, loff_t last, bool data_only)
 {
-	bool to_end = last == LLONG_MAX;
+	enum iopro_op op = data_only ? IOPRO_OP_FDATASYNC : IOPRO_OP_FSYNC;
 
-	return __iopro_vfs_file(data_only ? IOPRO_OP_FDATASYNC : IOPRO_OP_FSYNC, file,
-				to_end && !start ? IOPRO_NO_OFFSET : start,
-				to_end ? IOPRO_NO_SIZE : last - start + 1);
+	if (unlikely(start || last != LLONG_MAX))
+		return __iopro_vfs_file(op, file, start,
+					last == LLONG_MAX ? IOPRO_NO_SIZE : last - start + 1);
+	if (!is_ready(file))
+		return __iopro_vfs_file(op, file, IOPRO_NO_OFFSET, IOPRO_NO_SIZE);
+	return enter_ready_file(op, file, IOPRO_NO_OFFSET, IOPRO_NO_SIZE,
+				call_fd(file->f_path.dentry));
 }
 
 iopro_frame_t __iopro_vfs_sync(void)
 {
-	return enter(IOPRO_OP_SYNC, &(struct iopro_subject){}, IOPRO_NO_OFFSET, IOPRO_NO_SIZE);
+	return enter(IOPRO_OP_SYNC, &(struct iopro_subject){}, IOPRO_NO_OFFSET, IOPRO_NO_SIZE,
+		     IOPRO_NO_FD);
 }
 
 /* The operation is on the source if that is recorded. Its descriptor may be any of three. */
@@ -190,16 +254,16 @@ iopro_frame_t __iopro_vfs_copy(struct file *in, const loff_t *in_offset, struct 
 	const loff_t *offset = source ? in_offset : out_offset;
 	struct file *file = source ? in : out;
 	unsigned long arguments[6];
-	int i;
+	int i, fd = IOPRO_NO_FD;
 
 	if (!source && !iopro_announce_file(out))
 		return 0;
 	if (call_is_pending()) {
 		syscall_get_arguments(current, current_pt_regs(), arguments);
-		for (i = 0; i < 3 && !try_call_fd(arguments[i], file->f_path.dentry); i++)
-			;
+		for (i = 0; i < 3 && fd == IOPRO_NO_FD; i++)
+			fd = fd_if_open_on(arguments[i], file->f_path.dentry);
 	}
-	return __iopro_vfs_file(IOPRO_OP_COPY, file, offset ? *offset : file->f_pos, size);
+	return enter_file(IOPRO_OP_COPY, file, offset ? *offset : file->f_pos, size, fd);
 }
 
 /* A device's node leads to the device only once it is open. */
@@ -219,9 +283,8 @@ iopro_frame_t __iopro_vfs_path(enum iopro_op op, const struct path *path, u64 of
 
 	if (!iopro_path_subject(&subject, path->mnt, path->dentry))
 		return 0;
-	if (op != IOPRO_OP_OPEN)
-		try_call_fd(current->iopro.call_argument, path->dentry);
-	return enter(op, &subject, offset, size);
+	return enter(op, &subject, offset, size,
+		     op == IOPRO_OP_OPEN ? IOPRO_NO_FD : call_fd(path->dentry));
 }
 
 void __iopro_subject(enum iopro_subject_role role, struct vfsmount *mnt, struct dentry *dentry)
@@ -257,7 +320,7 @@ iopro_frame_t __iopro_vfs_name(enum iopro_op op, struct dentry *dentry)
 		subject.mount = task->subject_mount;
 	if (op == IOPRO_OP_CREATE || op == IOPRO_OP_MKDIR || op == IOPRO_OP_SYMLINK)
 		task->creating_name = subject.name;
-	return enter(op, &subject, IOPRO_NO_OFFSET, IOPRO_NO_SIZE);
+	return enter(op, &subject, IOPRO_NO_OFFSET, IOPRO_NO_SIZE, IOPRO_NO_FD);
 }
 
 void __iopro_instantiate(struct dentry *dentry, struct inode *inode)

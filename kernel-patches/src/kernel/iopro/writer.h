@@ -48,7 +48,7 @@ static __always_inline bool iopro_try_reserve(struct iopro_writer *w, u64 now)
 	w->next = iopro_cpu_read(next);
 	if (unlikely(delta > IOPRO_MAX_DELTA) || unlikely(w->next > iopro_cpu_read(limit)))
 		return false;
-	iopro_cpu_write(ticks, now);
+	iopro_cpu_add(ticks, delta);
 	w->delta = (u32)delta;
 	return true;
 }

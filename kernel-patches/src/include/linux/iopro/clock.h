@@ -31,11 +31,17 @@ DECLARE_STATIC_KEY_FALSE(iopro_ns_clock);
  * iopro_cold_call(), to functions that save them all.
  */
 #if defined(CONFIG_X86) && defined(CONFIG_CC_IS_GCC)
+/* Nor does it set up a stack frame, unless objtool insists on one. */
+#if defined(CONFIG_STACK_VALIDATION) && defined(CONFIG_FRAME_POINTER)
+#define IOPRO_FRAME_FIRST , ASM_CALL_CONSTRAINT
+#else
+#define IOPRO_FRAME_FIRST
+#endif
 #define __iopro_cold __visible __used __attribute__((__no_caller_saved_registers__))
 #define iopro_cold_call(function)						\
 ({										\
 	u64 __result;								\
-	asm volatile("call " #function : "=a" (__result), ASM_CALL_CONSTRAINT	\
+	asm volatile("call " #function : "=a" (__result) IOPRO_FRAME_FIRST	\
 		     : : "memory", "cc");					\
 	__result;								\
 })

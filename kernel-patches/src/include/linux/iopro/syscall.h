@@ -13,6 +13,7 @@ enum iopro_call_state {
 	IOPRO_CALL_NONE,
 	IOPRO_CALL_PENDING,	/* begun, but it has done nothing that is recorded */
 	IOPRO_CALL_WRITTEN,
+	IOPRO_CALL_UNSEEN,	/* its beginning was not recorded, but it has left a frame open */
 };
 
 void __iopro_call_return(long result);
@@ -39,7 +40,9 @@ static __always_inline void iopro_call_end(long result)
 {
 	struct iopro_task *task = &current->iopro;
 
-	if (unlikely(task->call_state == IOPRO_CALL_WRITTEN))
+	if (likely(task->call_state == IOPRO_CALL_NONE))
+		return;
+	if (task->call_state != IOPRO_CALL_PENDING)
 		__iopro_call_return(result);
 	task->call_state = IOPRO_CALL_NONE;
 }

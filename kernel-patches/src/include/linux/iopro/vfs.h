@@ -11,8 +11,8 @@
 /* In f_iopro.name, for pipes, sockets and the like: they need not even make a call. */
 #define IOPRO_NEVER_RECORDED U32_MAX
 
-iopro_frame_t __iopro_vfs_read(struct file *file, size_t size, const loff_t *offset);
-iopro_frame_t __iopro_vfs_write(struct file *file, size_t size, const loff_t *offset);
+void __iopro_vfs_read(struct file *file, size_t size, const loff_t *offset);
+void __iopro_vfs_write(struct file *file, size_t size, const loff_t *offset);
 iopro_frame_t __iopro_vfs_file(enum iopro_op op, struct file *file, u64 offset, u64 size);
 iopro_frame_t __iopro_vfs_fsync(struct file *file, loff_t start, loff_t last, bool data_only);
 iopro_frame_t __iopro_vfs_sync(void);
@@ -44,10 +44,13 @@ void __iopro_inode_evicted(struct inode *inode);
 
 /* With the VFS layer off, these still tell a call that it is recorded, and on what. */
 
-/* For the read and write families, whose first argument is the descriptor. */
-#define iopro_vfs_io(direction, file, size, offset)				\
-	iopro_scope(ANY, (file)->f_iopro.name == IOPRO_NEVER_RECORDED ? 0 :	\
-			 __iopro_vfs_##direction(file, size, offset))
+/*
+ * For the read and write families of system calls, whose first argument is the
+ * descriptor. The frame ends with the file system's, or else with the call.
+ */
+#define iopro_vfs_io(direction, file, size, offset)					\
+	iopro_hook(ANY, (file)->f_iopro.name == IOPRO_NEVER_RECORDED ? (void)0 :	\
+			__iopro_vfs_##direction(file, size, offset))
 
 #define iopro_vfs_open_range(op, file, offset, size) \
 	iopro_open(ANY, __iopro_vfs_file(IOPRO_OP_##op, file, offset, size))

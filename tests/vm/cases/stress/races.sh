@@ -1,0 +1,175 @@
+# The kernel stays silent and fio's data intact while everything races with the recorder
+# IOPRO_STRESS_SECONDS sets how long.
+VARIANTS=(debug unstable-counter)
+CPUS=4 MEMORY=768 APPEND=log_buf_len=16M
+DURATION=${IOPRO_STRESS_SECONDS:-30} TIMEOUT=$((DURATION + 900))
+if [[ $VARIANT == debug ]]; then FLAVOUR=debug; else APPEND+=' tsc=unstable'; fi
+
+ACTORS=(verify_data churn_names work_controls read_log toggle_cpu remove_disk fail_io
+  exhaust_memory change_clock)
+KEPT_LOGS=8
+
+pick() { echo "${@:RANDOM % $# + 1:1}"; }
+
+verify_data() {
+  fio --thread --output=fio.txt --rw=randwrite --bsrange=4k-64k --size=1M --randseed=$RANDOM \
+    --verify=crc32c --verify_fatal=1 --verify_state_save=0 \
+    --name=buffered --filename="$MNT/buffered" --fsync=8 \
+    --name=mapped --filename="$MNT/mapped" --ioengine=mmap \
+    --name=aio --filename="$MNT/aio" --ioengine=libaio --iodepth=16 --direct=1 \
+    --name=uring --filename="$MNT/uring" --ioengine=io_uring --iodepth=16 \
+    --name=polled --filename="$MNT/polled" --ioengine=io_uring --iodepth=4 --direct=1 --hipri \
+    --name=stacked --filename=/dev/mapper/stacked --ioengine=libaio --iodepth=8 --direct=1 \
+    --name=loop --filename="$loop" --fsync=8 \
+    --name=mmc --filename="$MMC" --direct=1
+}
+
+churn_names() { (($(churn "$MNT/names" 5) > 0)); }
+
+# A refusal is a proper answer to many of these. At times an allocation fails too.
+work_controls() {
+  local setting
+  for _ in {1..10}; do
+    setting=$(pick enable={0,0,1,1,1,1} clear=1 buffer_mb={1,2,8,32,300,100000} mode={hold,ring} \
+      fingerprint={0,0,0,1} mark=text trigger_us={0,0,0,500000} \
+      devices={all,all,"$NVME",/dev/mapper/stacked} layers={all,all,all,driver,'vfs block','fs cache'})
+    (
+      exec 3>"$CONTROL/${setting%=*}"
+      ((RANDOM % 8)) || echo $((RANDOM % 6 + 1)) >/proc/self/fail-nth
+      echo "${setting#*=}" >&3
+    ) 2>/dev/null || true
+    sleep "0.$((RANDOM % 3))"
+  done
+  cat "$CONTROL"/{events_recorded,events_lost,buffer_used} >/dev/null
+}
+
+# A reader ends at the next stop, or is killed before it. Some whole logs go to the host.
+read_log() {
+  sleep $((RANDOM % 3))
+  timeout --foreground -s KILL $((RANDOM % 6 + 1)) cat /dev/iopro >/dev/shm/log || return 0
+  (($(stat -c %s /dev/shm/log) < 20000)) || cp /dev/shm/log "raced$((RANDOM % KEPT_LOGS)).iopro"
+}
+
+toggle_cpu() {
+  local online=/sys/devices/system/cpu/cpu$((RANDOM % 3 + 1))/online
+  write_to "$online" 0
+  sleep 1
+  write_to "$online" 1
+  sleep 2
+}
+
+# under_churn DEVICE FOLDER COMMAND..: runs it while a new file system is in heavy use.
+under_churn() {
+  local churner
+  mkfs.ext4 -qF -E nodiscard "$1" 16M
+  mkdir -p "$2"
+  mount "$1" "$2"
+  churn "$2" 3 >/dev/null &
+  churner=$!
+  sleep 2
+  "${@:3}"
+  wait "$churner"
+  umount "$2"
+}
+
+remove_disk() {
+  local disks=("$scsi_host"/target*/*/block/*)
+  under_churn "/dev/${disks[0]##*/}" /mnt/removed write_to "${disks[0]}/device/delete" 1
+  write_to "$scsi_host/scsi_host/${scsi_host##*/}/scan" '0 0 0'
+  wait_until compgen -G "$scsi_host/target*/*/block/*/queue/scheduler" >/dev/null
+}
+
+fail_io() {
+  local switch=/sys/block/${NVME2##*/}/make-it-fail
+  under_churn "$NVME2" /mnt/failing write_to "$switch" 1
+  write_to "$switch" 0
+}
+
+# Takes more than is available, so that the rest goes to swap.
+exhaust_memory() {
+  local megabytes
+  megabytes=$(awk '/^MemAvailable/ { print int($2 / 1024) + 8 }' /proc/meminfo)
+  dd if=/dev/zero of=/mnt/hog/file bs=1M "count=$megabytes" status=none
+  sleep 2
+  rm /mnt/hog/file
+  sleep 10
+}
+
+change_clock() {
+  local clocks=/sys/devices/system/clocksource/clocksource0 available
+  read -ra available <$clocks/available_clocksource
+  write_to $clocks/current_clocksource "${available[1]}"
+  sleep 1
+  write_to $clocks/current_clocksource "${available[0]}"
+  sleep 4
+}
+
+repeat() {
+  local rounds=0
+  until ((rounds && SECONDS >= end)); do
+    "$1"
+    rounds=$((rounds + 1))
+  done
+  echo "$1: $rounds rounds"
+}
+
+build_the_stage() {
+  local setting
+  fresh_ext4 "$NVME" commit=1
+  mkdir "$MNT/names" /mnt/hog
+  mount -t tmpfs -o size=100% hog /mnt/hog
+  defer umount /mnt/hog
+  mkswap -q "$VIRTIO"
+  swapon "$VIRTIO"
+  defer swapoff "$VIRTIO"
+  truncate -s 4M "$MNT/image"
+  loop=$(losetup --find --show "$MNT/image")
+  defer losetup --detach "$loop"
+  mapped_disk stacked "0 8192 crypt aes-xts-plain64 $(printf %064d 1) 0 $UFS 0"
+  scsi_host=$(readlink -f "/sys/block/${SCSI##*/}/device/../..")
+  for setting in probability=30 times=-1 verbose=0; do
+    set_for_now "/sys/kernel/debug/fail_make_request/${setting%=*}" "${setting#*=}"
+  done
+  [[ $FLAVOUR != debug ]] || for setting in fail{slab,_page_alloc}/{ignore-gfp-wait,verbose}; do
+    set_for_now "/sys/kernel/debug/$setting" 0
+  done
+}
+
+in_guest() {
+  local actor actors=() end setting
+  build_the_stage
+  write_to "$CONTROL/buffer_mb" 8
+  write_to "$SWITCH" 1
+  end=$((SECONDS + DURATION))
+  for actor in "${ACTORS[@]}"; do
+    repeat "$actor" &
+    actors+=($!)
+  done
+  for actor in "${actors[@]}"; do wait "$actor"; done
+
+  [[ $FLAVOUR != debug ]] || grep -qE 'debug_locks: +1' /proc/lockdep_stats || fail "lockdep is off"
+  (($(</proc/sys/kernel/tainted) == 0)) || fail "the kernel is tainted"
+
+  # After all that, a recording is as exact as ever.
+  reset_recorder
+  for setting in buffer_mb=32 mode=hold fingerprint=0 trigger_us=0 devices=all layers=all; do
+    write_to "$CONTROL/${setting%=*}" "${setting#*=}"
+  done
+  start_recording
+  put writer "$MNT/last" count=13 conv=fsync
+  stop_recording
+}
+
+on_host() {
+  local log logs=(raced*.iopro)
+  expect "the last recording" 53248 \
+    "SELECT sum(bytes) FROM stored WHERE class = 'data' AND comm = 'writer'"
+  ((${#logs[@]})) || mismatch "no reader got a whole log"
+  for log in "${logs[@]}"; do
+    echo "$log:"
+    iopro export "$log" -o run.db
+    check_causes_add_up
+    check_latency_adds_up
+    check_time_runs_forward
+  done
+}

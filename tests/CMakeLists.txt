@@ -19,3 +19,4 @@ endforeach()
 
 add_subdirectory(tools)
 add_subdirectory(vm)
+add_subdirectory(fuzz)

@@ -47,17 +47,13 @@ std::optional<pid_t> recorder_of(int file) {
   return lock.l_pid;
 }
 
-class Inspector final : public EventConsumer {
+class Inspector final : public PassiveConsumer {
  public:
   Recording::Facts facts;
 
   void begin(const iopro_log_header& header, TraceSource /*source*/) override {
     start_ = static_cast<Nanos>(header.start_ns);
   }
-  void clock(double /*ns_per_tick*/) override {}
-  void events(std::span<const Event> /*batch*/) override {}
-  void gap(const Gap& /*gap*/) override {}
-  void idle(Nanos /*time*/) override {}
   void finish(Summary summary) override {
     facts = {
         summary.stat("damaged_places") > 0 ? Recording::State::damaged : Recording::State::complete,

@@ -6,6 +6,17 @@
 
 namespace iopro {
 
+// Ignores everything. Derive from it to look at a part of a log without linking it.
+class PassiveConsumer : public EventConsumer {
+ public:
+  void begin(const iopro_log_header& /*header*/, TraceSource /*source*/) override {}
+  void clock(double /*ns_per_tick*/) override {}
+  void events(std::span<const Event> /*batch*/) override {}
+  void gap(const Gap& /*gap*/) override {}
+  void idle(Nanos /*time*/) override {}
+  void finish(Summary /*summary*/) override {}
+};
+
 // Only peeks.
 bool is_log(ByteSource& source);
 

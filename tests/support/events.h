@@ -11,7 +11,7 @@
 
 namespace iopro::test {
 
-struct Events final : EventConsumer {
+struct Events final : PassiveConsumer {
   struct Kept {
     Nanos time = 0;
     int type = 0;
@@ -33,7 +33,6 @@ struct Events final : EventConsumer {
     return events;
   }
 
-  void begin(const iopro_log_header& /*header*/, TraceSource /*source*/) override {}
   void clock(double value) override { ns_per_tick = value; }
   void events(std::span<const Event> batch) override {
     for (const Event& event : batch) {

@@ -240,13 +240,8 @@ TEST(Reader, SaysWhatIsWrongWithAHeader) {
 }
 
 TEST(Reader, StopsWhenTheConsumerThrows) {
-  struct Refuser final : EventConsumer {
-    void begin(const iopro_log_header& /*header*/, TraceSource /*source*/) override {}
-    void clock(double /*ns_per_tick*/) override {}
+  struct Refuser final : PassiveConsumer {
     void events(std::span<const Event> /*batch*/) override { throw Error("enough"); }
-    void gap(const Gap& /*gap*/) override {}
-    void idle(Nanos /*time*/) override {}
-    void finish(Summary /*summary*/) override {}
   } refuser;
   ByteSource source(MemoryFile(workload_log(20'000)).open(), "log");
   EXPECT_THAT([&] { read_log(source, refuser); }, ThrowsMessage<Error>("enough"));

@@ -1,0 +1,18 @@
+# tests/fuzz/run links these with libFuzzer. Any other build only checks that they compile.
+file(GLOB fuzzer_sources CONFIGURE_DEPENDS *_fuzzer.cc)
+foreach(source ${fuzzer_sources})
+  cmake_path(GET source STEM fuzzer)
+  if(IOPRO_FUZZ)
+    add_executable(${fuzzer} ${source})
+    target_link_options(${fuzzer} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(${fuzzer} OBJECT ${source})
+    target_compile_options(${fuzzer} PRIVATE -O0)
+  endif()
+  # Those of IOPro's own logs need no exporter, which halves their build.
+  if(fuzzer MATCHES "^(log|linker)_")
+    target_link_libraries(${fuzzer} PRIVATE iopro-test-support)
+  else()
+    target_link_libraries(${fuzzer} PRIVATE iopro-exporters)
+  endif()
+endforeach()

@@ -1,0 +1,23 @@
+# Recordings with no name go to the trace folder, where list and remove find them
+# shellcheck source=tests/vm/lib/record.sh
+. tests/vm/lib/record.sh
+
+in_guest() {
+  local recorder
+  export IOPRO_DIR=/dev/shm/traces
+  defer rm -r "$IOPRO_DIR"
+  iopro record -b 4 -- true
+  iopro record -b 4 &
+  recorder=$!
+  wait_until is_recording
+  must_fail 'only one at a time' iopro record -t 1
+  iopro list | tee listed
+  grep -qE -- '-true.iopro +complete .* 0$' listed
+  grep -qE '[0-9].iopro +running .* 0$' listed
+  must_fail '--force' iopro remove --prefix 2
+  is_recording
+  iopro remove --prefix 2 --force
+  wait "$recorder"
+  has_stopped
+  [[ -z $(ls -A "$IOPRO_DIR") ]] || fail "files are left"
+}

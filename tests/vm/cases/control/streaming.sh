@@ -1,0 +1,25 @@
+# iopro record writes nothing while the buffer has room, then streams and labels its own I/O
+# shellcheck source=tests/vm/lib/record.sh
+. tests/vm/lib/record.sh
+# The end of the file is written after the stop, where the disks' counters still see it.
+GAPS=yes
+
+in_guest() {
+  fresh_ext4
+  before_record
+  # shellcheck disable=SC2016 # for the inner shell
+  iopro record -o "$MNT/run.iopro" -b 4 -- sh -ec '
+    reads() { dd if=$1 of=/dev/null bs=512 count=$2 iflag=direct status=none; }
+    reads $1 1009; sleep 0.3; test ! -s $2
+    reads $1 40009; test -s $2' - "$NULL" "$MNT/run.iopro"
+  after_record
+  cp "$MNT/run.iopro" .
+}
+
+on_host() {
+  check_nothing_is_missing
+  expect "reads" 41018 "SELECT count(*) FROM loaded WHERE comm = 'dd' AND device = 'nullb0'"
+  expect "data written" "recorder|$MNT/run.iopro" \
+    "SELECT DISTINCT via, path FROM stored WHERE class = 'data'"
+  expect_no_wrong_link
+}

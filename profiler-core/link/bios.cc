@@ -298,7 +298,6 @@ void Bios::end(const Event& event) {
   const BioRef bio = std::move(found->second);
   live_.erase(found);
   if (!bio->submitted()) return;
-  if (event.arg == kEndNotSeen) return finish(*bio);
   bio->row.end = context_.now;
   bio->row.error = IoCodes::error(event.arg);
   if (waiters_.any()) {

@@ -325,7 +325,7 @@ void Requests::end(const Event& event) {
   LiveRequest* request = find(key);
   if (request == nullptr) return;
   leave_driver(*request);
-  if (event.arg != kEndNotSeen) complete(*request, event);
+  complete(*request, event);
   finish(*request);
   last_found_ = nullptr;
   live_.erase(key);

@@ -16,9 +16,6 @@ namespace iopro {
 // The argument of a SWITCH that the reader makes up when it resumes in the middle of a chunk.
 inline constexpr std::uint8_t kUnknownDepth = 0xff;
 
-// The argument of a BIO_END or REQUEST_END that a source makes up when it stops waiting for one.
-inline constexpr std::uint8_t kEndNotSeen = 0xff;
-
 // The source has checked that the payload is at least as long as its type's structure.
 struct Event {
   Nanos time;

@@ -29,7 +29,10 @@ constexpr int kWindowHeight = 850;
 constexpr int kNamesWidth = 240;
 constexpr double kWavePixels = kWindowWidth - kNamesWidth - 50;
 constexpr double kPixelsPerFrame = 200;  // a zoom of -N puts 2^N time units in a frame
-constexpr int kMostOpenOfAKind = 3;      // so that the disk is still on the screen
+
+// So that the whole stack fits on the screen.
+constexpr int kMostOpenOfAKind = 3;
+constexpr int kMostOpenLanes = 3;
 
 // An analog trace has no axis, so its name gives the scale.
 std::string number_title(const Signal& signal) {
@@ -59,11 +62,15 @@ class Layout {
   void scope(const Scope& scope, bool open) {
     group(scope.title, open, [&] {
       std::vector<const Signal*> spare;
-      const Signal* previous = nullptr;
+      std::array<int, timeline::kTracks> shown{};
       for (const Signal* each : scope.signals()) {
-        const bool further_lane = previous != nullptr && previous->track == each->track;
-        further_lane && !each->in_view ? spare.push_back(each) : signal(scope, *each);
-        previous = each;
+        int& lanes = shown[raw(each->track)];
+        if (lanes == 0 || (each->in_view && lanes < kMostOpenLanes)) {
+          signal(scope, *each);
+          ++lanes;
+        } else {
+          spare.push_back(each);
+        }
       }
       if (spare.empty()) return;
       group("more lanes", false, [&] {

@@ -8,10 +8,10 @@
 #include <chrono>
 #include <ctime>
 
+#include "exporters/sql/table_sink.h"
+#include "exporters/sqlite/database.h"
 #include "exporters/sqlite/definitions.h"
 #include "exporters/sqlite/exporter.h"
-#include "exporters/sqlite/database.h"
-#include "exporters/sql/table_sink.h"
 #include "profiler-core/error.h"
 #include "profiler-core/trace.h"
 #include "tests/support/shell.h"
@@ -67,7 +67,8 @@ void bare_loop(const RowsInMemory& rows, const fs::path& path, bool with_indexes
     sqlite3_finalize(insert);
   }
   if (with_indexes) {
-    execute(sqlite::create_indexes(sql::Index::ordered) + sqlite::create_indexes(sql::Index::scattered));
+    execute(sqlite::create_indexes(sql::Index::ordered) +
+            sqlite::create_indexes(sql::Index::scattered));
   }
   execute("COMMIT");
   sqlite3_close(database);
@@ -112,7 +113,10 @@ void compare(benchmark::State& state, const fs::path& trace) {
 template <typename Body>
 void add(const char* name, Body body) {
   // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the library owns it
-  benchmark::RegisterBenchmark(name, body)->UseRealTime()->MeasureProcessCPUTime()->Unit(benchmark::kMillisecond);
+  benchmark::RegisterBenchmark(name, body)
+      ->UseRealTime()
+      ->MeasureProcessCPUTime()
+      ->Unit(benchmark::kMillisecond);
 }
 
 void add_made_up(const char* name, WorkloadKind kind) {

@@ -22,7 +22,7 @@ class Exporter final : public sql::TableSink {
     // The file gets its name only when it is whole, so it needs no journal.
     database_.execute(fmt::format(
         "PRAGMA page_size = 16384; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
-        "PRAGMA cache_size = -8192; PRAGMA threads = 2; PRAGMA secure_delete = OFF;"
+        "PRAGMA cache_size = -4096; PRAGMA secure_delete = OFF;"
         "BEGIN; PRAGMA application_id = {}; PRAGMA user_version = {}; {} {}",
         kApplicationId, sql::kVersion, create_tables(), create_indexes(sql::Index::ordered)));
   }

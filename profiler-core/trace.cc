@@ -6,6 +6,7 @@
 
 #include <array>
 
+#include "profiler-core/blktrace/recording.h"
 #include "profiler-core/error.h"
 #include "profiler-core/link/linker.h"
 #include "profiler-core/log/reader.h"
@@ -60,8 +61,13 @@ Trace::Trace(const std::filesystem::path& path) : name_(path == "-" ? "standard 
     add_input(duplicate(STDIN_FILENO), name_);
     return;
   }
+  files_ = blktrace::per_cpu_files(path);
+  if (!files_.empty()) {
+    blktrace_ = std::make_shared<blktrace::Recording>(name_, files_);
+    return;
+  }
   files_ = {path};
-  for (const auto& file : files_) add_input(open_file(file, O_RDONLY), file);
+  add_input(open_file(path, O_RDONLY), path);
 }
 
 void Trace::add_input(Descriptor file, std::string name) {
@@ -98,10 +104,27 @@ std::deque<ByteSource> Trace::rewind() {
   return sources;
 }
 
-void Trace::read(Sink& sink) { read_events(*make_linker(sink)); }
+void Trace::read(Sink& sink) {
+  if (!blktrace_) {
+    std::deque<ByteSource> sources = rewind();
+    if (!blktrace::is_recording(sources.front())) {
+      read_events(sources, *make_linker(sink));
+      return;
+    }
+    blktrace_ = std::make_shared<blktrace::Recording>(sources.front(), inputs_.front().file.get());
+  }
+  blktrace_->read(sink, progress_);
+}
 
 void Trace::read_events(EventConsumer& consumer) {
   std::deque<ByteSource> sources = rewind();
+  if (blktrace_ || blktrace::is_recording(sources.front())) {
+    throw Error("{} is a blktrace recording, not an IOPro log", name_);
+  }
+  read_events(sources, consumer);
+}
+
+void Trace::read_events(std::deque<ByteSource>& sources, EventConsumer& consumer) {
   ProgressReporter reporter(consumer, [&] {
     if (!progress_) return;
     Bytes done = 0;

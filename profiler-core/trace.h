@@ -4,6 +4,7 @@
 #include <deque>
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -13,12 +14,16 @@
 
 namespace iopro {
 
+namespace blktrace {
+class Recording;
+}
+
 class Trace {
  public:
   // `total` is kNone for a pipe.
   using Progress = std::function<void(Bytes done, Bytes total)>;
 
-  // "-" is standard input.
+  // "-" is standard input. A folder, NAME or any NAME.blktrace.CPU stands for all those files.
   explicit Trace(const std::filesystem::path& path);
 
   // For messages.
@@ -33,7 +38,7 @@ class Trace {
 
   // One pass, from Sink::begin() to Sink::finish(), all on this thread.
   void read(Sink& sink);
-  // The same, before linking.
+  // The same, before linking. For IOPro logs only.
   void read_events(EventConsumer& consumer);
 
  private:
@@ -46,10 +51,12 @@ class Trace {
 
   void add_input(Descriptor file, std::string name);
   std::deque<ByteSource> rewind();
+  void read_events(std::deque<ByteSource>& sources, EventConsumer& consumer);
 
   std::string name_;
   std::vector<std::filesystem::path> files_;
   std::vector<Input> inputs_;
+  std::shared_ptr<blktrace::Recording> blktrace_;
   Progress progress_;
   bool was_read_ = false;
 };

@@ -184,6 +184,10 @@ struct Commit {
   Bytes bytes = 0;
 };
 
+namespace blktrace {
+struct Record;
+}
+
 // One step of the block layer, as blktrace would report it.
 struct BlockAction {
   Nanos time = 0;
@@ -196,6 +200,7 @@ struct BlockAction {
   RequestId request{};
   DeviceId from_device{};  // of a remap
   std::int64_t value = 0;  // a remap's old sector, a split's second sector, an unplug's count
+  const blktrace::Record* record = nullptr;  // if it was read from one; lasts only for the call
 };
 
 struct Fingerprint {

@@ -11,7 +11,11 @@ void add_export(CLI::App& app);
 void add_report(CLI::App& app);
 void add_explain(CLI::App& app);
 void add_diff(CLI::App& app);
+void add_snoop(CLI::App& app);
+void add_print(CLI::App& app);
+void add_plot(CLI::App& app);
 void add_list(CLI::App& app);
 void add_remove(CLI::App& app);
+void add_manual(CLI::App& app);
 
 }  // namespace iopro::cli

@@ -15,8 +15,12 @@ int main(int argc, char** argv) {
     iopro::cli::add_report(app);
     iopro::cli::add_explain(app);
     iopro::cli::add_diff(app);
+    iopro::cli::add_snoop(app);
+    iopro::cli::add_print(app);
+    iopro::cli::add_plot(app);
     iopro::cli::add_list(app);
     iopro::cli::add_remove(app);
+    iopro::cli::add_manual(app);
     CLI11_PARSE(app, argc, argv);
     return 0;
   } catch (const std::exception& error) {

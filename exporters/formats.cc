@@ -4,9 +4,12 @@
 
 #include <algorithm>
 
+#include "exporters/blktrace/writer.h"
 #include "exporters/bulk/exporter.h"
 #include "exporters/common/text.h"
+#include "exporters/common/text_output.h"
 #include "exporters/perfetto/exporter.h"
+#include "exporters/print/print.h"
 #include "exporters/sqlite/exporter.h"
 #include "profiler-core/error.h"
 #include "vcd/exporter.h"
@@ -34,6 +37,9 @@ std::span<const Format> formats() {
       {"vcd", {".vcd"}, make_vcd_exporter},
       {"fst", {".fst"}, make_fst_exporter},
       {"perfetto", {".pftrace", ".perfetto-trace"}, make_perfetto_exporter},
+      {"blktrace", {".blktrace", ".dump", ".bin"}, to_file<blktrace::make_writer>},
+      {"csv", {".csv"}, to_file<print::make_csv_printer>},
+      {"jsonl", {".jsonl", ".ndjson"}, to_file<print::make_json_printer>},
   };
   return all;
 }

@@ -1,0 +1,115 @@
+#include "exporters/plot/script.h"
+
+#include <unistd.h>
+
+#include <cmath>
+
+#include "exporters/common/text.h"
+
+namespace iopro::plot {
+namespace {
+
+Unit pick_unit(double largest, double factor, std::initializer_list<std::string_view> names) {
+  Unit unit{1, *names.begin()};
+  for (const auto* name = names.begin() + 1;
+       name != names.end() && largest >= 2 * unit.size * factor; ++name) {
+    unit = {unit.size * factor, *name};
+  }
+  return unit;
+}
+
+}  // namespace
+
+Pixel colour_of(std::size_t index) {
+  // Okabe and Ito's palette, with grey for the rest and one more for the ninth layer.
+  constexpr std::array<Pixel, 9> kPalette{{{0x00, 0x72, 0xb2},
+                                           {0xd5, 0x5e, 0x00},
+                                           {0x00, 0x9e, 0x73},
+                                           {0xcc, 0x79, 0xa7},
+                                           {0xe6, 0x9f, 0x00},
+                                           {0x56, 0xb4, 0xe9},
+                                           {0xf0, 0xe4, 0x42},
+                                           {0x88, 0x88, 0x88},
+                                           {0x33, 0x22, 0x88}}};
+  return kPalette.at(index % kPalette.size());
+}
+
+Pixel tint(Pixel colour, double strength) {
+  for (std::uint8_t& part : colour) part = std::lround(std::lerp(255, part, strength));
+  return colour;
+}
+
+std::string literal(std::string_view bytes) {
+  std::string text = "\"";
+  for (const unsigned char byte : printable(bytes)) text += fmt::format("\\{:03o}", byte);
+  return text + '"';
+}
+
+std::string literal(Pixel colour) {
+  return fmt::format("'#{:02x}{:02x}{:02x}'", colour[0], colour[1], colour[2]);
+}
+
+Unit size_unit(double largest) {
+  return pick_unit(largest, 1024, {"B", "KiB", "MiB", "GiB", "TiB"});
+}
+Unit time_unit(double largest) { return pick_unit(largest, 1000, {"ns", "µs", "ms", "s"}); }
+
+std::string key_label(std::string_view bytes) {
+  constexpr std::size_t kLongest = 24;
+  if (bytes.size() <= kLongest) return literal(bytes);
+  bytes.remove_prefix(bytes.size() - kLongest + 2);
+  constexpr unsigned kTopBits = 0xc0;
+  constexpr unsigned kContinuation = 0x80;
+  while (!bytes.empty() && (bytes.front() & kTopBits) == kContinuation) bytes.remove_prefix(1);
+  return literal(fmt::format("..{}", bytes));
+}
+
+Script::Script(std::string_view terminal) {
+  line("set encoding utf8");
+  line("set terminal {} noenhanced font 'sans,10' background 'white'", terminal);
+  line("set border 3 linecolor '#666666'; set tics out nomirror scale 0.5 textcolor 'black'");
+  line("set style fill solid noborder");
+  line("set key Left reverse samplen 1.5 noautotitle");
+}
+
+std::string Script::steps(const Axis& x, const Curve& curve, double unit) {
+  line("$curve{} << END", ++blocks_);
+  for (int bin = 0; bin < x.count; ++bin) {
+    line("{0} {2:.6g}\n{1} {2:.6g}", x.edge(bin), x.edge(bin + 1), curve[bin] / unit);
+  }
+  line("END");
+  return fmt::format("$curve{}", blocks_);
+}
+
+std::string Script::binary(const Axis& x, const Axis& y, std::span<const std::byte> bytes) {
+  write_all(images_.get(), bytes, temporary_folder().native());
+  return fmt::format(
+      "'/proc/{}/fd/{}' binary skip={} array=({},{}) dx={:e} dy={:e} origin=({:.17e},{:.17e})",
+      ::getpid(), images_.get(), std::exchange(image_bytes_, image_bytes_ + bytes.size()), x.count,
+      y.count, x.step(), y.step(), x.low + x.step() / 2, y.low + y.step() / 2);
+}
+
+std::string Script::image(const Axis& x, const Axis& y, std::span<const Pixel> pixels) {
+  return binary(x, y, std::as_bytes(pixels)) + " format='%uchar%uchar%uchar' with rgbimage";
+}
+
+std::string Script::image(const Axis& x, const Axis& y, std::span<const float> values) {
+  return binary(x, y, std::as_bytes(values)) + " format='%float' with image";
+}
+
+std::string Script::key_entries(std::span<const std::string> labels) {
+  std::string entries;
+  for (std::size_t index = 0; index < labels.size(); ++index) {
+    entries += fmt::format(", keyentry with boxes linecolor {} title {}", literal(colour_of(index)),
+                           key_label(labels[index]));
+  }
+  return entries;
+}
+
+void Script::run(const Program& gnuplot, int output) {
+  out_.flush();
+  ::lseek(file_.get(), 0, SEEK_SET);
+  gnuplot.run({"--default-settings", "/dev/stdin"}, file_.get(), output);
+}
+
+}  // namespace iopro::plot

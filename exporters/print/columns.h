@@ -1,0 +1,62 @@
+// Numbers and words in columns of fixed width, written straight into a TextWriter's buffer.
+#pragma once
+
+#include <algorithm>
+#include <charconv>
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "profiler-core/model/units.h"
+
+namespace iopro::print {
+
+inline constexpr int kMostDigits = 20;
+inline constexpr Nanos kSecond = 1'000'000'000;
+
+inline char* put(char* to, std::string_view text) {
+  return std::copy_n(text.data(), text.size(), to);
+}
+
+inline char* put(char* to, std::uint64_t number) {
+  return std::to_chars(to, to + kMostDigits, number).ptr;
+}
+
+// Set right, as by printf's %*u.
+template <int Width, char Fill = ' '>
+char* put_right(char* to, std::uint64_t number) {
+  constexpr std::uint32_t kTooWide = [] {
+    std::uint32_t limit = 1;
+    for (int digit = 0; digit < Width; ++digit) limit *= 10;
+    return limit;
+  }();
+  if (number >= kTooWide) return put(to, number);
+  std::fill_n(to, Width, Fill);
+  char* digit = to + Width;
+  auto rest = static_cast<std::uint32_t>(number);
+  do {
+    *--digit = static_cast<char>('0' + rest % 10);
+    rest /= 10;
+  } while (rest != 0);
+  return to + Width;
+}
+
+// Text that is made once for each entry of the catalog. References to it stay valid.
+template <typename Id>
+class TextCache {
+ public:
+  template <typename Make>
+  const std::string& get(Id id, Make make) {
+    if (raw(id) >= texts_.size()) texts_.resize(raw(id) + std::size_t{1});
+    std::optional<std::string>& text = texts_[raw(id)];
+    if (!text) text = make();
+    return *text;
+  }
+
+ private:
+  std::deque<std::optional<std::string>> texts_;
+};
+
+}  // namespace iopro::print

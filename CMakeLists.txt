@@ -52,6 +52,8 @@ target_compile_definitions(iopro PRIVATE IOPRO_RELEASE="${PROJECT_VERSION}")
 target_compile_options(iopro PRIVATE -O0)
 target_link_libraries(iopro PRIVATE iopro-exporters CLI11::CLI11)
 
+include(cmake/Install.cmake)
+
 if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests)

@@ -160,6 +160,10 @@ get() { as "$1" dd "if=$2" of=/dev/null bs=4k status=none "${@:3}"; }
 # run_fio OPTION..: one job. Its report goes to fio.json.
 run_fio() { fio --output-format=json --output=fio.json --thread --name=job "$@"; }
 
+# With CPUS=1, a call then blocks before the thread that it woke gets to run. Emulated disks
+# are quick enough to finish a whole commit while a preempted fsync is still runnable.
+forbid_preemption() { chrt --fifo --pid 1 "$BASHPID"; }
+
 # ---- Recording ----
 
 # note_counters MOMENT: adds every disk's counters to the table counters.

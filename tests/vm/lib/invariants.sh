@@ -54,7 +54,10 @@ check_nothing_is_missing() {
 
 check_causes_are_named() {
   local moved="(SELECT * FROM stored UNION ALL SELECT * FROM loaded)"
-  local has_cause="via != 'unknown' AND (syscall_id IS NOT NULL OR via IN ('kernel', 'recorder', 'before-recording'))"
+  # A process may act outside any call: umount does its work on the way back to user space.
+  local has_cause="via != 'unknown' AND (syscall_id IS NOT NULL
+    OR via IN ('kernel', 'recorder', 'before-recording')
+    OR (class != 'data' AND ifnull(comm NOT GLOB 'kworker*' AND comm NOT GLOB 'jbd2*', 0)))"
   expect_none "every data byte has a named cause" \
     "SELECT * FROM $moved WHERE class = 'data' AND NOT ($has_cause)"
   expect_none "99% of all bytes have a named cause" "

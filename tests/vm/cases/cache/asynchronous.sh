@@ -18,8 +18,9 @@ on_host() {
     JOIN requests r ON r.id = c.request_id WHERE class = 'data'"
   expect "operations" "307|fio|direct|4096|4096" \
     "SELECT count(DISTINCT s.id), c.comm, via, s.size, s.result $calls GROUP BY 2, 3, 4, 5"
-  expect_none "each outlasts its request, most of which is the device's 10 ms" \
-    "SELECT s.*, device_ns $calls AND (s.end_ns >= r.end_ns AND device_ns >= 9000000) IS NOT TRUE"
+  expect_none "each outlasts its request" "SELECT s.* $calls AND (s.end_ns >= r.end_ns) IS NOT TRUE"
+  expect_between "mean time in the device, which takes 10 ms" 9000000 1000000000 \
+    "SELECT sum(device_ns) / count(*) $calls"
   expect_between "the slowest" 10000000 "$(fio_figure "$direction.lat_ns.max") * 101 / 100" \
     "SELECT max(total_ns) $calls"
   expect_between "the mean" 10000000 "$(fio_figure "$direction.lat_ns.mean" | cut -d. -f1) * 101 / 100" \

@@ -18,7 +18,8 @@ in_guest() {
     debugfs -R 'blocks /folder' "$DISK" 2>/dev/null | awk '{ print "metadata,directory," $1 "," $1 }'
     debugfs -R 'stat /folder/sparse' "$DISK" 2>/dev/null |
       sed -nE 's/.*\(ETB0\):([0-9]+).*/metadata,extent tree,\1,\1/p'
-    debugfs -R 'blocks <8>' "$DISK" 2>/dev/null | awk '{ print "journal,," $1 "," $NF }'
+    debugfs -R 'blocks <8>' "$DISK" 2>/dev/null |
+      awk -v RS=' ' 'NF { print "journal,," $1 "," $1 }'
   } >places.csv
 }
 

@@ -1,7 +1,10 @@
 # Under dm-linear both levels are shown and linked, each with its own sector numbers
+CPUS=1
+
 in_guest() {
   mapped_disk shifted "0 262144 linear $DISK 10240"
   fresh_ext4 /dev/mapper/shifted
+  forbid_preemption
   start_recording
   put writer "$MNT/file" count=11 conv=fsync
   stop_recording

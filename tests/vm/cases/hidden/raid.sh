@@ -1,5 +1,6 @@
 # Under md, striped data is charged once and mirrored data twice, on the member disks
 VARIANTS=(0 1)
+CPUS=1
 
 in_guest() {
   mdadm --create /dev/md0 --quiet --run --assume-clean --level="$VARIANT" --raid-devices=2 \
@@ -8,6 +9,7 @@ in_guest() {
   # The timer that marks the array clean would write at any moment.
   [[ $VARIANT == 0 ]] || write_to /sys/block/md0/md/safe_mode_delay 0
   fresh_ext4 /dev/md0
+  forbid_preemption
   start_recording
   put writer "$MNT/file" bs=1M count=2 conv=fsync
   stop_recording

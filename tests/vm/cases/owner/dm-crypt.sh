@@ -1,9 +1,12 @@
 # The disk's requests under dm-crypt keep the writer and the file
+CPUS=1
+
 in_guest() {
   mapped_disk secret "0 262144 crypt aes-xts-plain64 $(printf '%02x' {1..64}) 0 $DISK 2048"
   fresh_ext4 /dev/mapper/secret
   put earlier "$MNT/old" count=7
   make_cold
+  forbid_preemption
   start_recording
   put writer "$MNT/file" count=31 conv=fsync
   get reader "$MNT/old"

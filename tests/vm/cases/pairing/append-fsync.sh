@@ -1,10 +1,12 @@
 # An append and its fsync are linked to their data, journal blocks and flushes, each once
 VARIANTS=(nvme scsi ufs mmc virtio)
+CPUS=1
 
 in_guest() {
   use_disk "$VARIANT"
   fresh_ext4
   put earlier "$MNT/log" count=1
+  forbid_preemption
   start_recording
   put writer "$MNT/log" count=1 oflag=append conv=fsync
   stop_recording

@@ -3,13 +3,15 @@ VARIANTS=(psync mmap libaio)
 CPUS=4
 
 in_guest() {
-  local direct=0
-  [[ $VARIANT != libaio ]] || direct=1
+  local job=(--directory="$MNT" --ioengine="$VARIANT" --numjobs=4 --size=2M --rw=randwrite
+    --bsrange=4k-32k --fsync=16 --end_fsync=1 --verify=crc32c --verify_state_save=0
+    --group_reporting)
+  [[ $VARIANT != libaio ]] || job+=(--direct=1 --iodepth=8)
   fresh_ext4
+  # For mmap, fio would first fill the files, and leave that out of its report.
+  [[ $VARIANT != mmap ]] || run_fio "${job[@]}" --create_only=1
   start_recording
-  run_fio --directory="$MNT" --ioengine="$VARIANT" --direct="$direct" --numjobs=4 --size=2M \
-    --rw=randwrite --bsrange=4k-32k --iodepth=8 --fsync=16 --end_fsync=1 --verify=crc32c \
-    --verify_state_save=0 --group_reporting
+  run_fio "${job[@]}"
   stop_recording
 }
 

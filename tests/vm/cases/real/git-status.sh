@@ -2,7 +2,7 @@
 in_guest() {
   local git=(git -C "$MNT" -c user.name=test -c user.email=test@example.org)
   export GIT_CONFIG_GLOBAL=/dev/null
-  fresh_ext4
+  fresh_ext4 "$DISK" inode_readahead_blks=0
   mkdir "$MNT"/folder{1..7}
   tee "$MNT"/folder{1..7}/file{1..13} <<<text >/dev/null
   "${git[@]}" init -q

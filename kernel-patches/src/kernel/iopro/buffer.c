@@ -153,6 +153,8 @@ static void next_chunk(void)
 	} else {
 		cpu->dropping = READ_ONCE(iopro_buffer.state) != IOPRO_STOPPED;
 	}
+	/* Hooks choose an event's form by the time, and must drop what they would have written. */
+	iopro_cpu_write(ticks, iopro_ticks());
 }
 
 u32 iopro_make_room_for(u32 bytes)

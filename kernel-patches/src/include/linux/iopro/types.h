@@ -26,7 +26,6 @@ struct iopro_task {
 	struct iopro_stamp stamp;
 	u64 call_ticks;
 	u32 call_argument;	/* the first, which may be a descriptor */
-	s32 call_fd;
 	u32 async_id;		/* the AIO or io_uring operation being worked on */
 
 	/* The innermost frame is this operation if @op_depth is @depth + 1. */
@@ -46,22 +45,19 @@ struct iopro_task {
 	u32 extent_chunk;
 	u32 extent_count;
 
+	/* Whose blocks the thread is writing. */
 	u32 journal;
 	u32 transaction;
 
-	u64 fs[2];
-	u64 block[2];
 	struct inode *locking;	/* whose i_rwsem is being taken */
-	struct iopro_async_call *pending_async;
+	struct iopro_async_call *pending_async;	/* begun, but not yet written */
 	u32 subject_mount;	/* of the last SUBJECT, for operations that lack one */
 	u32 subject_name;
-	u32 creating_name;
-	u32 core;
+	u32 creating_name;	/* which is about to get its inode */
 };
 
 struct iopro_inode_state {
 	struct iopro_stamp stamp;
-	u32 skipped_epoch;	/* in which it was found not to be recorded */
 	atomic_t token;		/* of its last event that may be extended */
 };
 
@@ -75,7 +71,7 @@ struct iopro_file_state {
 
 struct iopro_device_state {
 	u32 epoch;		/* in which it was announced */
-	u32 skipped_epoch;
+	u32 skipped_epoch;	/* in which the filter left it out */
 };
 
 /* Of a bio or a request. */
@@ -92,7 +88,7 @@ struct iopro_buffer_state {
 /* Of an AIO or io_uring operation. */
 struct iopro_async_state {
 	u32 id;
-	u32 start;		/* coarse ticks, for the trigger */
+	u32 start;		/* coarse ticks at submission, or 0 */
 };
 
 #endif /* _LINUX_IOPRO_TYPES_H */

@@ -33,6 +33,20 @@ CallRef Calls::begin(const iopro_call& facts, Nanos start, ActorId actor) {
   return call;
 }
 
+void Calls::watch(LiveCall& call, WaiterRef& waiter, WaitKind kind) {
+  waiter = waiters_.make();
+  waiter->kind = kind;
+  waiter->start = context_.now;
+  waiter->layer = Layer::syscall;
+  waiter->process = call.process;
+  waiter->topic = {Topic::call, raw(call.row.id)};
+  waiters_.enlist(*waiter);
+}
+
+void Calls::note_sync(LiveCall& call) {
+  if (!std::exchange(call.syncs, true)) watch(call, call.submitted, WaitKind::submitted);
+}
+
 // Ends the time in which only its I/O was under way.
 void Calls::land(LiveCall& call) {
   if (!call.in_flight) return;
@@ -55,14 +69,7 @@ void Calls::suspend(LiveCall& call) {
     write(call);
     return;
   }
-  call.in_flight = waiters_.make();
-  Waiter& waiter = *call.in_flight;
-  waiter.kind = WaitKind::async;
-  waiter.start = context_.now;
-  waiter.layer = Layer::syscall;
-  waiter.process = call.process;
-  waiter.topic = {Topic::call, raw(call.row.id)};
-  waiters_.enlist(waiter);
+  watch(call, call.in_flight, WaitKind::async);
 }
 
 void Calls::end(LiveCall& call, std::int32_t result) {
@@ -99,6 +106,10 @@ void Calls::abandon(LiveCall& call) {
 }
 
 void Calls::write(LiveCall& call) {
+  if (call.submitted) {
+    waiters_.withdraw(*call.submitted);
+    accountant_.write_unwaited(call);
+  }
   if (call.row.end == kNone) {
     call.row.latency = {};
     ++context_.counters.unfinished_calls;

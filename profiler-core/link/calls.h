@@ -17,6 +17,7 @@ class Calls {
   CallRef begin(const iopro_call& facts, Nanos start, ActorId actor);
   // Null if it began before the run.
   CallRef resume(Key async_id);
+  void note_sync(LiveCall& call);
   // A thread has stopped working on it.
   void suspend(LiveCall& call);
   // It is written out when it has ended and no thread works on it.
@@ -27,6 +28,7 @@ class Calls {
 
  private:
   TextId type_name(std::uint32_t type);
+  void watch(LiveCall& call, WaiterRef& waiter, WaitKind kind);
   void land(LiveCall& call);
   void write(LiveCall& call);
 

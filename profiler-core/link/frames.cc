@@ -19,7 +19,7 @@ Layer layer_of(FrameKind kind) {
   return kind == FrameKind::fs ? Layer::fs : Layer::cache;
 }
 
-void note_purpose(LiveCall& call, const Frame& frame) {
+void note_purpose(Calls& calls, LiveCall& call, const Frame& frame) {
   if (frame.kind == FrameKind::cache) {
     call.reads |= frame.arg == IOPRO_CACHE_READ;
     call.writes |= frame.arg == IOPRO_CACHE_WRITE;
@@ -37,7 +37,8 @@ void note_purpose(LiveCall& call, const Frame& frame) {
     case IOPRO_OP_FSYNC:
     case IOPRO_OP_FDATASYNC:
     case IOPRO_OP_SYNC:
-      call.syncs = true;
+    case IOPRO_OP_SYNC_RANGE:
+      calls.note_sync(call);
       break;
     case IOPRO_OP_RENAME:
       call.renames = true;
@@ -136,7 +137,7 @@ void Frames::begin_operation(Thread& thread, Frame& frame) {
   if (frame.kind == FrameKind::fs) frame.id = next(last_fs_id_);
   // Work for others, such as writeback in reclaim, says nothing of the call.
   if (LiveCall* call = thread.call(); call != nullptr && thread.works.empty()) {
-    note_purpose(*call, frame);
+    note_purpose(calls_, *call, frame);
     note_subject(*call, frame);
   }
 }

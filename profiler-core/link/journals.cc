@@ -30,6 +30,14 @@ Journals::Transaction* Journals::transaction(iopro_transaction of) {
   return &at->second;
 }
 
+Journals::Transaction* Journals::being_committed(Key journal, bool fast) {
+  const auto at = journals_.find(journal);
+  if (at == journals_.end()) return nullptr;
+  Journal& its = *at->second;
+  if (fast) return its.fast ? &*its.fast : nullptr;
+  return its.committing ? transaction({journal, *its.committing}) : nullptr;
+}
+
 CommitId Journals::identify(Transaction& transaction) {
   if (transaction.row.id == CommitId::none) transaction.row.id = next(last_id_);
   return transaction.row.id;
@@ -55,6 +63,7 @@ void Journals::change(const iopro_change& block, Detail detail, const Owners& ow
   entry->journalled = block.journalled != 0;
   if (!entry->journalled) {
     entry->unwritten.add(owners);
+    entry->last_changer = owners.charges.back();
     return;
   }
   // The same number on a file system made anew.
@@ -86,7 +95,9 @@ void Journals::write_home(Key device, Sector sector, Bytes size, Detail detail, 
   Ground ground{IoClass::metadata, detail, Via::writeback};
   const auto at = blocks_.find({device, sector});
   if (at == blocks_.end() || at->second->unwritten.empty()) {
-    append(to, {on_ground({.via = context_.earlier()}, ground), size});
+    const Charge older{.via = context_.earlier()};
+    const Charge charge = at == blocks_.end() ? older : at->second->last_changer.value_or(older);
+    append(to, {on_ground(charge, ground), size});
     return;
   }
   Block& block = *at->second;
@@ -94,7 +105,7 @@ void Journals::write_home(Key device, Sector sector, Bytes size, Detail detail, 
   if (block.journalled) ground.via = Via::checkpoint;
   append_shares(to, block.unwritten.distinct(), ground, size, kNone, turn_);
   block.unwritten = {};
-  if (block.uncommitted.empty()) blocks_.erase(at);
+  if (block.uncommitted.empty() && block.journalled) blocks_.erase(at);
 }
 
 void Journals::write_copy(const iopro_journal_part& part, Ground ground, Pieces& to) {
@@ -118,14 +129,13 @@ void Journals::write_copy(const iopro_journal_part& part, Ground ground, Pieces&
 
 CommitId Journals::write_block(const iopro_journal_part& part, Detail detail, const Owners& others,
                                Pieces& to) {
-  Journal& its = journal(part.of);
   Transaction* writing = nullptr;
   if (detail == kFastCommit) {
-    if (its.fast) writing = &*its.fast;
+    writing = being_committed(part.of.journal, true);
   } else if (detail != Detail{IOPRO_DETAIL_JOURNAL_SUPERBLOCK}) {
     writing = transaction(part.of);
-  } else if (its.committing && others.charges.front().via == Via::kernel) {
-    writing = transaction({part.of.journal, *its.committing});
+  } else if (others.charges.front().via == Via::kernel) {
+    writing = being_committed(part.of.journal, false);
   }
   if (writing == nullptr) {
     append_shares(to, others.charges, {IoClass::journal, detail, Via::checkpoint}, part.size, kNone,
@@ -134,26 +144,22 @@ CommitId Journals::write_block(const iopro_journal_part& part, Detail detail, co
   }
   const Ground ground{IoClass::journal, detail, Via::commit, identify(*writing)};
   writing->row.bytes += part.size;
+  const Charge nobody = stranger({part.of.journal, writing->row.transaction});
   if (detail == Detail::none) {
     write_copy(part, ground, to);
   } else if (!writing->members.empty()) {
     append_shares(to, writing->members.distinct(), ground, part.size, kNone, writing->turn);
-  } else if (!writing->waiters.empty() && stranger(part.of).via == Via::unknown) {
+  } else if (!writing->waiters.empty() && nobody.via == Via::unknown) {
     // Nothing changed in it: it is there because someone asked for a commit.
     append_shares(to, writing->waiters.distinct(), ground, part.size, kNone, writing->turn);
   } else {
-    append(to, {on_ground(stranger(part.of), ground), part.size});
+    append(to, {on_ground(nobody, ground), part.size});
   }
   return ground.commit;
 }
 
 CommitId Journals::serve(Key journal, bool fast, Pieces& to) {
-  const auto at = journals_.find(journal);
-  if (at == journals_.end()) return CommitId::none;
-  Journal& its = *at->second;
-  Transaction* writing = nullptr;
-  if (fast && its.fast) writing = &*its.fast;
-  if (!fast && its.committing) writing = transaction({journal, *its.committing});
+  Transaction* writing = being_committed(journal, fast);
   if (writing == nullptr) return CommitId::none;
   const Ground ground{IoClass::journal, Detail::none, Via::commit, identify(*writing)};
   for (Sharers* served : {&writing->members, &writing->waiters}) {
@@ -162,11 +168,13 @@ CommitId Journals::serve(Key journal, bool fast, Pieces& to) {
   return ground.commit;
 }
 
-void Journals::wanted(iopro_transaction of, CommitReason reason, CallId by) {
+void Journals::wanted(iopro_transaction of, CommitReason reason, const Owners& by) {
   Transaction* its = transaction(of);
-  if (its == nullptr || its->row.reason != CommitReason::unknown) return;
+  if (its == nullptr) return;
+  its->waiters.add(by);
+  if (its->row.reason != CommitReason::unknown) return;
   its->row.reason = reason;
-  its->row.trigger = by;
+  its->row.trigger = by.charges.front().call;
 }
 
 CommitId Journals::await(iopro_transaction of, const Owners& waiter) {
@@ -177,8 +185,7 @@ CommitId Journals::await(iopro_transaction of, const Owners& waiter) {
 }
 
 void Journals::await_fast(Key journal, const Owners& waiter) {
-  const auto at = journals_.find(journal);
-  if (at != journals_.end() && at->second->fast) at->second->fast->waiters.add(waiter);
+  if (Transaction* fast = being_committed(journal, true)) fast->waiters.add(waiter);
 }
 
 void Journals::begin(iopro_transaction of) {

@@ -19,7 +19,7 @@ class Journals {
   void forget(const iopro_change& block);
   void write_home(Key device, Sector sector, Bytes size, Detail detail, Pieces& to);
 
-  void wanted(iopro_transaction of, CommitReason reason, CallId by);
+  void wanted(iopro_transaction of, CommitReason reason, const Owners& by);
   // Notes that the commit serves `waiter` too.
   CommitId await(iopro_transaction of, const Owners& waiter);
   void await_fast(Key journal, const Owners& waiter);
@@ -58,12 +58,15 @@ class Journals {
     bool freed = false;
     absl::InlinedVector<std::pair<std::uint32_t, Sharers>, 1> uncommitted;
     Sharers unwritten;
+    // With no journal, a change can land as the block is being written, and dirty it again.
+    std::optional<Charge> last_changer;
   };
   using BlockKey = std::pair<Key, Sector>;
 
   Journal& journal(iopro_transaction of);
   // Null if it has been committed.
   Transaction* transaction(iopro_transaction of);
+  Transaction* being_committed(Key journal, bool fast);
   CommitId identify(Transaction& transaction);
   Charge stranger(iopro_transaction of);
   void drop_uncopied(iopro_transaction of, Sector sector);

@@ -85,7 +85,7 @@ void Accountant::sweep(LiveCall& call, const Waiter& waiter) {
   }
 }
 
-void Accountant::write_waits(const LiveCall& call, const Waiter& waiter) {
+void Accountant::write_waits(LiveCall& call, const Waiter& waiter) {
   Wait row{call.row.id, std::max(waiter.start, call.row.start), kNone, waiter.kind};
   row.commit = waiter.commit;
   // Stages come in the order in which their requests ended, a request's block stage first.
@@ -97,10 +97,23 @@ void Accountant::write_waits(const LiveCall& call, const Waiter& waiter) {
     }
     row.end = std::max(stage.end, row.start);
     row.request = stage.request;
+    if (call.submitted) call.awaited.push_back(stage.request);
     row.commit = stage.commit != CommitId::none ? stage.commit : waiter.commit;
   }
   row.end = context_.now;
   context_.sink.wait(row);
+}
+
+void Accountant::write_unwaited(LiveCall& call) {
+  std::ranges::sort(call.awaited);
+  for (const Stage& stage : call.submitted->stages) {
+    if (stage.layer != Layer::block || stage.request == RequestId::none ||
+        std::ranges::binary_search(call.awaited, stage.request)) {
+      continue;
+    }
+    const Nanos time = call.row.end == kNone ? stage.end : std::min(stage.end, call.row.end);
+    context_.sink.wait({call.row.id, time, time, WaitKind::submitted, stage.request, stage.commit});
+  }
 }
 
 void Accountant::waited(LiveCall& call, const Waiter& waiter) {

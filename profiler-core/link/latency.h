@@ -28,6 +28,8 @@ class Accountant {
 
   // The call has waited until now. Also makes its Wait rows.
   void waited(LiveCall& call, const Waiter& waiter);
+  // Rows of no length, for the requests that a sync submitted and did not have to wait for.
+  void write_unwaited(LiveCall& call);
 
  private:
   struct Edge {
@@ -38,7 +40,7 @@ class Accountant {
 
   void add(LiveCall& call, Phase phase);
   void sweep(LiveCall& call, const Waiter& waiter);
-  void write_waits(const LiveCall& call, const Waiter& waiter);
+  void write_waits(LiveCall& call, const Waiter& waiter);
 
   Context& context_;
   std::vector<Edge> edges_;

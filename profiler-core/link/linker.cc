@@ -98,7 +98,7 @@ void Linker::commit_wanted(Thread& thread, const Event& event) {
   const LiveCall* call = thread.call();
   journals_.wanted(event.as<iopro_transaction>(),
                    call != nullptr && call->syncs ? CommitReason::sync : CommitReason::forced,
-                   blame_.owners(thread).charges.front().call);
+                   blame_.owners(thread));
 }
 
 void Linker::thread_action(const Thread& thread, const Event& event, char action, BlockAction row) {

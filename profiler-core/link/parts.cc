@@ -14,6 +14,13 @@ void add_topic(LiveBio& bio, const Topic& topic) {
   bio.topics.push_back(topic);
 }
 
+Ground ground_of_zeros(const Thread& thread, Key inode) {
+  if (inode != 0) return {IoClass::data};
+  const Frame* work = Blame::work(thread).first;
+  if (work == nullptr || work->arg != IOPRO_WORK_KERNEL || work->object == 0) return {};
+  return {IoClass::metadata, static_cast<Detail>(work->object)};
+}
+
 }  // namespace
 
 void Parts::direct(Thread& thread, LiveBio& bio, Key inode, Target file, Range range) {
@@ -69,8 +76,7 @@ void Parts::file_part(Thread& thread, const Event& event) {
     case IOPRO_PART_WRITEBACK:
       return write_back(thread, bio, part.inode, range);
     case IOPRO_PART_ZEROS:
-      return blame_.share(thread, {part.inode != 0 ? IoClass::data : IoClass::other}, range.size(),
-                          bio.pieces);
+      return blame_.share(thread, ground_of_zeros(thread, part.inode), range.size(), bio.pieces);
     case IOPRO_PART_SWAP:
       append(bio.pieces,
              {{.actor = thread.actor, .detail = Detail{IOPRO_DETAIL_SWAP}, .via = Via::kernel},
@@ -120,8 +126,9 @@ void Parts::explain_undeclared(Thread& thread, LiveBio& bio) {
   const bool checkpoint = thread.innermost([](const Frame& frame) {
     return frame.is(FrameKind::work, IOPRO_WORK_CHECKPOINT);
   }) != nullptr;
-  blame_.share(thread, checkpoint ? Ground{IoClass::journal, {}, Via::checkpoint} : Ground{},
-               extent.size, bio.pieces);
+  Ground ground = checkpoint ? Ground{IoClass::journal, {}, Via::checkpoint} : Ground{};
+  if (extent.type == IoType::write_zeroes) ground = ground_of_zeros(thread, 0);
+  blame_.share(thread, ground, extent.size, bio.pieces);
 }
 
 void Parts::tie_to_thread(Thread& thread, LiveBio& bio) {

@@ -65,6 +65,7 @@ Work Roles::begin_work(Thread& thread, std::uint8_t kind, const iopro_range& fac
 }
 
 void Roles::end_work(const Frame& frame) {
+  if (frame.arg == IOPRO_WORK_CONVERT) waiters_.converted(frame.object, frame.range());
   if (frame.arg == IOPRO_WORK_COMMIT) journals_.end(transaction_of(frame.object, frame.offset));
   if (frame.arg == IOPRO_WORK_FAST_COMMIT) journals_.end_fast(frame.object);
 }

@@ -22,7 +22,10 @@ struct LiveCall {
   bool syncs = false;
   bool renames = false;
   bool ended = false;
-  int frames = 0;       // threads at work on it
+  int frames = 0;  // threads at work on it
+  // A sync depends on each request that it submits, even one that ends before it waits.
+  WaiterRef submitted;
+  std::vector<RequestId> awaited;
   WaiterRef in_flight;  // while an asynchronous call has none
 
   void clear() { *this = {}; }

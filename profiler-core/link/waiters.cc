@@ -66,6 +66,16 @@ void Waiters::offer(const Topic& topic) {
   }
 }
 
+void Waiters::converted(Key inode, Range range) {
+  const auto at = by_topic_.find({Topic::pages, inode});
+  if (at == by_topic_.end()) return;
+  for (Waiter* waiter : at->second) {
+    if (!waiter->topic->range.overlaps(range)) continue;
+    waiter->layer = Layer::fs;
+    waiter->ready = context_.now;
+  }
+}
+
 void Waiters::committed(Key journal, CommitId commit) {
   const auto at = by_topic_.find({Topic::journal, journal});
   if (at == by_topic_.end()) return;

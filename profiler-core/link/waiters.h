@@ -72,6 +72,8 @@ class Waiters {
   void offer(const Topic& topic);
 
   void committed(Key journal, CommitId commit);
+  // Pages stay under writeback after their I/O, until the file system has marked them written.
+  void converted(Key inode, Range range);
 
  private:
   using Name = std::pair<Topic::Kind, std::int64_t>;

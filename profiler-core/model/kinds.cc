@@ -70,7 +70,7 @@ std::string_view name(WaitKind value) {
   return pick(value,
               {"folio-lock", "folio-writeback", "buffer", "commit", "fast-commit", "transaction",
                "journal-space", "inode-lock", "direct-drain", "throttle", "flusher", "tag", "qos",
-               "frozen-queue", "bio", "request", "direct", "async"});
+               "frozen-queue", "bio", "request", "direct", "async", "submitted"});
 }
 
 std::string flag_names(IoFlags flags) {

@@ -60,6 +60,7 @@ enum class WaitKind : std::uint8_t {
   request,
   direct,
   async,
+  submitted,
 };
 
 // Bit N is the log format's iopro_op_flag N.

@@ -323,7 +323,7 @@ enum iopro_work {
 	IOPRO_WORK_COMMIT,		/* journal, transaction */
 	IOPRO_WORK_FAST_COMMIT,		/* journal, transaction */
 	IOPRO_WORK_CHECKPOINT,		/* journal */
-	IOPRO_WORK_KERNEL,		/* the kernel's own: lazy init, reclaim, resync */
+	IOPRO_WORK_KERNEL,		/* iopro_detail of lazy init; 0 for reclaim, resync */
 };
 
 enum iopro_wait {

@@ -44,6 +44,7 @@ std::string_view describe(WaitKind kind) {
     case WaitKind::request:
     case WaitKind::direct:
     case WaitKind::async:
+    case WaitKind::submitted:
       return "its I/O";
   }
   return "something unknown";

@@ -11,6 +11,12 @@ constexpr std::size_t kLongestName = 1024;
 
 }  // namespace
 
+void Paths::invalidate() {
+  ++version_;
+  outlooks_.clear();
+  latest_outlook_ = 0;
+}
+
 void Paths::announce_name(const Event& event) {
   const auto facts = event.as<iopro_name>();
   const std::string_view text = event.tail<iopro_name>().substr(0, kLongestName);
@@ -18,7 +24,7 @@ void Paths::announce_name(const Event& event) {
   Name& name = at->second;
   if (!fresh) {
     if (name.parent == facts.parent && name.text() == text) return;
-    ++version_;
+    invalidate();
   }
   name.parent = facts.parent;
   name.size = text.size();
@@ -28,14 +34,14 @@ void Paths::announce_name(const Event& event) {
 
 void Paths::announce_mount(const iopro_mount& facts) {
   mounts_[facts.id] = facts;
-  ++version_;
+  invalidate();
 }
 
 void Paths::clear() {
   names_.clear();
   mounts_.clear();
   views_.clear();
-  ++version_;
+  invalidate();
 }
 
 PathId Paths::join(bool absolute) {
@@ -48,7 +54,7 @@ PathId Paths::join(bool absolute) {
   return context_.catalog.paths.intern(text_);
 }
 
-PathId Paths::resolve(Place place, Place root) {
+PathId Paths::build(Place place, Place root) {
   components_.clear();
   const iopro_mount* mount = nullptr;
   for (int step = 0; step < kMostSteps; ++step) {
@@ -81,6 +87,22 @@ PathId Paths::resolve(Place place, Place root) {
   }
   ++context_.counters.unresolved_paths;
   return PathId::none;
+}
+
+PathId Paths::resolve(Place place, Place root) {
+  const auto name = names_.find(place.name);
+  if (name == names_.end() || place.mount == 0) return build(place, root);
+  if (latest_outlook_ == 0 || latest_view_.mount != place.mount || latest_view_.root != root) {
+    std::uint32_t& outlook = outlooks_[{place.mount, root.mount, root.name}];
+    if (outlook == 0) outlook = ++last_outlook_;
+    latest_view_ = {place.mount, root};
+    latest_outlook_ = outlook;
+  }
+  if (name->second.outlook != latest_outlook_ || name->second.path == PathId::none) {
+    name->second.path = build(place, root);
+    name->second.outlook = latest_outlook_;
+  }
+  return name->second.path;
 }
 
 }  // namespace iopro::link

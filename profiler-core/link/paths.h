@@ -36,6 +36,8 @@ class Paths {
   struct Name {
     Key parent = 0;
     std::uint32_t size = 0;
+    PathId path{};  // its latest, which holds in outlook `outlook`
+    std::uint32_t outlook = 0;
     std::unique_ptr<char[]> bytes;  // half the size of a std::string
     std::string_view text() const { return {bytes.get(), size}; }
   };
@@ -44,6 +46,8 @@ class Paths {
     Place root;
   };
 
+  void invalidate();
+  PathId build(Place place, Place root);
   PathId join(bool absolute);
 
   Context& context_;
@@ -51,6 +55,11 @@ class Paths {
   absl::flat_hash_map<Key, iopro_mount> mounts_;
   absl::flat_hash_map<Key, View> views_;  // by the name at a mount's root
   std::uint64_t version_ = 1;
+  // A number for each mount and root that paths were asked for in this version.
+  absl::flat_hash_map<std::tuple<Key, Key, Key>, std::uint32_t> outlooks_;
+  std::uint32_t last_outlook_ = 0;
+  View latest_view_;
+  std::uint32_t latest_outlook_ = 0;
   std::vector<std::string_view> components_;
   std::string text_;
 };

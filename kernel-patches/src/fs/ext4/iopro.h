@@ -44,10 +44,15 @@ static inline void ext4_iopro_label_readahead(struct super_block *sb, struct buf
 						   IOPRO_DETAIL_GROUP_DESCRIPTOR);
 }
 
-#define ext4_iopro_allocate(inode, map)							\
-	iopro_work_on_range(ext4_should_dioread_nolock(inode) ?				\
-			    IOPRO_WORK_ALLOCATE_UNWRITTEN : IOPRO_WORK_ALLOCATE, inode,	\
-			    (u64)(map)->m_lblk << (inode)->i_blkbits,			\
-			    (u64)(map)->m_len << (inode)->i_blkbits)
+#define __ext4_iopro_allocate(inode, map)						\
+	__iopro_work_on_range(ext4_should_dioread_nolock(inode) ?			\
+			      IOPRO_WORK_ALLOCATE_UNWRITTEN : IOPRO_WORK_ALLOCATE, inode,	\
+			      (u64)(map)->m_lblk << (inode)->i_blkbits,			\
+			      (u64)(map)->m_len << (inode)->i_blkbits)
+#define ext4_iopro_allocate(inode, map) iopro_scope(JOURNAL, __ext4_iopro_allocate(inode, map))
+
+/* With small blocks, the last folio may bring further extents that lie past the first. */
+#define ext4_iopro_allocate_more(inode, map, more) \
+	iopro_scope(JOURNAL, (more) ? __ext4_iopro_allocate(inode, map) : 0)
 
 #endif /* _EXT4_IOPRO_H */

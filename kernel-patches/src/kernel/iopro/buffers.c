@@ -79,10 +79,10 @@ void __iopro_buffer_dirty(struct buffer_head *bh)
 		__iopro_buffer_changed(bh);
 }
 
-void __iopro_buffer_forget(struct buffer_head *bh)
+void __iopro_buffer_forget(struct buffer_head *bh, u32 tid)
 {
 	if (bh->b_bdev && iopro_announce_device(bh->b_bdev))
-		iopro_emit(FORGET_BLOCK, 0, bh->b_bdev->bd_dev, buffer_sector(bh));
+		iopro_emit(FORGET_BLOCK, 0, bh->b_bdev->bd_dev, buffer_sector(bh), tid);
 }
 EXPORT_SYMBOL_GPL(__iopro_buffer_forget);
 

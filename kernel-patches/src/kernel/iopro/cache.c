@@ -6,6 +6,7 @@
 
 #include "blocks.h"
 #include "extend.h"
+#include "same.h"
 
 /* Returns the outermost frame that it opened. */
 static noinline iopro_frame_t enter_read(struct file *file, loff_t offset, size_t size,
@@ -64,6 +65,8 @@ iopro_frame_t __iopro_cache_write(const struct kiocb *iocb, size_t size)
 {
 	/* The last write's event may still be the last of a CPU that the thread had left. */
 	iopro_stop_extending();
+	if (likely(iopro_same_op(iocb->ki_filp, iocb->ki_pos, size)))
+		return iopro_enter_same(IOPRO_EV_CACHE_SAME, IOPRO_CACHE_WRITE);
 	return iopro_enter_file(IOPRO_EV_CACHE, IOPRO_CACHE_WRITE, iocb->ki_filp, iocb->ki_pos,
 				size);
 }
@@ -95,39 +98,51 @@ iopro_frame_t __iopro_cache_map(struct file *file, pgoff_t first, pgoff_t last)
 	return iopro_enter_file(IOPRO_EV_CACHE, IOPRO_CACHE_MAP, file, offset, end - offset);
 }
 
-static __always_inline bool extend_copy(u32 id, loff_t offset, size_t size)
+static __always_inline bool extend_copy(const struct inode *inode, loff_t offset, size_t size)
 {
 	struct iopro_range *last;
 	bool extends;
 
+	if (!current->iopro.extent_chunk || !iopro_holds_token(inode))
+		return false;
 	local_irq_disable();
 	last = iopro_extendable(IOPRO_EV_DIRTY, IOPRO_DIRTY_COPY, sizeof(*last));
-	extends = last && last->object == id && last->offset + last->size == offset;
+	extends = last && last->object == inode->i_iopro.stamp.id &&
+		  last->offset + last->size == offset;
 	if (extends)
 		last->size += size;
 	local_irq_enable();
 	return extends;
 }
 
-void __iopro_dirty(enum iopro_dirty how, struct inode *inode, loff_t offset, size_t size)
+static __always_inline void write_dirty(enum iopro_dirty how, struct inode *inode, loff_t offset,
+					size_t size)
 {
-	u32 id = iopro_inode_id(inode), token;
 	struct iopro_range *range;
 	struct iopro_writer w;
 
-	if (!id || !size)
-		return;
-	token = iopro_inode_token(inode);
-	if (how == IOPRO_DIRTY_COPY && current->iopro.extent_chunk &&
-	    token == current->iopro.extent_count && extend_copy(id, offset, size))
-		return;
-
+	iopro_note_token(inode);
 	iopro_begin_thread_irq(&w);
 	range = iopro_put(&w, DIRTY, how);
-	*range = (struct iopro_range){ id, offset, size };
+	*range = (struct iopro_range){ inode->i_iopro.stamp.id, offset, size };
 	iopro_keep_extendable(range);
 	iopro_commit_irq(&w);
-	iopro_advance_token(inode, token);
+	iopro_advance_token(inode);
+}
+
+static noinline void announce_dirty(enum iopro_dirty how, struct inode *inode, loff_t offset,
+				    size_t size)
+{
+	if (size && iopro_inode_id(inode))
+		write_dirty(how, inode, offset, size);
+}
+
+void __iopro_dirty(enum iopro_dirty how, struct inode *inode, loff_t offset, size_t size)
+{
+	if (unlikely(how != IOPRO_DIRTY_COPY || !size || !iopro_announced_inode_id(inode)))
+		announce_dirty(how, inode, offset, size);
+	else if (!extend_copy(inode, offset, size))
+		write_dirty(IOPRO_DIRTY_COPY, inode, offset, size);
 }
 EXPORT_SYMBOL_GPL(__iopro_dirty);
 
@@ -156,7 +171,7 @@ void __iopro_drop(struct inode *inode, loff_t first, loff_t last)
 	if (!id)
 		return;
 	iopro_emit_thread(DROP, 0, id, first, last < 0 ? IOPRO_NO_SIZE : last - first + 1);
-	atomic_inc(&inode->i_iopro.token);
+	iopro_advance_token(inode);
 }
 EXPORT_SYMBOL_GPL(__iopro_drop);
 

@@ -40,16 +40,20 @@ static __always_inline void *iopro_extendable(u32 type, u32 arg, size_t bytes)
 }
 
 /* Before the event reads the clock. */
-static __always_inline u32 iopro_inode_token(const struct inode *inode)
+static __always_inline void iopro_note_token(const struct inode *inode)
 {
-	return atomic_read_acquire(&inode->i_iopro.token);
+	current->iopro.extent_count = atomic_read_acquire(&inode->i_iopro.token) + 1;
 }
 
-/* After the event was written. @token is from before. */
-static __always_inline void iopro_advance_token(struct inode *inode, u32 token)
+/* After the event was written. */
+static __always_inline void iopro_advance_token(struct inode *inode)
 {
 	atomic_inc(&inode->i_iopro.token);
-	current->iopro.extent_count = token + 1;
+}
+
+static __always_inline bool iopro_holds_token(const struct inode *inode)
+{
+	return atomic_read(&inode->i_iopro.token) == current->iopro.extent_count;
 }
 
 #endif /* _IOPRO_EXTEND_H */

@@ -6,27 +6,28 @@
 #include <linux/pagemap.h>
 #include <linux/writeback.h>
 
-#include "log.h"
+#include "same.h"
 
-static u64 range_size(loff_t first, loff_t last)
+struct file_range {
+	u64 offset;
+	u64 size;
+};
+
+/* A whole file has no offset and no size. */
+static __always_inline struct file_range file_range(loff_t first, loff_t last)
 {
-	return last == LLONG_MAX ? IOPRO_NO_SIZE : last - first + 1;
+	if (likely(last == LLONG_MAX))
+		return (struct file_range){ first ?: IOPRO_NO_OFFSET, IOPRO_NO_SIZE };
+	return (struct file_range){ first, last - first + 1 };
 }
 
 /* The VFS has little left to do when such an operation returns, so one LEAVE closes both. */
 static __always_inline iopro_frame_t enter_under_vfs(enum iopro_op op, struct file *file,
 						     u64 offset, u64 size)
 {
-	struct iopro_writer w;
-	iopro_frame_t frame;
-
 	if (unlikely(!iopro_same_op(file, offset, size)))
 		return iopro_enter_file(IOPRO_EV_FS, op, file, offset, size);
-	iopro_begin_thread_irq(&w);
-	iopro_put(&w, FS_SAME, op);
-	frame = iopro_push_same_frame();
-	iopro_commit_irq(&w);
-	return frame - 1;
+	return iopro_enter_same(IOPRO_EV_FS_SAME, op) - 1;
 }
 
 iopro_frame_t __iopro_fs_write(const struct kiocb *iocb, size_t size)
@@ -49,10 +50,10 @@ EXPORT_SYMBOL_GPL(__iopro_fs_direct);
 
 iopro_frame_t __iopro_fs_fsync(struct file *file, loff_t first, loff_t last, bool data_only)
 {
-	u64 size = range_size(first, last);
+	struct file_range range = file_range(first, last);
 
-	return enter_under_vfs(data_only ? IOPRO_OP_FDATASYNC : IOPRO_OP_FSYNC, file,
-			       !first && size == IOPRO_NO_SIZE ? IOPRO_NO_OFFSET : first, size);
+	return enter_under_vfs(data_only ? IOPRO_OP_FDATASYNC : IOPRO_OP_FSYNC, file, range.offset,
+			       range.size);
 }
 EXPORT_SYMBOL_GPL(__iopro_fs_fsync);
 
@@ -98,13 +99,18 @@ EXPORT_SYMBOL_GPL(__iopro_fs_evict);
 iopro_frame_t __iopro_fs_writepages(struct address_space *mapping,
 				    const struct writeback_control *wbc)
 {
-	loff_t first = wbc->range_cyclic ? 0 : wbc->range_start;
-	loff_t last = wbc->range_cyclic ? LLONG_MAX : wbc->range_end;
+	const struct iopro_task *task = &current->iopro;
+	struct file_range range = wbc->range_cyclic ? file_range(0, LLONG_MAX) :
+						      file_range(wbc->range_start, wbc->range_end);
 
+	/* As in an fsync, which has found dirty pages already. */
+	if (iopro_same_op(task->op_file, range.offset, range.size) &&
+	    task->op_file->f_mapping == mapping)
+		return iopro_enter_same(IOPRO_EV_FS_SAME, IOPRO_OP_WRITEPAGES);
 	if (!mapping_tagged(mapping, PAGECACHE_TAG_DIRTY))
 		return 0;
-	return iopro_enter_inode(IOPRO_EV_FS, IOPRO_OP_WRITEPAGES, mapping->host, first,
-				 range_size(first, last));
+	return iopro_enter_inode(IOPRO_EV_FS, IOPRO_OP_WRITEPAGES, mapping->host, range.offset,
+				 range.size);
 }
 
 iopro_frame_t __iopro_work_on_range(enum iopro_work work, struct inode *inode, u64 offset,
@@ -116,11 +122,11 @@ iopro_frame_t __iopro_work_on_range(enum iopro_work work, struct inode *inode, u
 }
 EXPORT_SYMBOL_GPL(__iopro_work_on_range);
 
-iopro_frame_t __iopro_kernel_work(struct block_device *bdev)
+iopro_frame_t __iopro_kernel_work(struct block_device *bdev, enum iopro_detail detail)
 {
 	if (!bdev || !iopro_device_is_recorded(bdev))
 		return 0;
-	return iopro_enter_work(IOPRO_WORK_KERNEL, 0, 0, 0);
+	return iopro_enter_work(IOPRO_WORK_KERNEL, detail, 0, 0);
 }
 EXPORT_SYMBOL_GPL(__iopro_kernel_work);
 

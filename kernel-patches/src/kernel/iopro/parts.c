@@ -8,15 +8,38 @@
 #include "blocks.h"
 #include "extend.h"
 
-static __always_inline bool extend_part(enum iopro_part part, u32 bio, u32 inode, loff_t offset,
-					u32 size)
+static __always_inline void write_part(enum iopro_part part, struct bio *bio, struct inode *inode,
+				       loff_t offset, u32 size)
+{
+	struct iopro_file_part *event;
+	struct iopro_writer w;
+
+	iopro_note_token(inode);
+	iopro_begin_thread_irq(&w);
+	event = iopro_put(&w, FILE_PART, part);
+	event->inode = inode->i_iopro.stamp.id;
+	event->offset = offset;
+	event->size = size;
+	if (!bio->bi_iopro.id)
+		bio->bi_iopro.id = iopro_new_id();
+	event->bio = bio->bi_iopro.id;
+	iopro_keep_extendable(event);
+	iopro_commit_irq(&w);
+	if (part == IOPRO_PART_WRITEBACK)
+		iopro_advance_token(inode);
+}
+
+static __always_inline bool extend_part(enum iopro_part part, const struct bio *bio,
+					const struct inode *inode, loff_t offset, u32 size)
 {
 	struct iopro_file_part *last;
 	bool extends;
 
+	if (part == IOPRO_PART_WRITEBACK && !iopro_holds_token(inode))
+		return false;
 	local_irq_disable();
 	last = iopro_extendable(IOPRO_EV_FILE_PART, part, sizeof(*last));
-	extends = last && last->bio == bio && last->inode == inode &&
+	extends = last && last->bio == bio->bi_iopro.id && last->inode == inode->i_iopro.stamp.id &&
 		  last->offset + last->size == offset;
 	if (extends)
 		last->size += size;
@@ -24,39 +47,33 @@ static __always_inline bool extend_part(enum iopro_part part, u32 bio, u32 inode
 	return extends;
 }
 
+static noinline void add_part(enum iopro_part part, struct bio *bio, struct inode *inode,
+			      loff_t offset, u32 size)
+{
+	u32 id;
+
+	if (S_ISBLK(inode->i_mode) && part == IOPRO_PART_READ && current->iopro.filling_directory) {
+		if (!iopro_announce_device(bio->bi_bdev))
+			return;
+		id = iopro_bio_id(bio);
+		iopro_emit_thread(META_PART, IOPRO_DETAIL_DIRECTORY, id, size);
+	} else if (iopro_inode_id(inode)) {
+		write_part(part, bio, inode, offset, size);
+	}
+}
+
+/* The usual cases call nothing, which saves them a stack frame. */
 void __iopro_file_part(enum iopro_part part, struct bio *bio, struct inode *inode, loff_t offset,
 		       u32 size)
 {
-	bool ordered = part == IOPRO_PART_WRITEBACK;
-	u32 inode_id, bio_id, token;
-	struct iopro_file_part *event;
-	struct iopro_writer w;
-
-	if (unlikely(S_ISBLK(inode->i_mode)) && part == IOPRO_PART_READ &&
-	    current->iopro.filling_directory) {
-		if (iopro_announce_device(bio->bi_bdev)) {
-			bio_id = iopro_bio_id(bio);
-			iopro_emit_thread(META_PART, IOPRO_DETAIL_DIRECTORY, bio_id, size);
-		}
-		return;
+	if (bio->bi_iopro.id) {
+		if (!extend_part(part, bio, inode, offset, size))
+			add_part(part, bio, inode, offset, size);
+	} else if (part == IOPRO_PART_WRITEBACK && iopro_announced_inode_id(inode)) {
+		write_part(IOPRO_PART_WRITEBACK, bio, inode, offset, size);
+	} else {
+		add_part(part, bio, inode, offset, size);
 	}
-
-	inode_id = iopro_inode_id(inode);
-	if (!inode_id)
-		return;
-	bio_id = iopro_bio_id(bio);
-	token = iopro_inode_token(inode);
-	if (bio->bi_iter.bi_size > size && (!ordered || token == current->iopro.extent_count) &&
-	    extend_part(part, bio_id, inode_id, offset, size))
-		return;
-
-	iopro_begin_thread_irq(&w);
-	event = iopro_put(&w, FILE_PART, part);
-	*event = (struct iopro_file_part){ bio_id, inode_id, offset, size };
-	iopro_keep_extendable(event);
-	iopro_commit_irq(&w);
-	if (ordered)
-		iopro_advance_token(inode, token);
 }
 EXPORT_SYMBOL_GPL(__iopro_file_part);
 

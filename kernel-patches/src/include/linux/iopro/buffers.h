@@ -14,7 +14,7 @@
 void __iopro_buffer_part(struct bio *bio, struct buffer_head *bh);
 void __iopro_buffer_changed(struct buffer_head *bh);
 void __iopro_buffer_dirty(struct buffer_head *bh);
-void __iopro_buffer_forget(struct buffer_head *bh);
+void __iopro_buffer_forget(struct buffer_head *bh, u32 tid);
 iopro_frame_t __iopro_wait_buffer(struct buffer_head *bh);
 
 /* Not behind a key: a buffer may be cached long before the recording starts. */
@@ -32,7 +32,7 @@ static inline void iopro_label(struct buffer_head *bh, enum iopro_detail detail)
 
 #define iopro_buffer_part(bio, bh)	iopro_hook(BLOCK, __iopro_buffer_part(bio, bh))
 #define iopro_buffer_dirty(bh)		iopro_hook(JOURNAL, __iopro_buffer_dirty(bh))
-#define iopro_buffer_forget(bh)		iopro_hook(JOURNAL, __iopro_buffer_forget(bh))
+#define iopro_buffer_forget(bh, tid)	iopro_hook(JOURNAL, __iopro_buffer_forget(bh, tid))
 #define iopro_wait_buffer(bh)		iopro_scope(CACHE, __iopro_wait_buffer(bh))
 
 /* For metadata that is written without ever being marked dirty. */

@@ -47,7 +47,7 @@ static __always_inline void iopro_leave_reading(const struct iopro_reading *read
 
 #else
 
-#define iopro_read_scope(where, call) iopro_scope(ANY, call)
+#define iopro_read_scope(...) iopro_scope(ANY, 0)
 
 #endif
 

@@ -27,7 +27,7 @@ iopro_frame_t __iopro_fs_writepages(struct address_space *mapping,
 				    const struct writeback_control *wbc);
 iopro_frame_t __iopro_work_on_range(enum iopro_work work, struct inode *inode, u64 offset,
 				    u64 size);
-iopro_frame_t __iopro_kernel_work(struct block_device *bdev);
+iopro_frame_t __iopro_kernel_work(struct block_device *bdev, enum iopro_detail detail);
 iopro_frame_t __iopro_resume_call(u32 async_id);
 
 #define iopro_async_id() (iopro_on(ANY) ? current->iopro.async_id : 0)
@@ -61,7 +61,9 @@ iopro_frame_t __iopro_resume_call(u32 async_id);
 /* Metadata that changes in this scope is charged to the writers of the range. */
 #define iopro_work_on_range(work, inode, offset, size) \
 	iopro_scope(JOURNAL, __iopro_work_on_range(work, inode, offset, size))
-#define iopro_kernel_work(bdev) iopro_scope(ANY, __iopro_kernel_work(bdev))
+#define iopro_kernel_work(bdev) iopro_scope(ANY, __iopro_kernel_work(bdev, IOPRO_DETAIL_NONE))
+/* The same, where what is zeroed is metadata of this kind. */
+#define iopro_kernel_zeroing(bdev, detail) iopro_scope(ANY, __iopro_kernel_work(bdev, detail))
 #define iopro_resume_call(async_id) \
 	iopro_scope(ANY, (async_id) ? __iopro_resume_call(async_id) : 0)
 

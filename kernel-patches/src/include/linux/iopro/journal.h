@@ -34,7 +34,7 @@ static inline void __iopro_journal_block(dev_t journal, u32 tid, struct buffer_h
 
 #else
 
-#define iopro_journal_block(journal, tid, bh, detail) do { } while (0)
+#define iopro_journal_block(...) do { } while (0)
 #define iopro_fast_commit_scope() iopro_scope(JOURNAL, 0)
 
 #endif

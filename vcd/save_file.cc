@@ -24,10 +24,10 @@ constexpr unsigned kClosed = 1U << 22;
 constexpr unsigned kGroupBegin = 1U << 23;
 constexpr unsigned kGroupEnd = 1U << 24;
 
-constexpr int kWindowWidth = 1440;
+constexpr int kWindowWidth = 1420;
 constexpr int kWindowHeight = 850;
-constexpr int kNamesWidth = 240;
-constexpr double kWavePixels = kWindowWidth - kNamesWidth - 50;
+constexpr int kNamesWidth = 300;
+constexpr double kWavePixels = kWindowWidth - kNamesWidth - 60;
 constexpr double kPixelsPerFrame = 200;  // a zoom of -N puts 2^N time units in a frame
 
 // So that the whole stack fits on the screen.

@@ -88,6 +88,7 @@ void Labels::write(const Span& span, TextWriter& out) {
   }
   if (span.io_class == IoClass::journal || span.io_class == IoClass::metadata) {
     out << kSpace << name(span.io_class);
+    if (span.path != PathId::none) out << kSpace << "for";
   }
   if (span.path != PathId::none) {
     out << kSpace << remembered(files_, span.path, [&] {

@@ -15,10 +15,10 @@ namespace {
 constexpr std::size_t kBatchBytes = std::size_t{512} << 10;
 constexpr int kWidestTable = 32;
 
-std::string column_list(std::size_t count) {
-  std::string list = "c0";
-  for (std::size_t column = 1; column < count; ++column) list += fmt::format(", c{}", column);
-  return list;
+std::string batch_table_shape() {
+  std::string shape = "CREATE TABLE x (c0";
+  for (int column = 1; column < kWidestTable; ++column) shape += fmt::format(", c{}", column);
+  return shape + ")";
 }
 
 // The virtual table `batch` shows the current batch. INSERT .. SELECT from it keeps SQLite's cursor
@@ -45,8 +45,7 @@ constexpr sqlite3_module kBatchModule = {
         [](sqlite3* connection, void* current, int, const char* const*, sqlite3_vtab** table,
            char**) {
           *table = new BatchTable{{}, static_cast<const Batch* const*>(current)};
-          const std::string shape = fmt::format("CREATE TABLE x ({})", column_list(kWidestTable));
-          return sqlite3_declare_vtab(connection, shape.c_str());
+          return sqlite3_declare_vtab(connection, batch_table_shape().c_str());
         },
     .xBestIndex = [](sqlite3_vtab*, sqlite3_index_info*) { return SQLITE_OK; },
     .xDisconnect =
@@ -113,7 +112,23 @@ bool Batch::full() const {
   return cells_.size() * sizeof(std::int64_t) + texts_.size() >= kBatchBytes;
 }
 
-void Batch::sort() {
+std::string Batch::selected(std::size_t column) const {
+  const std::int64_t first = cells_[column];
+  bool varies = is_text(static_cast<int>(column));
+  for (std::size_t at = column; at < cells_.size() && !varies; at += width())
+    varies = cells_[at] != first;
+  if (varies) return fmt::format("c{}", column);
+  return first == sql::kNull ? "NULL" : std::to_string(first);
+}
+
+void Batch::seal() {
+  std::vector<std::string> values(width());
+  for (std::size_t column = 0; column < width(); ++column) values[column] = selected(column);
+  // OR FAIL spares the statement journal: after an error the whole file is thrown away.
+  statement_ = fmt::format("INSERT OR FAIL INTO {} SELECT {} FROM batch", stored_name(*table_),
+                           fmt::join(values, ", "));
+
+  // Rows come by their end but are numbered by their start, and a B-tree is fastest to append to.
   const auto first_cell = [this](std::uint32_t start) { return cells_[start]; };
   if (!std::ranges::is_sorted(order_, {}, first_cell)) {
     std::ranges::stable_sort(order_, {}, first_cell);
@@ -121,7 +136,6 @@ void Batch::sort() {
 }
 
 void Database::Close::operator()(sqlite3* connection) const { sqlite3_close(connection); }
-void Database::Close::operator()(sqlite3_stmt* statement) const { sqlite3_finalize(statement); }
 
 Database::Database(const std::string& path, std::string name) : name_(std::move(name)) {
   sqlite3* connection = nullptr;
@@ -133,7 +147,7 @@ Database::Database(const std::string& path, std::string name) : name_(std::move(
 }
 
 void Database::check(int result) const {
-  if (result == SQLITE_OK || result == SQLITE_DONE) return;
+  if (result == SQLITE_OK) return;
   const int cause = sqlite3_system_errno(connection_.get());
   const bool from_system = cause != 0 && (result == SQLITE_IOERR || result == SQLITE_CANTOPEN);
   throw Error(
@@ -145,24 +159,9 @@ void Database::execute(const std::string& statements) {
   check(sqlite3_exec(connection_.get(), statements.c_str(), nullptr, nullptr, nullptr));
 }
 
-sqlite3_stmt* Database::insert_statement(const Batch& batch) {
-  auto& kept = inserts_[raw(batch.table().id)];
-  if (!kept) {
-    // OR FAIL spares the statement journal: after an error the whole file is thrown away.
-    const std::string text = fmt::format("INSERT OR FAIL INTO {} SELECT {} FROM batch",
-                                         stored_name(batch.table()), column_list(batch.width()));
-    sqlite3_stmt* statement = nullptr;
-    check(sqlite3_prepare_v2(connection_.get(), text.c_str(), -1, &statement, nullptr));
-    kept.reset(statement);
-  }
-  return kept.get();
-}
-
 void Database::insert(const Batch& batch) {
-  sqlite3_stmt* statement = insert_statement(batch);
   current_ = &batch;
-  check(sqlite3_step(statement));
-  check(sqlite3_reset(statement));
+  execute(batch.statement());
 }
 
 }  // namespace iopro::sqlite

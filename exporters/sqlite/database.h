@@ -8,7 +8,6 @@
 #include "exporters/sql/schema.h"
 
 struct sqlite3;
-struct sqlite3_stmt;
 
 namespace iopro::sqlite {
 
@@ -20,8 +19,9 @@ class Batch {
   void add(const void* row);
   bool full() const;
   bool empty() const { return order_.empty(); }
-  // Rows come by their end but are numbered by their start, and a B-tree is fastest to append to.
-  void sort();
+  // After the last add().
+  void seal();
+  const std::string& statement() const { return statement_; }
 
   const sql::Table& table() const { return *table_; }
   std::size_t width() const { return columns_.size(); }
@@ -31,12 +31,16 @@ class Batch {
   const char* text(std::int64_t cell) const { return &texts_[cell]; }
 
  private:
+  // A column that is the same in all rows costs less as a constant.
+  std::string selected(std::size_t column) const;
+
   const sql::Table* table_;
   std::vector<const sql::Column*> columns_;
   std::uint64_t text_columns_ = 0;
   std::vector<std::int64_t> cells_;   // a text's cell is its place in texts_
   std::vector<std::uint32_t> order_;  // where each row starts in cells_
   std::string texts_;                 // each ends with NUL
+  std::string statement_;
 };
 
 // For one thread at a time.
@@ -51,16 +55,13 @@ class Database {
  private:
   struct Close {
     void operator()(sqlite3* connection) const;
-    void operator()(sqlite3_stmt* statement) const;
   };
 
   void check(int result) const;
-  sqlite3_stmt* insert_statement(const Batch& batch);
 
   std::string name_;
   const Batch* current_ = nullptr;
   std::unique_ptr<sqlite3, Close> connection_;
-  std::vector<std::unique_ptr<sqlite3_stmt, Close>> inserts_{sql::tables().size()};
 };
 
 }  // namespace iopro::sqlite

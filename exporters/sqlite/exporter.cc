@@ -52,7 +52,7 @@ class Exporter final : public sql::TableSink {
 
   void hand_over(Batch& batch) {
     if (batch.empty()) return;
-    batch.sort();
+    batch.seal();
     writer_.add(std::exchange(batch, Batch(batch.table())));
   }
 

@@ -63,7 +63,7 @@ TEST_P(Waveform, GtkwaveReadsKnownValuesBack) {
            thread + "syscall 7020000 ?blue3?sync #16 unfinished",
            "journal_nvme0n1.commit 250000 ?gold4?commit 812 #2 8.00 KiB",
            "nvme0n1.block 1110000 ?sienna?write #3 4.00 KiB two words @8",
-           "nvme0n1.driver 320000 ?maroon4?write #1 8.00 KiB journal plain.db @100000",
+           "nvme0n1.driver 320000 ?maroon4?write #1 8.00 KiB journal for plain.db @100000",
            "nvme0n1.device 140000 ?purple3?write #1 4.00 KiB plain.db @0",
            "nvme0n1.flush 520000 ?magenta4?flush #2 plain.db", "nvme0n1.queue_depth 130000 1",
            "nvme0n1.queue_depth 210000 0", "overall.dirty 30000 4096",

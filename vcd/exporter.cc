@@ -2,11 +2,11 @@
 
 #include <unistd.h>
 
-#include "exporters/common/program.h"
 #include "exporters/common/text.h"
 #include "exporters/common/units.h"
 #include "profiler-core/io/output_file.h"
 #include "vcd/dump.h"
+#include "vcd/fst.h"
 #include "vcd/save_file.h"
 
 namespace iopro::vcd {
@@ -18,7 +18,7 @@ using timeline::Track;
 
 class Exporter final : public timeline::Timeline {
  public:
-  Exporter(const Destination& destination, std::optional<Program> converter)
+  Exporter(const Destination& destination, std::optional<FstConverter> converter)
       : destination_(destination),
         converter_(std::move(converter)),
         file_(destination.path, destination.inputs) {
@@ -35,8 +35,7 @@ class Exporter final : public timeline::Timeline {
     if (converter_) {
       const Descriptor dump = temporary_file();
       write_dump(view, signals, dump.get(), temporary_folder().native());
-      lseek(dump.get(), 0, SEEK_SET);
-      converter_->run({"--vcdname=-", "--fstname=" + file_.temporary_path().native()}, dump.get());
+      converter_->convert(dump.get(), file_.temporary_path(), file_.name());
     } else {
       write_dump(view, signals, file_.descriptor(), std::string(file_.name()));
     }
@@ -91,7 +90,7 @@ class Exporter final : public timeline::Timeline {
   }
 
   Destination destination_;
-  std::optional<Program> converter_;
+  std::optional<FstConverter> converter_;
   OutputFile file_;
   std::optional<OutputFile> save_file_;
   std::optional<Span> focus_;
@@ -107,7 +106,7 @@ std::unique_ptr<Sink> make_vcd_exporter(const Destination& destination) {
 }
 
 std::unique_ptr<Sink> make_fst_exporter(const Destination& destination) {
-  return std::make_unique<vcd::Exporter>(destination, Program("vcd2fst", "gtkwave"));
+  return std::make_unique<vcd::Exporter>(destination, vcd::FstConverter());
 }
 
 }  // namespace iopro

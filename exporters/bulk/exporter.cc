@@ -66,7 +66,7 @@ class Exporter final : public sql::TableSink {
     std::vector<sql::TableId> filled;
     for (const sql::Table& table : sql::tables()) {
       if (table.hidden) continue;
-      files_[raw(table.id)]->flush();
+      files_[raw(table.id)]->finish(catalog());
       if (!files_[raw(table.id)]->empty()) filled.push_back(table.id);
     }
     schema_.write(schema(server_));

@@ -1,6 +1,7 @@
 // One table as tab-separated text, in the form that MySQL, PostgreSQL and ClickHouse all load.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,7 +18,7 @@ class TableFile {
 
   void add(const Catalog& catalog, const void* row);
   bool empty() const { return empty_; }
-  void flush() { out_.flush(); }
+  void finish(const Catalog& catalog);
   void commit() { file_.commit(); }
 
  private:
@@ -30,11 +31,22 @@ class TableFile {
     std::string last_text;
   };
 
-  void write_number(std::int64_t number);
-  void write_looked_up(Field& field, const Catalog& catalog, std::int64_t key);
+  // A file that is being created gets its inode after its first rows. Those are held back until
+  // the end, each as the file's ID and its line, with a NUL where the inode goes.
+  struct HeldRows {
+    explicit HeldRows(Descriptor temporary)
+        : file(std::move(temporary)), out(file.get(), temporary_folder()) {}
+    Descriptor file;
+    TextWriter out;
+  };
+
+  static void write_looked_up(TextWriter& out, Field& field, const sql::Entry& entry);
+  bool lacks_inode(const Catalog& catalog, const void* row) const;
 
   std::string trace_id_;
   std::vector<Field> fields_;
+  const Field* inode_ = nullptr;
+  std::optional<HeldRows> held_;
   OutputFile file_;
   TextWriter out_{file_.descriptor(), std::string(file_.name())};
   bool empty_ = true;

@@ -2,6 +2,8 @@
 
 #include <linux/iopro.h>
 
+#include <utility>
+
 namespace iopro::test {
 namespace {
 
@@ -28,6 +30,8 @@ class Player {
     const std::uint32_t file = number % kSampleNames.size() + 1;
     target_ = {FileId{file}, PathId{file}};
 
+    // As for a file that is being created, the inode is known only after the first rows.
+    const std::uint64_t inode = std::exchange(catalog_.files[target_.file].inode, 0);
     Call write = begin_call("write", 10, 50);
     write.offset = 0;
     write.result = write.size = write.bytes_written = kBlock;
@@ -35,6 +39,7 @@ class Player {
         {next(cache_), write.id, at(20), at(30), CacheType::dirty, actor_, target_, 0, kBlock});
     sink_.dirty_level(at(30), kBlock);
     end_call(write, OpType{IOPRO_OP_WRITE});
+    catalog_.files[target_.file].inode = inode;
 
     const Call sync = begin_call("fsync", 100, 800 + number % 7 * 10);
     const CommitId commit{number + 1U};

@@ -22,33 +22,14 @@ void write_sample(const Shell& shell, const std::string& name, CallId focus = {}
   play_sample(*choose_format("", name).make({.path = shell.path(name), .focus = focus}));
 }
 
-// What GTKWave shows when it is given only the save file: "window FROM TO", and a line
-// "SIGNAL TIME VALUE" for each change of a signal, without the radix that Tcl is given.
-std::string open_in_gtkwave(const Shell& shell, const std::string& save_file) {
-  shell.write("read.tcl", R"(
-    set out [open seen.txt w]
-    fconfigure $out -encoding utf-8
-    puts $out "window [gtkwave::getWindowStartTime] [gtkwave::getWindowEndTime]"
-    for {set i 0} {$i < [gtkwave::getNumFacs]} {incr i} {
-      set name [gtkwave::getFacName $i]
-      foreach {time value} [gtkwave::signalChangeList $name] {
-        puts $out "$name $time [regsub {^0b} $value {}]"
-      }
-    }
-    close $out
-    gtkwave::/File/Quit
-  )");
-  shell.run("HOME=$PWD timeout 200 xvfb-run -a gtkwave -S read.tcl " + save_file);
-  return shell.read("seen.txt");
-}
-
 class Waveform : public testing::TestWithParam<std::string> {};
 
 TEST_P(Waveform, GtkwaveReadsKnownValuesBack) {
   Shell shell;
   write_sample(shell, "run." + GetParam(), CallId{4});
   shell.run("mkdir moved && mv run.* moved");
-  const std::string seen = open_in_gtkwave(shell, "moved/run.gtkw");
+  const std::string seen =
+      shell.run(shell_word(IOPRO_SOURCE_DIR "/tests/support/read-waveform") + " moved/run.gtkw");
 
   const std::string thread = "iopro._blue_my__end_4243.";
   for (std::size_t round = 0; round < kSampleNames.size(); ++round) {
@@ -78,6 +59,18 @@ TEST_P(Waveform, GtkwaveReadsKnownValuesBack) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Each, Waveform, testing::Values("vcd", "fst"));
+
+TEST(Fst, OneThatIsCutShortIsRefused) {
+  Shell shell;
+  LogBuilder log;
+  write_workload({}, log);
+  shell.write("run.iopro", log.finish());
+  shell.write("vcd2fst", "#!/bin/sh\n/usr/bin/vcd2fst \"$@\" && truncate -s -1 \"${2#*=}\"\n");
+  EXPECT_THAT(shell.run("chmod +x vcd2fst; ! PATH=$PWD:$PATH " + shell_word(IOPRO_PROGRAM) +
+                        " export run.iopro -o run.fst 2>&1"),
+              HasSubstr("cut short"));
+  EXPECT_EQ(shell.run("ls"), "run.iopro\nvcd2fst\n");
+}
 
 struct DumpShape {
   std::size_t signals = 0;

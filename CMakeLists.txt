@@ -51,6 +51,9 @@ target_compile_definitions(iopro PRIVATE IOPRO_RELEASE="${PROJECT_VERSION}")
 # Nothing here is hot, and optimising CLI11 would be half of the build.
 target_compile_options(iopro PRIVATE -O0)
 target_link_libraries(iopro PRIVATE iopro-exporters CLI11::CLI11)
+# The linker keeps the first copy of an inline function, so the optimised ones have to come first.
+target_link_options(iopro PRIVATE -Wl,--whole-archive $<TARGET_FILE:iopro-exporters>
+                    $<TARGET_FILE:iopro-core> -Wl,--no-whole-archive)
 
 include(cmake/Install.cmake)
 

@@ -74,6 +74,10 @@ void add_plot(CLI::App& app) {
       ->check(CLI::Range(600, 8000))
       ->type_name("N");
   options->filters.add_filters_to(command);
+  command.footer(R"(Examples:
+  iopro plot run.iopro --color process -o run.png
+  iopro plot before.iopro after.iopro -g throughput,layers -o both.svg
+  iopro plot sda -o movie.mp4)");
   command.callback([options] { options->run(); });
 }
 

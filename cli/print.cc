@@ -61,6 +61,10 @@ void add_print(CLI::App& app) {
     excluded.push_back(layout);
   }
   options->trace.add_to(command);
+  command.footer(R"(Examples:
+  iopro print sda                      what blkparse -q -i sda prints
+  iopro print run.iopro --tree --pid 812
+  iopro print run.iopro --csv -o requests.csv)");
   command.callback([options] { options->run(); });
 }
 

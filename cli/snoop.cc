@@ -90,6 +90,10 @@ void add_snoop(CLI::App& app) {
   command.add_flag("-s", snoop.with_start, "Add the time of the start");
   command.add_flag("-t", snoop.with_end, "Add the time of the end");
   options->trace.add_filters_to(command);
+  command.footer(R"(Examples:
+  sudo iopro snoop -ts 10              ten seconds, with start and end times
+  sudo iopro snoop -Q -d sda -i '*W*'  writes to sda, with their time in the queue
+  iopro snoop run.iopro -n sqlite3)");
   command.callback([options] { options->run(); });
 }
 

@@ -10,8 +10,9 @@ namespace iopro::plot {
 namespace {
 
 // In pixels.
-constexpr double kPanelHeight = 190;
+constexpr double kPanelHeight = 196;
 constexpr double kTitleHeight = 30;
+constexpr double kTicsHeight = 26;
 constexpr double kLeftMargin = 90;
 constexpr double kKeyWidth = 230;
 
@@ -67,8 +68,8 @@ class Figure {
     for (const Panel& panel : panels_) {
       script.line("set tmargin at screen {}", (top - kTitleHeight) / height);
       top -= kPanelHeight;
-      script.line("set bmargin at screen {}", (top + kTitleHeight * 2 / 3) / height);
-      script.line("set label 1 {} at graph 0,1.1 font 'sans,11'", literal(panel.title));
+      script.line("set bmargin at screen {}", (top + kTicsHeight) / height);
+      script.line("set label 1 {} at graph 0,1.08 font 'sans,11'", literal(panel.title));
       if (&panel == &panels_.back()) script.line("set xlabel 'time ({})'", time_unit_);
       panel.draw(script);
     }

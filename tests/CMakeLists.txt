@@ -20,3 +20,7 @@ endforeach()
 add_subdirectory(tools)
 add_subdirectory(vm)
 add_subdirectory(fuzz)
+
+add_test(NAME install_package COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install package ${PROJECT_BINARY_DIR})
+add_test(NAME install_clone COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install clone)
+set_tests_properties(install_clone PROPERTIES TIMEOUT 1200)

@@ -112,6 +112,8 @@ class ActionPrinter final : public Sink {
       }
       formats_.insert_or_assign(option[0], ActionFormat(option.substr(2)));
     }
+    // To blkparse, UT is a U.
+    if (formats_.contains('U')) formats_.try_emplace('T', formats_.at('U'));
     if (!options.format.empty()) {
       for (const char letter : kActions) formats_.try_emplace(letter, options.format);
     }

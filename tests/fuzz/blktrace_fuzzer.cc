@@ -1,0 +1,32 @@
+// Any bytes, read as a blktrace recording into every output that looks at its records.
+#include <fcntl.h>
+
+#include "exporters/blktrace/writer.h"
+#include "exporters/print/print.h"
+#include "profiler-core/blktrace/reader.h"
+#include "profiler-core/error.h"
+#include "profiler-core/io/descriptor.h"
+#include "tests/fuzz/checking_sink.h"
+
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  using namespace iopro;
+  static const Descriptor nowhere = open_file("/dev/null", O_WRONLY);
+  const blktrace::Input input{"input", "", {reinterpret_cast<const char*>(data), size}};
+  const blktrace::Advance ignore = [](std::size_t) {};
+  TextWriter out(nowhere.get(), "nowhere");
+  try {
+    const auto lines = print::make_action_printer(
+        out, {.action_formats = {R"(D,%a%c%-9C%d%D%e%m%M%n%N%p%P%s%S%t%T%u%U\n)"}});
+    const auto requests = print::make_json_printer(out);
+    const auto records = blktrace::make_writer(out);
+    test::CheckingSink checks;
+    Tee all({&checks, lines.get(), requests.get(), records.get()});
+    blktrace::read(blktrace::survey({&input, 1}, "input", ignore), all, ignore);
+    // The format language is a parser too.
+    print::make_action_printer(out, {.format = std::string(input.bytes.substr(size - size % 48))});
+  } catch (const Error&) {
+    return 0;
+  }
+  return 0;
+}

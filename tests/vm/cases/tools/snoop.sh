@@ -1,0 +1,47 @@
+# Live snoop names the true owner and file, and ends on Ctrl-C, on time and on a closed pipe
+
+is_recording() { [[ $(<"$SWITCH") == 1 ]]; }
+is_stopped() { ! is_recording; }
+
+in_guest() {
+  local snoop
+  fresh_ext4
+  settle
+  defer reset_recorder
+  # A background job would otherwise ignore SIGINT.
+  env --default-signal=INT iopro snoop -d "$DISK" -ts >live.txt &
+  snoop=$!
+  wait_until is_recording
+  put writer "$MNT/buffered" count=13
+  as flusher sync
+  get reader "$MNT/buffered" count=7 iflag=direct
+  wait_until grep -q "reader.*$MNT/buffered" live.txt
+  kill -INT "$snoop"
+  wait "$snoop"
+  is_stopped
+
+  iopro snoop -d "$DISK" 300ms >timed.txt
+  is_stopped
+  # The disk is idle, so only looking at the pipe can tell that its reader has left.
+  timeout 60 iopro snoop -d "$DISK" | head -n 1 >piped.txt
+  is_stopped
+  cmp timed.txt piped.txt
+
+  start_recording
+  put writer "$MNT/buffered" count=13
+  as flusher sync
+  get reader "$MNT/buffered" count=7 iflag=direct
+  stop_recording
+}
+
+# Of the lines for the file, each owner's bytes.
+owners() { awk -v file="$MNT/buffered" '$10 == file { bytes[$3] += $8 } END { for (owner in bytes) print owner, bytes[owner] }' "$1" | sort | xargs; }
+
+on_host() {
+  local file
+  iopro snoop run.iopro -ts >saved.txt
+  for file in live.txt saved.txt; do
+    [[ $(owners "$file") == "reader $((7 * 4096)) writer $((13 * 4096))" ]] ||
+      mismatch "$file: $(owners "$file")"
+  done
+}

@@ -213,7 +213,7 @@ class Figure {
     const double margin = (y.high - y.low) / 40;
     set_y(script, y.low - margin, y.high + margin, fmt::format("offset ({})", unit.name));
     script.line("plot {}{}", script.image({time_.low, time_.high, map.time.count}, y, pixels),
-                Script::key_entries(bins_.colours));
+                Script::key_entries(map, bins_.colours));
   }
 
   void add_heat(const TraceBins& trace) {

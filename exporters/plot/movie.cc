@@ -9,10 +9,13 @@ namespace {
 // A disk as a rectangle that is read like a page. What was touched fades, but leaves a trace.
 class Screen {
  public:
-  Screen(const DiskMap& map, std::string title)
-      : map_(map), title_(std::move(title)), spots_(map.sectors.count) {}
+  Screen(const DiskMap& map, std::string title, std::span<const std::string> colours)
+      : map_(map),
+        title_(std::move(title)),
+        key_(Script::key_entries(map, colours)),
+        spots_(map.sectors.count) {}
 
-  void draw(Script& script, int frame, std::span<const std::string> colours) {
+  void draw(Script& script, int frame) {
     constexpr double kFade = 0.7;
     constexpr double kFaintest = 0.15;
     std::vector<Pixel> pixels;
@@ -36,7 +39,7 @@ class Screen {
                                     map_.time.edge(frame + 1) / time.size, time.name)));
     script.line("set xrange [0:{:e}]; set xlabel 'offset in the row ({})'", x.high, row_unit.name);
     script.line("set yrange [{:.17e}:{:.17e}]; set ylabel 'offset ({})'", y.high, y.low, unit.name);
-    script.line("plot {}{}", script.image(x, y, pixels), Script::key_entries(colours));
+    script.line("plot {}{}", script.image(x, y, pixels), key_);
   }
 
  private:
@@ -47,6 +50,7 @@ class Screen {
 
   const DiskMap& map_;
   std::string title_;
+  std::string key_;
   std::vector<Spot> spots_;
 };
 
@@ -57,7 +61,7 @@ void draw_frames(const Bins& bins, const Options& options, const Canvas& canvas)
   for (const TraceBins& trace : bins.traces) {
     const std::string& title = bins.traces.size() == 1 ? options.title : trace.name;
     for (const DiskMap& map : trace.maps)
-      screens.emplace_back(map, fmt::format("{}: {}", title, map.name));
+      screens.emplace_back(map, fmt::format("{}: {}", title, map.name), bins.colours);
   }
   if (screens.empty()) throw Error("the trace has no requests for a disk map");
   // Video needs even sizes.
@@ -67,7 +71,7 @@ void draw_frames(const Bins& bins, const Options& options, const Canvas& canvas)
   script.line("set border 15 front; set key outside right top; set format xy '%.10g'");
   for (int frame = 0; frame < kMovieSize.columns; ++frame) {
     script.line("set multiplot layout {},1", screens.size());
-    for (Screen& screen : screens) screen.draw(script, frame, bins.colours);
+    for (Screen& screen : screens) screen.draw(script, frame);
     script.line("unset multiplot");
   }
   script.line("unset output");

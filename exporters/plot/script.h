@@ -46,14 +46,16 @@ class Script {
   std::string image(const Axis& x, const Axis& y, std::span<const Pixel> pixels);
   std::string image(const Axis& x, const Axis& y, std::span<const float> values);
 
-  // Entries of the key for an image, each with a comma before it.
-  static std::string key_entries(std::span<const std::string> labels);
+  // Entries of the key for the colours that a map has, each with a comma before it.
+  static std::string key_entries(const DiskMap& map, std::span<const std::string> labels);
 
   void run(const Program& gnuplot, int output);
 
  private:
-  std::string binary(const Axis& x, const Axis& y, std::span<const std::byte> bytes);
+  template <typename Value>
+  std::string binary(Axis x, Axis y, std::span<const Value> values);
 
+  int zoom_;
   Descriptor file_ = temporary_file();
   TextWriter out_{file_.get(), temporary_folder()};
   Descriptor images_ = temporary_file();

@@ -160,7 +160,8 @@ class Surveyor {
     const Nanos shift = result_.start == 0 && !namings_.empty() ? namings_.front().time : 0;
     for (Naming naming : namings_) {
       naming.time -= shift;
-      if (!result_.first_names.try_emplace(naming.tid, naming.comm).second) {
+      // Every CPU's idle thread has the ID 0.
+      if (!result_.first_names.try_emplace(naming.tid, naming.comm).second && naming.tid != 0) {
         result_.later_names.push_back(naming);
       }
     }

@@ -37,17 +37,17 @@ function print_targets(    i, list) {
     target(list[i] ": recording off, per call", added_when_off(list[i]) / (list[i] ~ /\+/ ? 2 : 1), 40)
   split("getpid pipe socket", list)
   for (i = 1; i in list; i++) target(list[i] ": not recorded", added("iopro", list[i]), 30)
-  target("direct-read: log bytes, 1/2 of blktrace", bytes["iopro", "direct-read"], bytes["blktrace", "direct-read"] / 2)
+  target("direct-read: log bytes", bytes["iopro", "direct-read"], 144)
   target("direct-read: bytes in a compressed file", bytes["compressed", "direct-read"], 40)
   for (i = 1; i <= 2; i++)
-    target("ns per event on " i " thread(s), native: 1.5 counter reads", native("event", i), 1.5 * native("counter_read", i))
+    target("native ns per event, " i " thread(s): 1.5 counter reads", native("event", i), 1.5 * native("counter_read", i))
 }
 
 END {
   print_costs()
   print_targets()
   ns = events["iopro", "direct-read"] * native("event", 1)
-  printf "\nAt that time per event a direct read costs %.0f ns, which is 0.1%% of a core\n", ns
-  printf "at %.0f reads a second.\n", 1e6 / ns
+  printf "\nAt that time per event, writing a direct read's events takes %.0f ns, which is\n", ns
+  printf "0.1%% of a core at %.0f reads a second.\n", 1e6 / ns
   exit missed
 }

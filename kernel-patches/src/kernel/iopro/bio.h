@@ -14,15 +14,11 @@
 #define IOPRO_IO_KERNEL		BIT(1)
 #define IOPRO_IO_CLONE		BIT(2)	/* the ID and the run are still its source's */
 #define IOPRO_IO_PROXY		BIT(3)	/* it shares the ID of a bio that ends after it */
-#define IOPRO_IO_RUN		GENMASK(31, 5)
+#define IOPRO_IO_RUN		(~(IOPRO_EPOCH_STEP - 1U))
 
 static __always_inline u32 iopro_run(void)
 {
-#ifdef IOPRO_EPOCH_STEP
 	return READ_ONCE(iopro_run_epoch);
-#else
-	return READ_ONCE(iopro_run_epoch) << 5;
-#endif
 }
 
 /* Whether it began in this run's log, and has not ended. */

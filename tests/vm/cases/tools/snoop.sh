@@ -35,7 +35,10 @@ in_guest() {
 }
 
 # Of the lines for the file, each owner's bytes.
-owners() { awk -v file="$MNT/buffered" '$10 == file { bytes[$3] += $8 } END { for (owner in bytes) print owner, bytes[owner] }' "$1" | sort | xargs; }
+owners() {
+  awk -v file="$MNT/buffered" '$10 == file { bytes[$3] += $8 }
+    END { for (owner in bytes) print owner, bytes[owner] }' "$1" | sort | xargs
+}
 
 on_host() {
   local file

@@ -1,9 +1,13 @@
-// Reading and storing logs, short of linking them.
+// Reading and storing logs.
 #include <gmock/gmock.h>
+
+#include <map>
 
 #include "profiler-core/error.h"
 #include "profiler-core/log/writer.h"
+#include "profiler-core/trace.h"
 #include "tests/support/events.h"
+#include "tests/support/rows.h"
 #include "tests/support/shell.h"
 #include "tests/support/workload.h"
 
@@ -245,6 +249,27 @@ TEST(Reader, StopsWhenTheConsumerThrows) {
   } refuser;
   ByteSource source(MemoryFile(workload_log(20'000)).open(), "log");
   EXPECT_THAT([&] { read_log(source, refuser); }, ThrowsMessage<Error>("enough"));
+}
+
+TEST(Reader, ReadsTheLogOfEachReleasedVersion) {
+  for (int version = 1; version <= IOPRO_VERSION; ++version) {
+    Rows rows;
+    Trace(fmt::format(IOPRO_SOURCE_DIR "/tests/data/log/version-{}.iopro", version)).read(rows);
+    std::map<IoType, Bytes> moved;
+    for (const Cause& cause : rows.causes) {
+      const Charge& charge = cause.charge;
+      if (charge.io_class == IoClass::data &&
+          rows.catalog.paths[charge.target.path] == "/mnt/disk/data" &&
+          rows.catalog.texts[rows.catalog.actors[charge.actor].comm] == "dd") {
+        moved[cause.type] += cause.bytes;
+      }
+    }
+    EXPECT_EQ(moved[IoType::write], 11 * 4096);
+    EXPECT_EQ(moved[IoType::read], 11 * 4096);
+    ASSERT_EQ(rows.marks.size(), 1);
+    EXPECT_EQ(rows.marks[0].text, "halfway");
+    EXPECT_THAT(rows.summary.notes, IsEmpty());
+  }
 }
 
 class Stored : public ::testing::Test {

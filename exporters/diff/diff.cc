@@ -34,6 +34,9 @@ Value change(std::int64_t a, std::int64_t b) {
 }
 
 void write_headline(Page& page, const Profile& a, const Profile& b) {
+  // A few blocks read are no news beside many written, whatever their ratio.
+  Bytes moved = 0;
+  for (const Figure& figure : a.totals) moved += figure.key.starts_with("disk_") ? figure.value : 0;
   std::vector<std::string> changes;
   for (std::size_t i = 0; i < a.totals.size(); ++i) {
     const Figure& figure = a.totals[i];
@@ -41,7 +44,8 @@ void write_headline(Page& page, const Profile& a, const Profile& b) {
     const bool notable =
         figure.key == "call_ns" || figure.key == "flushes" || figure.key.starts_with("disk_");
     if (notable && figure.value != kNone && after != kNone &&
-        20 * std::abs(after - figure.value) > figure.value) {
+        20 * std::abs(after - figure.value) >
+            (figure.unit == Figure::Unit::bytes ? moved : figure.value)) {
       changes.push_back(fmt::format("{} {}", figure.label, change(figure.value, after).text));
     }
   }
@@ -95,9 +99,7 @@ std::vector<Pair<Entry>> join(const std::map<std::string, Entry>& a,
 void write_latencies(Page& page, const Profile& a, const Profile& b, std::size_t top) {
   const Histogram absent;
   auto pairs = join(a.latencies, b.latencies, absent);
-  keep_largest(pairs, top, [](const auto& pair) {
-    return std::pair(std::abs(pair.b->sum() - pair.a->sum()), pair.a->sum());
-  });
+  keep_largest(pairs, top, [](const auto& pair) { return std::max(pair.a->sum(), pair.b->sum()); });
   auto& grid = page.grid("latencies", "",
                          {{"type", "latency", Align::name},
                           {"a_count", "count A"},

@@ -42,7 +42,7 @@ class Profiler : public Sink {
     profile_.totals = {
         {"duration_ns", "duration", time, std::max<Nanos>(0, summary.end - catalog_->info.start)},
         {"calls", "calls", count, above_block(total.calls)},
-        {"call_ns", "time in calls", time, above_block(total.call_time)},
+        {"call_ns", "time in calls", time, above_block(calls_.latency().sum())},
         {"program_read_bytes", "read by programs", bytes, above_block(total.read.program)},
         {"cache_miss_bytes", "cache misses", bytes, above_block(ledger_.cache.miss)},
         {"disk_read_bytes", "read from disks", bytes, total.read.disk()},

@@ -40,6 +40,15 @@ void write_heading(Page& page, const Call& call, const Catalog& catalog) {
                        show_moment(call.start - catalog.info.start), outcome));
 }
 
+std::vector<Step> readable_steps(const CallEvidence& call, const Case& at_hand) {
+  const auto steps_by = [&](Grain grain) {
+    return steps_of(call, at_hand.evidence, at_hand.catalog, grain);
+  };
+  if (at_hand.options.every_step) return steps_by(Grain::phase);
+  const std::vector<Step> steps = steps_by(Grain::request);
+  return fold(steps.size() > 3 * kMostSteps ? steps_by(Grain::wait) : steps, kMostSteps);
+}
+
 void write_bytes(Page& page, const CallEvidence& call, const Case& at_hand) {
   const Catalog& catalog = at_hand.catalog;
   std::vector<RequestId> requests;
@@ -49,32 +58,42 @@ void write_bytes(Page& page, const CallEvidence& call, const Case& at_hand) {
   std::ranges::sort(requests);
   requests.erase(std::unique(requests.begin(), requests.end()), requests.end());
 
-  std::map<IoClass, Makeup> waited;
+  std::map<IoClass, Bytes> own;
+  std::map<IoClass, Makeup> others;
   std::int64_t flushes = 0;
   for (const RequestId id : requests) {
     const RequestEvidence& request = at_hand.evidence.requests.at(id);
     if (!catalog.devices[request.row.extent.device].leaf) continue;
     flushes += request.row.extent.type == IoType::flush ? 1 : 0;
-    for (const Cause& cause : request.causes) waited[cause.charge.io_class].add(cause, catalog);
+    for (const Cause& cause : request.causes) {
+      if (same_process(cause, call.row, catalog)) {
+        own[cause.charge.io_class] += cause.bytes;
+      } else {
+        others[cause.charge.io_class].add(cause, catalog);
+      }
+    }
   }
 
   auto& grid = page.grid("bytes", "",
                          {{"class", "disk bytes", Page::Align::left},
                           {"caused_bytes", "caused"},
                           {"waited_for_bytes", "waited for"},
-                          {"main_owner", "most of those caused by", Page::Align::name},
-                          {"main_owner_bytes", ""}});
+                          {"own_bytes", "= its process's"},
+                          {"others_bytes", "+ others'"},
+                          {"main_other", " ", Page::Align::name},
+                          {"main_other_bytes", ""}});
+  std::map<IoClass, Bytes> caused = call.caused;
   for (const IoClass io_class : kClasses) {
-    const auto found = call.caused.find(io_class);
-    const Bytes caused = found == call.caused.end() ? 0 : found->second;
-    const Makeup& makeup = waited[io_class];
-    if (caused == 0 && makeup.bytes == 0) continue;
-    std::vector<Value> row{Value::name(name(io_class)), Value::size(caused),
-                           Value::size(makeup.bytes)};
-    if (makeup.bytes > 0) {
-      const auto [program, bytes] = makeup.largest();
-      row.push_back(Value::name(program).shown_as(
-          fmt::format("{} {}", program, show_share(bytes, makeup.bytes))));
+    const Makeup& foreign = others[io_class];
+    const Bytes waited = own[io_class] + foreign.bytes;
+    if (caused[io_class] == 0 && waited == 0) continue;
+    std::vector<Value> row{Value::name(name(io_class)), Value::size(caused[io_class]),
+                           Value::size(waited),         Value::size(own[io_class]),
+                           Value::size(foreign.bytes),  {""}};
+    if (foreign.bytes > 0) {
+      const auto [program, bytes] = foreign.largest();
+      row.back() = Value::name(program).shown_as(
+          fmt::format("{} {}", program, show_share(bytes, foreign.bytes)));
       row.push_back(Value::size(bytes));
     }
     grid.add(std::move(row));
@@ -92,20 +111,17 @@ void write_bytes(Page& page, const CallEvidence& call, const Case& at_hand) {
 }  // namespace
 
 Page explain_call(const CallEvidence& call, const Case& at_hand) {
-  const auto& [options, evidence, catalog] = at_hand;
+  const Catalog& catalog = at_hand.catalog;
   const Call& row = call.row;
   Page page;
   write_heading(page, row, catalog);
   if (row.end != kNone) {
-    const std::string words = verdict(call, evidence, catalog);
+    const std::string words = verdict(call, at_hand.evidence, catalog);
     page.fact("verdict", Value::name(words));
     page.space();
     page.say(fmt::format("It {}.", words));
 
-    std::vector<Step> steps = steps_of(call, evidence, catalog, false);
-    if (!options.every_step && steps.size() > kMostSteps)
-      steps = fold(steps_of(call, evidence, catalog, true), kMostSteps);
-    write_timeline(page, steps);
+    write_timeline(page, readable_steps(call, at_hand));
     page.fact("flush_ns", Value::time(row.latency.flush));
     page.fact("others_ns", Value::time(row.latency.others));
     if (row.latency.flush + row.latency.others > 0) {

@@ -20,6 +20,8 @@ class Chooser : public Sink {
 
   Wants wants() const override { return options_.request == RequestId::none ? kWantPhases : 0; }
 
+  void begin(const Catalog& catalog) override { catalog_ = &catalog; }
+
   void phase(const Phase& row) override {
     if (CallEvidence* call = under_way(row.call)) call->phases.push_back(row);
   }
@@ -32,7 +34,9 @@ class Chooser : public Sink {
     CallEvidence* call = under_way(row.id);
     if (call == nullptr) return;
     call->row = row;
-    if (row.end != kNone || row.id == options_.call) calls_.offer(row.end - row.start, *call);
+    if (row.id == options_.call || (row.end != kNone && !catalog_->actors[row.actor].recorder)) {
+      calls_.offer(row.end - row.start, *call);
+    }
     call->phases.clear();
     call->waits.clear();
     current_ = CallId::none;
@@ -76,6 +80,7 @@ class Chooser : public Sink {
 
   const ExplainOptions& options_;
   Evidence& evidence_;
+  const Catalog* catalog_ = nullptr;
   Largest<CallEvidence> calls_;
   Largest<RequestId> requests_;
   CallId current_{};

@@ -22,6 +22,10 @@ struct Makeup {
   std::pair<std::string, Bytes> largest() const;
 };
 
+inline bool same_process(const Cause& cause, const Call& call, const Catalog& catalog) {
+  return catalog.actors[cause.charge.actor].pid == catalog.actors[call.actor].pid;
+}
+
 struct CallEvidence {
   Call row;
   std::vector<Phase> phases;

@@ -74,7 +74,7 @@ void write_timeline(Page& page, const std::vector<Step>& steps) {
   std::vector<std::pair<Nanos, Layer>> parts;
   for (std::uint8_t layer = 0; layer < kLayers; ++layer) {
     layers.add({Value::name(name(Layer{layer})), Value::time(whole.layers[layer])});
-    if (whole.layers[layer] > 0) parts.emplace_back(whole.layers[layer], Layer{layer});
+    if (200 * whole.layers[layer] > total) parts.emplace_back(whole.layers[layer], Layer{layer});
   }
   std::ranges::sort(parts, std::greater{});
   std::vector<std::string> words;

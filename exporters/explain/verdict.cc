@@ -99,14 +99,13 @@ std::string describe(const RequestEvidence& request, const Call& call, const Cat
     const Charge& charge = cause.charge;
     const bool detailed = charge.io_class == IoClass::metadata && charge.detail != Detail::none;
     contents[detailed ? name(charge.detail) : name(charge.io_class)] += cause.bytes;
-    if (catalog.actors[charge.actor].pid != catalog.actors[call.actor].pid)
-      others.add(cause, catalog);
+    if (!same_process(cause, call, catalog)) others.add(cause, catalog);
   }
   const auto main =
       std::ranges::max_element(contents, {}, [](const auto& entry) { return entry.second; });
   std::string text = fmt::format("{} {} {}", show_size(extent.size),
                                  main == contents.end() ? "disk" : main->first, name(extent.type));
-  if (2 * others.bytes > extent.size) text += " of " + others.largest().first;
+  if (2 * others.bytes > extent.size) text += " for " + others.largest().first;
   return text;
 }
 
@@ -167,8 +166,7 @@ std::string requests_verdict(const Topic& topic, const Call& call, const Evidenc
     types.insert(request.row.extent.type);
     size += request.row.extent.size;
     for (const Cause& cause : request.causes) {
-      if (catalog.actors[cause.charge.actor].pid != catalog.actors[call.actor].pid)
-        others.add(cause, catalog);
+      if (!same_process(cause, call, catalog)) others.add(cause, catalog);
     }
   }
   const auto count = std::ssize(topic.requests);
@@ -208,33 +206,35 @@ std::string verdict(const CallEvidence& call, const Evidence& evidence, const Ca
 }
 
 std::vector<Step> steps_of(const CallEvidence& call, const Evidence& evidence,
-                           const Catalog& catalog, bool by_wait) {
+                           const Catalog& catalog, Grain grain) {
+  const Nanos sliver = grain == Grain::phase ? 0 : (call.row.end - call.row.start) / 20;
   std::vector<Step> steps;
-  const Wait* previous = nullptr;
   for (const Phase& phase : call.phases) {
     const Wait* wait = wait_around(call, phase);
-    Step step{phase.start, phase.end,     {},
-              "running",   phase.request, on_commit(wait) ? wait->commit : CommitId::none};
+    Step step{phase.start,
+              phase.end,
+              {},
+              "running",
+              grain == Grain::wait ? RequestId::none : phase.request,
+              on_commit(wait) ? wait->commit : CommitId::none};
     step.layers[raw(phase.layer)] = step.duration();
-    if (phase.layer == Layer::wake) {
+    if (phase.layer == Layer::wake && grain != Grain::wait) {
       step.what = "getting a CPU again";
-    } else if (phase.request != RequestId::none) {
-      step.what = fmt::format("request {}: {}", raw(phase.request),
-                              describe(evidence.requests.at(phase.request), call.row, catalog));
+    } else if (step.request != RequestId::none) {
+      step.what = fmt::format("request {}: {}", raw(step.request),
+                              describe(evidence.requests.at(step.request), call.row, catalog));
     } else if (on_commit(wait)) {
       step.what = fmt::format("waiting for commit {}", raw(wait->commit));
     } else if (phase.waiting) {
       step.what = fmt::format("waiting for {}", wait == nullptr ? "its I/O" : describe(wait->kind));
     }
-    const bool goes_on =
-        !steps.empty() && steps.back().what == step.what && steps.back().commit == step.commit;
-    if (goes_on &&
-        (by_wait || (wait == previous && main_layer(steps.back().layers) == phase.layer))) {
+    if (!steps.empty() && steps.back().what == step.what &&
+        (grain == Grain::wait || main_layer(steps.back().layers) == phase.layer ||
+         std::min(steps.back().duration(), step.duration()) < sliver)) {
       steps.back().absorb(step);
     } else {
       steps.push_back(std::move(step));
     }
-    previous = wait;
   }
   return steps;
 }

@@ -13,8 +13,14 @@ namespace iopro::explanation {
 // "waited 94.0 ms for a flush of commit 812, which was 93% filled by tar".
 std::string verdict(const CallEvidence& call, const Evidence& evidence, const Catalog& catalog);
 
-// A step for each phase or, if `by_wait`, for each request waited for and each stretch between.
+// How much of a call one step of its timeline covers.
+enum class Grain : std::uint8_t {
+  phase,
+  request,  // or a stretch between requests; slivers join their neighbour
+  wait,
+};
+
 std::vector<Step> steps_of(const CallEvidence& call, const Evidence& evidence,
-                           const Catalog& catalog, bool by_wait);
+                           const Catalog& catalog, Grain grain);
 
 }  // namespace iopro::explanation

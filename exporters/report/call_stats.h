@@ -1,4 +1,5 @@
-// How long calls took: by type, by layer, and the slowest.
+// How long calls took: by type, by layer, and the slowest. The recorder's own are left out: its
+// closing sync would often be the slowest of all.
 #pragma once
 
 #include <absl/container/btree_map.h>
@@ -33,8 +34,10 @@ class CallStats : public Sink {
     return all;
   }
 
+  void begin(const Catalog& catalog) override { catalog_ = &catalog; }
+
   void call(const Call& row) override {
-    if (row.end == kNone) return;
+    if (row.end == kNone || catalog_->actors[row.actor].recorder) return;
     OfType& type = types[row.type];
     type.latency.add(row.end - row.start);
     type.failed += row.result < 0 ? 1 : 0;
@@ -48,6 +51,9 @@ class CallStats : public Sink {
     others += row.latency.others;
     slowest.offer(row.end - row.start, row);
   }
+
+ private:
+  const Catalog* catalog_ = nullptr;
 };
 
 }  // namespace iopro

@@ -32,6 +32,7 @@ struct Usage {
   Flow written;
 
   Bytes disk() const { return read.disk() + written.disk(); }
+  bool moved_bytes() const { return disk() + read.program + written.program > 0; }
   bool idle() const { return calls == 0 && disk() == 0; }
   auto weight() const { return std::tuple(disk(), read.program + written.program, calls); }
   Usage& operator+=(const Usage& other);

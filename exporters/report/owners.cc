@@ -60,6 +60,7 @@ void write_groups(Page& page, const Findings& found, const std::string& key,
                   {"main_submitter_share", ""}});
   for (const Group& group : groups) {
     if (group.usage.idle()) continue;
+    if (found.brief && &group != groups.data() && !group.usage.moved_bytes()) break;
     const auto processes = std::ssize(group.pids);
     Value pid = processes == 1 ? Value::id(*group.pids.begin()) : Value{};
     if (processes > 1) pid.text = fmt::format("({})", processes);
@@ -113,17 +114,17 @@ void write_processes(Page& page, const Findings& found) {
 
 void write_cgroups(Page& page, const Findings& found) {
   if (found.blktrace()) return;
-  const std::vector<Group> groups = rank(found.shorter(), [&](const Owner& owner) {
+  const std::vector<Group> groups = rank(found, [&](const Owner& owner) {
     return std::pair(std::string(found.catalog.texts[owner.cgroup]), 0U);
   });
   UsageGrid grid(page, found, "cgroups", {{"cgroup", "cgroup", Align::name}});
-  bool contained = false;
+  // With one cgroup the table would only repeat the totals.
+  const auto busy = std::ranges::count_if(
+      groups, [](const Group& group) { return !group.name.empty() && group.usage.moved_bytes(); });
+  if (found.brief && busy < 2) grid.hide();
   for (const Group& group : groups) {
-    if (group.usage.idle()) continue;
-    grid.add({Value::name(group.name)}, group.usage);
-    contained = contained || group.name.size() > 1;
+    if (!group.usage.idle()) grid.add({Value::name(group.name)}, group.usage);
   }
-  if (found.brief && !contained) grid.hide();
 }
 
 }  // namespace iopro::report

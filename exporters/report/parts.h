@@ -23,12 +23,6 @@ struct Findings {
   std::size_t top;
   bool brief;  // it is part of the one screen
 
-  // The one screen gives folders and cgroups a row less than programs and files.
-  Findings shorter() const {
-    Findings fewer = *this;
-    if (brief && options.top == 0) --fewer.top;
-    return fewer;
-  }
   bool blktrace() const { return catalog.info.source == TraceSource::blktrace; }
   Value device(DeviceId id) const { return Value::name(catalog.devices[id].name); }
   Value text(TextId id) const { return Value::name(catalog.texts[id]); }

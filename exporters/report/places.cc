@@ -44,6 +44,7 @@ void write_places(Page& page, const Findings& found, const std::string& key,
                             });
   UsageGrid grid(page, found, key + "s", {{column, key, Align::name}});
   for (const auto& [place, usage] : std::span(places).first(limit)) {
+    if (found.brief && usage != places.front().second && !usage->moved_bytes()) break;
     grid.add({place.empty() ? Value{nameless} : Value::name(place)}, *usage);
   }
 }
@@ -67,24 +68,22 @@ void write_folders(Page& page, const Findings& found) {
   for (const auto& [folder, usage] : direct) {
     for (auto above = folder; !above.empty(); above = parent_of(above)) folders[above] += usage;
   }
-  // A folder whose bytes all lie in one folder under it would only repeat that row.
+  // A folder whose bytes all lie in one folder under it would only repeat that row. For the one
+  // screen, nine tenths is enough.
   absl::flat_hash_set<std::string_view> repeats;
   for (const auto& [folder, usage] : folders) {
     const auto parent = folders.find(parent_of(folder));
     if (parent == folders.end()) continue;
     const Usage& above = parent->second;
-    if (above.disk() > 0 ? above.disk() == usage.disk() : above.weight() == usage.weight()) {
+    const Bytes elsewhere = above.disk() - usage.disk();
+    if (above.disk() > 0 ? elsewhere <= (found.brief ? above.disk() / 10 : 0)
+                         : above.weight() == usage.weight()) {
       repeats.insert(parent->first);
     }
   }
   std::vector<Place> places = list(folders);
   std::erase_if(places, [&](const Place& place) { return repeats.contains(place.first); });
-  // The totals already say what the folder that holds everything would.
-  if (found.brief && places.size() > 1) {
-    places.erase(std::ranges::max_element(
-        places, {}, [](const Place& place) { return place.second->weight(); }));
-  }
-  write_places(page, found.shorter(), "folder", "path", std::move(places), "");
+  write_places(page, found, "folder", "path", std::move(places), "");
 }
 
 void write_extensions(Page& page, const Findings& found) {

@@ -32,6 +32,17 @@ void write_flows(Page& page, const Findings& found) {
   }
 }
 
+void write_faults(Page& page, const Findings& found) {
+  std::int64_t faults = 0;
+  for (const auto& [type, calls] : found.calls.types) {
+    if (found.catalog.texts[type].ends_with("_fault")) faults += calls.latency.count();
+  }
+  page.fact("page_faults", Value::count(faults));
+  if (faults == 0) return;
+  page.say(fmt::format("Programs' bytes leave out their use of mapped files ({}).",
+                       show_count(faults, "page fault")));
+}
+
 void write_cache_line(Page& page, const CacheUsage& cache) {
   page.fact("cache_hit_bytes", Value::size(cache.hit));
   page.fact("cache_pending_bytes", Value::size(cache.pending));
@@ -61,6 +72,7 @@ void write_totals(Page& page, const Findings& found) {
       fmt::format("{}, {}{}.", show_count(ledger.flushes, "flush", "flushes"),
                   show_count(ledger.commits, "journal commit"),
                   ledger.discarded > 0 ? ", " + show_size(ledger.discarded) + " discarded" : ""));
+  write_faults(page, found);
   const Bytes others = ledger.transferred - ledger.total.disk();
   if (found.options.filtered && others > 0) {
     page.fact("others_bytes", Value::size(others));

@@ -114,7 +114,7 @@ TEST(Report, ChargesOwnersAndNamesSubmitters) {
   EXPECT_THAT(page.text(), HasSubstr("1 flush, 1 journal commit"));
   EXPECT_THAT(page.text(), HasSubstr("43% hits; 48.0 KiB of readahead, 25% used"));
   EXPECT_THAT(page.text(), HasSubstr("\n  iopro explain 'my run.iopro' --syscall 3\n"));
-  EXPECT_LE(lines_of(page.text()).size(), 45);
+  EXPECT_LE(lines_of(page.text()).size(), 48);
 }
 
 TEST(Report, AFilterCountsOnlyTheMatchingShares) {
@@ -194,8 +194,8 @@ TEST(Explain, BlamesTheNeighbourWhoFilledTheCommit) {
               HasSubstr("waited 94.0 ms for a flush of commit 1, which was 93% filled by tar"));
   EXPECT_EQ(pick(page, "timeline", "SELECT sum(x->>'duration_ns') FROM rows"), "100000000\n");
   EXPECT_EQ(
-      pick(page, "bytes", "SELECT x->>'class', x->>'waited_for_bytes', x->>'main_owner' FROM rows"),
-      "data|4096|db\njournal|409600|tar\n");
+      pick(page, "bytes", "SELECT x->>'class', x->>'waited_for_bytes', x->>'main_other' FROM rows"),
+      "data|4096|\njournal|409600|tar\n");
 }
 
 TEST(Explain, ShowsWhatAQuickCallCausedLater) {

@@ -15,6 +15,7 @@ struct ExplainCommand {
 
   void run() {
     trace.open(true);
+    options.filtered = !trace.filter.empty();
     options.invocation = invocation_of(trace);
     std::vector<std::string> texts;
     for (const Page& page : explain([this](Sink& sink) { trace.read(sink); },

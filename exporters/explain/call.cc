@@ -116,12 +116,7 @@ Page explain_call(const CallEvidence& call, const Case& at_hand) {
   Page page;
   write_heading(page, row, catalog);
   if (row.end != kNone) {
-    const std::string words = verdict(call, at_hand.evidence, catalog);
-    page.fact("verdict", Value::name(words));
-    page.space();
-    page.say(fmt::format("It {}.", words));
-
-    write_timeline(page, readable_steps(call, at_hand));
+    write_timeline(page, verdict(call, at_hand.evidence, catalog), readable_steps(call, at_hand));
     page.fact("flush_ns", Value::time(row.latency.flush));
     page.fact("others_ns", Value::time(row.latency.others));
     if (row.latency.flush + row.latency.others > 0) {

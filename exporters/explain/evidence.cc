@@ -30,7 +30,6 @@ class Chooser : public Sink {
   }
 
   void call(const Call& row) override {
-    any_calls_ = true;
     CallEvidence* call = under_way(row.id);
     if (call == nullptr) return;
     call->row = row;
@@ -54,17 +53,23 @@ class Chooser : public Sink {
     for (auto& entry : calls_.sorted()) evidence_.calls.push_back(std::move(entry.row));
     if (!evidence_.calls.empty()) return;
     if (options_.call != CallId::none) {
-      throw Error("no call {} here{}", raw(options_.call),
-                  any_calls_ ? "" : ": there are no calls at all");
+      throw Error("no call {} {}", raw(options_.call),
+                  catalog_->info.source == TraceSource::blktrace
+                      ? "in a blktrace recording: try --request"
+                      : scope());
     }
     for (const auto& entry : requests_.sorted()) evidence_.chosen_requests.push_back(entry.row);
     if (!evidence_.chosen_requests.empty()) return;
     if (options_.request != RequestId::none)
-      throw Error("no request {} here", raw(options_.request));
-    throw Error("nothing to explain: no call or request here has both a start and an end");
+      throw Error("no request {} {}", raw(options_.request), scope());
+    throw Error("nothing to explain: no call or request {} has both a start and an end", scope());
   }
 
  private:
+  const char* scope() const {
+    return options_.filtered ? "that matches the filters" : "in this trace";
+  }
+
   // A call's rows mostly come together, so the latest call stays out of the map.
   CallEvidence* under_way(CallId id) {
     if (options_.request != RequestId::none ||
@@ -86,7 +91,6 @@ class Chooser : public Sink {
   CallId current_{};
   CallEvidence latest_;
   absl::flat_hash_map<CallId, CallEvidence> set_aside_;
-  bool any_calls_ = false;
 };
 
 class Collector : public Sink {

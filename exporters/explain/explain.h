@@ -12,6 +12,7 @@ struct ExplainOptions {
   RequestId request{};
   std::size_t slowest = 1;  // calls, or requests if there are no calls; used if no ID is given
   bool every_step = false;
+  bool filtered = false;
   Invocation invocation;
 };
 

@@ -25,9 +25,10 @@ std::vector<Step> steps_of(const RequestEvidence& request) {
     now = time;
   };
   until(row.start, Layer::block, "getting a request");
-  until(row.inserted, Layer::block, "being held for merging");
+  until(row.inserted, Layer::block, "held for merging");
   until(row.issue, Layer::block,
-        row.inserted == kNone ? "being sent to the driver" : "in the scheduler's queue");
+        row.inserted == kNone ? "held for merging or on its way to the driver"
+                              : "in the scheduler's queue");
   // Of stacked drivers the lowest is nearest the device, and it starts last.
   const auto last = std::ranges::max_element(request.commands, {}, &Command::device_start);
   if (last == request.commands.end() || last->device_end == kNone) {
@@ -150,10 +151,7 @@ Page explain_request(const RequestEvidence& request, const Case& at_hand) {
     const Step& longest = *std::ranges::max_element(steps, {}, &Step::duration);
     std::string words = fmt::format("spent {} {}", show_time(longest.duration()), longest.what);
     if (row.queue_depth > 0) words += fmt::format(", at queue depth {}", row.queue_depth);
-    page.fact("verdict", Value::name(words));
-    page.space();
-    page.say(fmt::format("It {}.", words));
-    write_timeline(page, steps);
+    write_timeline(page, words, steps);
   }
   if (catalog.info.source == TraceSource::iopro) {
     write_causes(page, request, catalog);

@@ -40,7 +40,11 @@ std::vector<Step> fold(const std::vector<Step>& steps, std::size_t most) {
   return folded;
 }
 
-void write_timeline(Page& page, const std::vector<Step>& steps) {
+void write_timeline(Page& page, const std::string& verdict, const std::vector<Step>& steps) {
+  page.fact("verdict", Value::name(verdict));
+  page.space();
+  page.say(fmt::format("It {}.", verdict));
+
   const Nanos origin = steps.empty() ? 0 : steps.front().start;
   const Nanos total = steps.empty() ? 0 : steps.back().end - origin;
   // One unit for all, and lengths taken between rounded times, so that the column adds up.

@@ -28,6 +28,7 @@ Layer main_layer(const std::array<Nanos, kLayers>& layers);
 // Keeps the longest steps, and makes one step of each run of others between them.
 std::vector<Step> fold(const std::vector<Step>& steps, std::size_t most);
 
-void write_timeline(Page& page, const std::vector<Step>& steps);
+// The verdict reads on from "It".
+void write_timeline(Page& page, const std::string& verdict, const std::vector<Step>& steps);
 
 }  // namespace iopro::explanation

@@ -28,14 +28,14 @@ class Bins {
     return cells_[position / width_];
   }
 
-  // At most `most` rows (and at least 2), each 1, 2 or 5 times a power of ten wide.
+  // At most `most` rows, within reason, each 1, 2 or 5 times a power of ten wide.
   Rows rows(std::int64_t most) const {
     if (cells_.empty()) return {};
     const std::int64_t first = cells_.begin()->first;
     const std::int64_t last = cells_.rbegin()->first;
     std::int64_t factor = 1;
-    for (int round = 0; last / factor - first / factor >= std::max<std::int64_t>(most, 2);
-         ++round) {
+    for (int round = 0;
+         last / factor - first / factor >= std::clamp<std::int64_t>(most, 2, kMostCells); ++round) {
       factor = round % 3 == 1 ? factor / 2 * 5 : factor * 2;
     }
     Rows result{first / factor * factor * width_, factor * width_,

@@ -112,6 +112,7 @@ void write_layers(Page& page, const Findings& found) {
   }
   page.fact("flush_ns", Value::time(found.calls.flush));
   page.fact("others_ns", Value::time(found.calls.others));
+  if (found.calls.flush + found.calls.others == 0) return;
   page.say(fmt::format("Of all time in calls, {} was flushes and {} other processes' I/O.",
                        show_share(found.calls.flush, total.sum()),
                        show_share(found.calls.others, total.sum())));

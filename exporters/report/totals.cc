@@ -26,7 +26,9 @@ void write_flows(Page& page, const Findings& found) {
     if (!found.blktrace()) {
       row[1] = Value::size(flow.program);
       for (const IoClass io_class : kClasses) row.push_back(Value::size(flow.of(io_class)));
-      row.push_back(Value::ratio(flow.disk(), flow.program));
+      Value amplification = Value::ratio(flow.disk(), flow.program);
+      if (flow.disk() == 0) amplification.text = "-";
+      row.push_back(amplification);
     }
     grid.add(std::move(row));
   }

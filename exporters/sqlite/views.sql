@@ -3,7 +3,7 @@
 
 -- The causes that totals count: reads and writes on leaf disks.
 CREATE VIEW _counted AS
-SELECT thread_id, path_id, bio_id, class_id, detail_id, via_id, bytes,
+SELECT thread_id, path_id, class_id, via_id, bytes,
   type_id = 0 AS is_read,
   type_id = 1 AS is_write,
   class_id = 0 AS is_data,

@@ -77,7 +77,9 @@ std::string_view describe(Layer layer) {
 // The wait that a phase is part of. Both are in order of time.
 const Wait* wait_around(const CallEvidence& call, const Phase& phase) {
   if (!phase.waiting) return nullptr;
-  const auto after = std::ranges::upper_bound(call.waits, phase.start, {}, &Wait::start);
+  auto after = std::ranges::upper_bound(call.waits, phase.start, {}, &Wait::start);
+  // A wait of no length only ties the call to a request that was already done.
+  while (after != call.waits.begin() && std::prev(after)->end == std::prev(after)->start) --after;
   return after == call.waits.begin() ? nullptr : &*std::prev(after);
 }
 

@@ -63,13 +63,14 @@ TEST_F(Commands, EachProcessAloneAddsUpToTheWhole) {
 }
 
 TEST_F(Commands, PrintedCommandsCanBePasted) {
-  const std::string shown = run(R"(
+  const std::string shown = run(R"sh(
     name="-it's \$HOME & more.iopro"
     mv -- run.iopro "$name"
     gtkwave() { test -s "$1" && echo "opened $1"; }
-    eval "$(iopro report -- "$name" | grep -m 1 'iopro explain')" > explanation eval
-                                "$(grep 'iopro export' explanation)") ");
-      EXPECT_EQ(shown, "opened call.gtkw\n");
+    iopro report -- "$name" > report
+    eval "$(grep -m 1 'iopro explain' report)" > explanation
+    eval "$(grep 'iopro export' explanation)")sh");
+  EXPECT_EQ(shown, "opened call.gtkw\n");
 }
 
 TEST_F(Commands, EveryTimelineAddsUpToItsCall) {

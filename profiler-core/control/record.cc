@@ -116,15 +116,11 @@ void Recorder::start() {
   };
   if (const auto note = session_->save_unread_log(beside_output)) observer_.note(*note);
   session_->apply(options_.settings, [&] { rescue(); });
-  // An older file is replaced only when the kernel has shown that it can record.
-  const bool replacing = to_file_ && fs::exists(output_.path());
-  if (replacing) session_->start();
   // The file is in place from the start, so that nothing depends on this process ending well.
   output_.commit();
   mark_as_running(output_.descriptor());
   // Its creation is not to show up in the recording.
   ::fsync(output_.descriptor());
-  if (replacing) kernel().set("clear", "1");
   legacy_->unsaved = true;
   session_->start();
 }

@@ -18,7 +18,7 @@ after_record() {
   settings | diff settings.before - || fail "the kernel's settings were not put back"
 }
 
-is_recording() { (($(<"$SWITCH") == 1)); }
+is_recording() { (($(<"$CONTROL/enable") == 1)); }
 
 has_stopped() { ! is_recording; }
 

@@ -309,6 +309,17 @@ Table causes() {
       .visible();
 }
 
+// For views that add up all causes. Rows may repeat a key.
+Table cause_totals() {
+  Table totals{.id = TableId::cause_totals, .name = "cause_totals", .hidden = true};
+  const Table all = causes();
+  for (const char* name :
+       {"thread_id", "path_id", "device_id", "type_id", "class_id", "via_id", "bytes"}) {
+    totals.columns.push_back(all.column(name));
+  }
+  return totals;
+}
+
 Table fingerprints() {
   using Row = Fingerprint;
   return Builder(TableId::fingerprints, "fingerprints")
@@ -458,10 +469,10 @@ const std::vector<Table>& tables() {
   static const std::vector<Table> all = [] {
     std::vector<Table> list;
     for (auto describe :
-         {syscalls, latency,   vfs_ops,  fs_ops,       cache_ops, waits,     commits,
-          bios,     bio_links, requests, request_bios, commands,  causes,    fingerprints,
-          marks,    gaps,      stats,    trace_info,   files,     processes, devices,
-          threads,  paths,     texts,    flags}) {
+         {syscalls,     latency,   vfs_ops,  fs_ops,       cache_ops,  waits,  commits,
+          bios,         bio_links, requests, request_bios, commands,   causes, cause_totals,
+          fingerprints, marks,     gaps,     stats,        trace_info, files,  processes,
+          devices,      threads,   paths,    texts,        flags}) {
       list.push_back(describe());
     }
     return list;

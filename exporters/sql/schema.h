@@ -36,6 +36,7 @@ enum class TableId : std::uint8_t {
   request_bios,  // PartOfRequest<RequestBio>
   commands,      // PartOfRequest<Command>
   causes,        // Cause
+  cause_totals,  // Cause, with the bytes of many
   fingerprints,  // Fingerprint
   marks,         // Mark
   gaps,          // Gap

@@ -8,7 +8,7 @@ void BatchWriter::wait_for_backlog(std::unique_lock<std::mutex>& lock, std::size
 }
 
 void BatchWriter::add(Batch batch) {
-  constexpr std::size_t kMostWaiting = 16;
+  constexpr std::size_t kMostWaiting = 8;
   std::unique_lock lock(mutex_);
   wait_for_backlog(lock, kMostWaiting);
   backlog_.push_back(std::move(batch));

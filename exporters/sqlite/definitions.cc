@@ -85,7 +85,7 @@ std::string create_indexes(sql::Index kind) {
 std::string create_views() {
   std::string text;
   for (const Table& table : sql::tables()) {
-    if (needs_view(table)) text += create_view(table);
+    if (!table.hidden && needs_view(table)) text += create_view(table);
   }
   return text.append(kAnalysisViews);
 }

@@ -1,5 +1,6 @@
 #include "exporters/sqlite/exporter.h"
 
+#include <absl/container/flat_hash_map.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -33,7 +34,17 @@ class Exporter final : public sql::TableSink {
     if (catalog.info.source == TraceSource::blktrace) index_scattered_columns();
   }
 
+  void cause(const Cause& row) override {
+    constexpr std::size_t kMostTotals = 50'000;
+    TableSink::cause(row);
+    const Charge& charge = row.charge;
+    totals_[{charge.actor, charge.target.path, row.device, row.type, charge.io_class,
+             charge.via}] += row.bytes;
+    if (totals_.size() == kMostTotals) add_totals();
+  }
+
   void finish(const Summary& summary) override {
+    add_totals();
     TableSink::finish(summary);
     for (Batch& batch : batches_) hand_over(batch);
     writer_.drain();
@@ -48,6 +59,16 @@ class Exporter final : public sql::TableSink {
     Batch& batch = batches_[raw(table)];
     batch.add(row);
     if (batch.full()) hand_over(batch);
+  }
+
+  void add_totals() {
+    for (const auto& [key, bytes] : std::exchange(totals_, {})) {
+      Cause row{.bytes = bytes};
+      Charge& charge = row.charge;
+      std::tie(charge.actor, charge.target.path, row.device, row.type, charge.io_class,
+               charge.via) = key;
+      add(sql::TableId::cause_totals, &row);
+    }
   }
 
   void hand_over(Batch& batch) {
@@ -75,6 +96,7 @@ class Exporter final : public sql::TableSink {
   Database database_{file_.temporary_path(), std::string(file_.name())};
   BatchWriter writer_{database_};
   std::vector<Batch> batches_;
+  absl::flat_hash_map<std::tuple<ActorId, PathId, DeviceId, IoType, IoClass, Via>, Bytes> totals_;
   bool indexed_ = false;
 };
 

@@ -9,7 +9,7 @@ SELECT thread_id, path_id, class_id, via_id, bytes,
   class_id = 0 AS is_data,
   class_id = 1 AS is_metadata,
   class_id = 2 AS is_journal
-FROM _causes
+FROM _cause_totals
 WHERE type_id <= 1 AND device_id IN (SELECT id FROM devices WHERE leaf);
 
 CREATE VIEW _io_by_thread AS

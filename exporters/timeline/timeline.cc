@@ -62,6 +62,7 @@ void Timeline::call(const Call& row) {
   const auto waits = waits_.extract(row.id);
   if (!waits || row.asynchronous) return;
   for (const Wait& wait : waits.mapped()) {
+    if (wait.kind == WaitKind::submitted) continue;
     add({.call = row.id, .group = group, .what = raw(wait.kind), .track = Track::wait}, wait.start,
         wait.end);
   }

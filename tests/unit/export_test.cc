@@ -138,6 +138,13 @@ TEST_F(Sqlite, HoldsEveryRowOfManyBatches) {
             fmt::format("ok\n{}|{}\n", 3 * 20011, 3 * 4096 * 20011));
 }
 
+TEST_F(Sqlite, TotalsEqualTheCauses) {
+  const std::string sums =
+      "SELECT thread_id, path_id, class_id, via_id, sum(bytes) FROM {} GROUP BY 1, 2, 3, 4";
+  EXPECT_EQ(query(fmt::format(fmt::runtime(sums), "_cause_totals")),
+            query(fmt::format(fmt::runtime(sums), "_causes")));
+}
+
 TEST_F(Sqlite, EveryIdIsIndexed) {
   for (const sql::Table& table : sql::tables()) {
     for (const sql::Column& column : table.columns) {

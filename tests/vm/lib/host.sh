@@ -82,5 +82,8 @@ expect_wait() {
      WHERE s.comm = '$1' AND w.kind GLOB '$2' AND w.end_ns - w.start_ns >= 1000000"
 }
 
+# json_figure FILE PATH
+json_figure() { sql "SELECT json_extract(CAST(readfile('$1') AS TEXT), '\$.$2')"; }
+
 # fio_figure PATH: from the first job in fio's report, such as read.total_ios.
-fio_figure() { sql "SELECT json_extract(CAST(readfile('fio.json') AS TEXT), '\$.jobs[0].$1')"; }
+fio_figure() { json_figure fio.json "jobs[0].$1"; }

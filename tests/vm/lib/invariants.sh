@@ -69,6 +69,14 @@ check_causes_are_named() {
     SELECT * FROM $moved WHERE class = 'data' AND (comm GLOB 'kworker*' OR comm GLOB 'jbd2*')"
 }
 
+check_report_agrees() {
+  iopro report run.iopro --json >report.json
+  expect "bytes that the report says were read" "$(json_figure report.json 'totals[0].disk_bytes')" \
+    "SELECT ifnull(sum(bytes), 0) FROM loaded"
+  expect "bytes that the report says were written" "$(json_figure report.json 'totals[1].disk_bytes')" \
+    "SELECT ifnull(sum(bytes), 0) FROM stored"
+}
+
 check_invariants() {
   check_causes_add_up
   check_latency_adds_up
@@ -76,5 +84,6 @@ check_invariants() {
   [[ $GAPS == no ]] || return 0
   check_disk_counters
   check_nothing_is_missing
+  check_report_agrees
   [[ $NAMED == no ]] || check_causes_are_named
 }

@@ -8,9 +8,10 @@ in_guest() {
     printf 'INSERT INTO t VALUES (%d);\n' {1..100}
   } >/tmp/commits.sql
   start_recording
-  strace --seccomp-bpf -f -y -s 0 -o strace -e trace=pwrite64,fsync,fdatasync,unlink \
+  strace --seccomp-bpf -f -y -s 0 -o /tmp/strace -e trace=pwrite64,fsync,fdatasync,unlink \
     sqlite3 "$MNT/app.db" </tmp/commits.sql
   stop_recording
+  cp /tmp/strace .
 }
 
 on_host() {

@@ -55,6 +55,11 @@ target_link_libraries(iopro PRIVATE iopro-exporters CLI11::CLI11)
 target_link_options(iopro PRIVATE -Wl,--whole-archive $<TARGET_FILE:iopro-exporters>
                     $<TARGET_FILE:iopro-core> -Wl,--no-whole-archive)
 
+include(cmake/Unity.cmake)
+foreach(target iopro-core iopro-exporters iopro)
+  compile_by_folder(${target})
+endforeach()
+
 include(cmake/Install.cmake)
 
 if(BUILD_TESTING)

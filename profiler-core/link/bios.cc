@@ -5,9 +5,8 @@
 namespace iopro::link {
 namespace {
 
-// Real stacks are a few devices deep, and real queues hold thousands of bios.
+// Real stacks are a few devices deep.
 constexpr int kDeepestStack = 32;
-constexpr std::size_t kMostInFlight = std::size_t{1} << 20;
 
 // The kernel's enum req_op.
 IoType type_of(std::uint32_t opf) {

@@ -10,6 +10,9 @@
 
 namespace iopro::link {
 
+// Of bios, and of requests. Real queues hold thousands.
+inline constexpr std::size_t kMostInFlight = std::size_t{1} << 20;
+
 struct LiveBio;
 using BioRef = Pool<LiveBio>::Ref;
 

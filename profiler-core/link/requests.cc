@@ -7,8 +7,6 @@
 namespace iopro::link {
 namespace {
 
-constexpr std::size_t kMostInFlight = std::size_t{1} << 20;
-
 void append_member(Pieces& to, const LiveRequest::Member& member) {
   if (member.range.empty()) {
     member.bio->append_all_served(to);

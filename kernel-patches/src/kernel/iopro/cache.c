@@ -63,12 +63,16 @@ void __iopro_cache_read_end(iopro_frame_t frame, u32 copied)
 
 iopro_frame_t __iopro_cache_write(const struct kiocb *iocb, size_t size)
 {
+	iopro_frame_t frame;
+
 	/* The last write's event may still be the last of a CPU that the thread had left. */
 	iopro_stop_extending();
-	if (likely(iopro_same_op(iocb->ki_filp, iocb->ki_pos, size)))
-		return iopro_enter_same(IOPRO_EV_CACHE_SAME, IOPRO_CACHE_WRITE);
-	return iopro_enter_file(IOPRO_EV_CACHE, IOPRO_CACHE_WRITE, iocb->ki_filp, iocb->ki_pos,
-				size);
+	if (unlikely(!iopro_same_op(iocb->ki_filp, iocb->ki_pos, size)))
+		return iopro_enter_file(IOPRO_EV_CACHE, IOPRO_CACHE_WRITE, iocb->ki_filp,
+					iocb->ki_pos, size);
+	frame = iopro_enter_same(IOPRO_EV_CACHE_SAME, IOPRO_CACHE_WRITE);
+	/* Unless a sync follows, the write is as good as over, and its LEAVE closes this too. */
+	return iocb->ki_flags & IOCB_DIRECT || iocb_is_dsync(iocb) ? frame : 0;
 }
 
 iopro_frame_t __iopro_cache_fill(struct address_space *mapping, struct file *file,

@@ -27,15 +27,14 @@ static inline void __iopro_journal_block(dev_t journal, u32 tid, struct buffer_h
 #define iopro_journal_block(journal, tid, bh, detail) \
 	__iopro_journal_block((journal)->j_fs_dev->bd_dev, tid, bh, detail)
 
-/* A fast commit begins where no scope can, and ends with the scope of this. */
-#define iopro_fast_commit_scope()						\
-	iopro_frame_t __iopro_fast_commit __maybe_unused			\
-		__attribute__((__cleanup__(iopro_leave_scope))) = current->iopro.depth + 1
+/* A fast commit begins where a goto would skip a scope, and ends with the scope of @frame. */
+#define iopro_fast_commit_scope(frame) \
+	iopro_frame_t frame __attribute__((__cleanup__(iopro_leave_scope))) = 0
 
 #else
 
 #define iopro_journal_block(...) do { } while (0)
-#define iopro_fast_commit_scope() iopro_scope(JOURNAL, 0)
+#define iopro_fast_commit_scope(frame) iopro_frame_t frame __maybe_unused
 
 #endif
 
@@ -60,6 +59,6 @@ static inline void __iopro_journal_block(dev_t journal, u32 tid, struct buffer_h
 	iopro_hook(JOURNAL, __iopro_fast_commit_change((journal)->j_fs_dev, tid))
 
 #define iopro_fast_commit_begin(journal, tid) \
-	iopro_hook(JOURNAL, __iopro_journal_work(IOPRO_WORK_FAST_COMMIT, (journal)->j_fs_dev, tid))
+	iopro_open(JOURNAL, __iopro_journal_work(IOPRO_WORK_FAST_COMMIT, (journal)->j_fs_dev, tid))
 
 #endif /* _LINUX_IOPRO_JOURNAL_H */

@@ -277,10 +277,15 @@ static const struct kobj_type iopro_type = {
 
 static ssize_t switch_read(struct file *file, char __user *to, size_t count, loff_t *position)
 {
+	bool enabled;
+
 	if (!capable(CAP_SYS_ADMIN))
 		return -EPERM;
-	return simple_read_from_buffer(to, count, position,
-				       READ_ONCE(iopro_session.enabled) ? "1\n" : "0\n", 2);
+	/* Waits for a start that is under way, so that 1 means events are being recorded. */
+	mutex_lock(&iopro_mutex);
+	enabled = iopro_session.enabled;
+	mutex_unlock(&iopro_mutex);
+	return simple_read_from_buffer(to, count, position, enabled ? "1\n" : "0\n", 2);
 }
 
 static ssize_t switch_write(struct file *file, const char __user *from, size_t count,

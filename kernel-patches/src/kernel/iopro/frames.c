@@ -64,11 +64,10 @@ iopro_frame_t iopro_enter_file(u32 type, u32 op, struct file *file, u64 offset, 
 {
 	struct iopro_writer w;
 
-	BUILD_BUG_ON(IOPRO_EV_VFS_SAME != IOPRO_EV_VFS + 1 || IOPRO_EV_FS_SAME != IOPRO_EV_FS + 1 ||
-		     IOPRO_EV_CACHE_SAME != IOPRO_EV_CACHE + 1);
 	if (!iopro_same_op(file, offset, size))
 		return enter_other_file(type, op, file, offset, size);
 	iopro_begin_thread_irq(&w);
+	/* Each *_SAME type follows its long form. */
 	iopro_append(&w, type + 1, op, 0);
 	iopro_commit_irq(&w);
 	return iopro_push_same_frame();

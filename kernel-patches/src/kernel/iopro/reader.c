@@ -28,10 +28,6 @@ struct reader {
 	u8 piece[IOPRO_CHUNK_BYTES] __aligned(8);
 };
 
-#define FIXED_WORDS(name, number, payload)	[number] = sizeof(struct payload) / sizeof(u32),
-#define BARE_WORDS(name, number)
-#define VARIABLE_WORDS(name, number, payload)	[number] = IOPRO_VARIABLE,
-
 static const struct iopro_log_header header_template = {
 	.magic = IOPRO_LOG_MAGIC,
 	.version = IOPRO_VERSION,
@@ -52,7 +48,6 @@ static const struct iopro_log_header header_template = {
 		[IOPRO_OPF_PRIORITY]	= (__force u32)REQ_PRIO,
 		[IOPRO_OPF_SWAP]	= (__force u32)REQ_SWAP,
 	},
-	.words = { IOPRO_EVENTS(FIXED_WORDS, BARE_WORDS, VARIABLE_WORDS) },
 };
 
 static bool is_open;
@@ -64,6 +59,14 @@ static void set_piece(struct reader *reader, const void *data, u32 bytes)
 	reader->bytes = bytes;
 }
 
+static void describe_events(u8 *words)
+{
+#define FIXED(name, number, payload)	(words[number] = sizeof(struct payload) / sizeof(u32))
+#define BARE(name, number)		(words[number] = 0)
+#define VARIABLE(name, number, payload)	(words[number] = IOPRO_VARIABLE)
+	IOPRO_EVENTS(; FIXED, ; BARE, ; VARIABLE);
+}
+
 static void begin_log(struct reader *reader)
 {
 	struct iopro_log_header header = header_template;
@@ -72,6 +75,7 @@ static void begin_log(struct reader *reader)
 	header.start_realtime_ns = ktime_mono_to_real(header.start_ns);
 	header.overwritten = iopro_session.overwritten;
 	header.cpus = nr_cpu_ids;
+	describe_events(header.words);
 	down_read(&uts_sem);
 	strscpy_pad(header.host, init_utsname()->nodename, sizeof(header.host));
 	strscpy_pad(header.kernel, init_utsname()->release, sizeof(header.kernel));

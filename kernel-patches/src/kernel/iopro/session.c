@@ -19,9 +19,12 @@
 
 DEFINE_MUTEX(iopro_mutex);
 DECLARE_WAIT_QUEUE_HEAD(iopro_reader_wait);
-DEFINE_STATIC_KEY_ARRAY_FALSE(iopro_layer_keys, IOPRO_LAYER_KEYS);
-EXPORT_SYMBOL_GPL(iopro_layer_keys);
 DEFINE_STATIC_KEY_FALSE(iopro_trigger_key);
+
+struct static_key_false iopro_layer_keys[IOPRO_LAYER_KEYS] = {
+	[0 ... IOPRO_LAYER_KEYS - 1] = STATIC_KEY_FALSE_INIT,
+};
+EXPORT_SYMBOL_GPL(iopro_layer_keys);
 
 struct iopro_session iopro_session = { .layers = BIT(IOPRO_LAYER_ANY) - 1 };
 u32 iopro_epoch __read_mostly = IOPRO_EPOCH_STEP;

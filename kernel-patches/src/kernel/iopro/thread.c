@@ -91,7 +91,7 @@ static void announce_thread(void)
 		return;
 	stamp->epoch = epoch;
 	/* Neither 0 nor all ones. A change that comes after this clears it again. */
-	xchg(&stamp->id, (atomic_inc_return(&last_token) & S32_MAX >> 1) + 1);
+	xchg(&stamp->id, ((u32)atomic_inc_return(&last_token) % S32_MAX) + 1);
 	write_thread(epoch);
 }
 

@@ -287,18 +287,31 @@ iopro_frame_t __iopro_vfs_path(enum iopro_op op, const struct path *path, u64 of
 		     op == IOPRO_OP_OPEN ? IOPRO_NO_FD : call_fd(path->dentry));
 }
 
-void __iopro_subject(enum iopro_subject_role role, struct vfsmount *mnt, struct dentry *dentry)
+/* Operations on a name are not told the mount. They take the one that the walk was in. */
+void __iopro_walk_in(const struct path *directory)
 {
 	struct iopro_task *task = &current->iopro;
+
+	task->subject_mount = 0;
+	if (!iopro_inode_is_recorded(d_inode(directory->dentry)))
+		return;
+	task->subject_mount = iopro_mount_id(directory->mnt);
+	task->subject_name = iopro_name_id(directory->dentry->d_sb->s_root);
+}
+
+static u32 walked_mount(const struct dentry *dentry)
+{
+	const struct iopro_task *task = &current->iopro;
+	const struct dentry *root = dentry->d_sb->s_root;
+
+	return root && root->d_iopro.id == task->subject_name ? task->subject_mount : 0;
+}
+
+void __iopro_subject(enum iopro_subject_role role, struct vfsmount *mnt, struct dentry *dentry)
+{
 	struct iopro_subject subject;
 
-	if (IS_ERR(dentry) || !iopro_path_subject(&subject, mnt, dentry))
-		return;
-	if (role == IOPRO_SUBJECT_FILE) {
-		task->subject_mount = subject.mount;
-		task->subject_name = subject.name;
-	}
-	if (in_call())
+	if (in_call() && !IS_ERR(dentry) && iopro_path_subject(&subject, mnt, dentry))
 		write_subject(role, &subject);
 }
 
@@ -316,8 +329,7 @@ iopro_frame_t __iopro_vfs_name(enum iopro_op op, struct dentry *dentry)
 
 	if ((op == IOPRO_OP_LOOKUP && !iopro_on(VFS)) || !iopro_path_subject(&subject, NULL, dentry))
 		return 0;
-	if (subject.name == task->subject_name)
-		subject.mount = task->subject_mount;
+	subject.mount = walked_mount(dentry);
 	if (op == IOPRO_OP_CREATE || op == IOPRO_OP_MKDIR || op == IOPRO_OP_SYMLINK)
 		task->creating_name = subject.name;
 	return enter(op, &subject, IOPRO_NO_OFFSET, IOPRO_NO_SIZE, IOPRO_NO_FD);
@@ -331,8 +343,7 @@ void __iopro_instantiate(struct dentry *dentry, struct inode *inode)
 	if (!inode || !subject.name || subject.name != task->creating_name || !task->depth)
 		return;
 	task->creating_name = 0;
-	if (subject.name == task->subject_name)
-		subject.mount = task->subject_mount;
+	subject.mount = walked_mount(dentry);
 	/* Again, if the file system used it before it had its number. */
 	subject.inode = __iopro_announce_inode(inode, dentry);
 	write_subject(IOPRO_SUBJECT_CREATED, &subject);
@@ -358,7 +369,5 @@ iopro_frame_t __iopro_wait_inode_lock(const struct rw_semaphore *semaphore)
 
 iopro_frame_t __iopro_wait_direct_drain(struct inode *inode)
 {
-	if (!atomic_read(&inode->i_dio_count))
-		return 0;
 	return wait_for_inode(IOPRO_WAIT_DIRECT_DRAIN, inode);
 }

@@ -27,22 +27,16 @@ DECLARE_STATIC_KEY_FALSE(iopro_ns_clock);
 #endif
 
 /*
- * A hook that calls nothing saves no registers. So its rare paths go through
- * iopro_cold_call(), to functions that save them all.
+ * A hook that calls nothing saves no registers and sets up no stack frame. So
+ * its rare paths go through iopro_cold_call(), to functions that save them all.
+ * Stack validation would object to the missing frame.
  */
-#if defined(CONFIG_X86) && defined(CONFIG_CC_IS_GCC)
-/* Nor does it set up a stack frame, unless objtool insists on one. */
-#if defined(CONFIG_STACK_VALIDATION) && defined(CONFIG_FRAME_POINTER)
-#define IOPRO_FRAME_FIRST , ASM_CALL_CONSTRAINT
-#else
-#define IOPRO_FRAME_FIRST
-#endif
-#define __iopro_cold __visible __used __attribute__((__no_caller_saved_registers__))
+#if defined(CONFIG_X86) && defined(CONFIG_CC_IS_GCC) && !defined(CONFIG_STACK_VALIDATION)
+#define __iopro_cold __no_caller_saved_registers
 #define iopro_cold_call(function)						\
 ({										\
 	u64 __result;								\
-	asm volatile("call " #function : "=a" (__result) IOPRO_FRAME_FIRST	\
-		     : : "memory", "cc");					\
+	asm volatile("call " #function : "=a" (__result) : : "memory", "cc");	\
 	__result;								\
 })
 #else

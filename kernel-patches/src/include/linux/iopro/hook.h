@@ -16,7 +16,7 @@
  * The thread's depth just after a frame was opened, or 0 if none was. Depth is
  * kept whether or not events reach the log, so a frame may outlive a recording.
  */
-typedef unsigned int iopro_frame_t;
+typedef u32 iopro_frame_t;
 
 enum iopro_layer {
 	IOPRO_LAYER_SYSCALL,

@@ -25,6 +25,7 @@ iopro_frame_t __iopro_wait_direct_drain(struct inode *inode);
 void __iopro_vfs_opened(struct file *file);
 void __iopro_vfs_append(const struct kiocb *iocb);
 void __iopro_subject(enum iopro_subject_role role, struct vfsmount *mnt, struct dentry *dentry);
+void __iopro_walk_in(const struct path *directory);
 void __iopro_walk_ended(const struct path *path, int error);
 void __iopro_instantiate(struct dentry *dentry, struct inode *inode);
 void __iopro_name_moved(struct dentry *dentry);
@@ -81,6 +82,7 @@ void __iopro_inode_evicted(struct inode *inode);
 /* @dentry may be an error pointer. */
 #define iopro_subject(role, mnt, dentry) \
 	iopro_hook(ANY, __iopro_subject(IOPRO_SUBJECT_##role, mnt, dentry))
+#define iopro_walk_in(directory) iopro_hook(ANY, __iopro_walk_in(directory))
 #define iopro_walk_step(mnt, dentry) \
 	iopro_hook(ANY, d_is_negative(dentry) ? __iopro_subject(IOPRO_SUBJECT_FILE, mnt, dentry) \
 					      : (void)0)

@@ -112,7 +112,8 @@ void Parts::settle_metadata(Thread* thread, LiveBio& bio, Key device) {
     } else if (thread != nullptr) {
       const bool journal = detail == Detail{IOPRO_DETAIL_JOURNAL_SUPERBLOCK};
       const Via via = (extent.flags & kReadahead) != 0 ? Via::readahead : Via::read;
-      blame_.share(*thread, {journal ? IoClass::journal : IoClass::metadata, detail, via}, size, bio.pieces);
+      blame_.share(*thread, {journal ? IoClass::journal : IoClass::metadata, detail, via}, size,
+                   bio.pieces);
     }
     sector = sector + size;
   }

@@ -30,23 +30,29 @@ void Waiters::begin_offer(std::span<const Stage> stages, std::span<const Piece> 
   pieces_ = pieces;
 }
 
-float Waiters::others_part(ProcessId process) const {
-  Bytes all = 0;
-  Bytes others = 0;
-  bool serves_process = false;
-  bool serves_others = false;
+void Waiters::total_by_process() {
+  totalled_offer_ = offer_;
+  all_bytes_ = named_bytes_ = 0;
+  totals_.clear();
   for (const Piece& piece : pieces_) {
-    all += piece.bytes;
+    all_bytes_ += piece.bytes;
     if (piece.charge.actor == ActorId::none) continue;
-    if (context_.catalog.actors[piece.charge.actor].process == process) {
-      serves_process = true;
-    } else {
-      serves_others = true;
-      others += piece.bytes;
-    }
+    named_bytes_ += piece.bytes;
+    const ProcessId process = context_.catalog.actors[piece.charge.actor].process;
+    if (totals_.empty() || totals_.back().first != process) totals_.emplace_back(process, 0);
+    totals_.back().second += piece.bytes;
   }
-  if (all == 0) return serves_others && !serves_process ? 1 : 0;
-  return static_cast<float>(others) / static_cast<float>(all);
+  if (totals_.size() > 1) std::ranges::sort(totals_);
+}
+
+float Waiters::others_part(ProcessId process) {
+  if (totalled_offer_ != offer_) total_by_process();
+  const auto own = std::ranges::equal_range(totals_, process, {}, &Total::first);
+  // A flush is others' only if it serves none of the process's calls.
+  if (all_bytes_ == 0) return own.empty() && !totals_.empty() ? 1 : 0;
+  Bytes others = named_bytes_;
+  for (const Total& total : own) others -= total.second;
+  return static_cast<float>(others) / static_cast<float>(all_bytes_);
 }
 
 void Waiters::offer(const Topic& topic) {

@@ -78,7 +78,10 @@ class Waiters {
  private:
   using Name = std::pair<Topic::Kind, std::int64_t>;
 
-  float others_part(ProcessId process) const;
+  using Total = std::pair<ProcessId, Bytes>;
+
+  void total_by_process();
+  float others_part(ProcessId process);
 
   Context& context_;
   Pool<Waiter> pool_;
@@ -87,6 +90,12 @@ class Waiters {
   std::uint64_t offer_ = 0;
   std::span<const Stage> stages_;
   std::span<const Piece> pieces_;
+
+  // Of the open offer's pieces, once a waiter needs them.
+  std::uint64_t totalled_offer_ = 0;
+  std::vector<Total> totals_;
+  Bytes all_bytes_ = 0;
+  Bytes named_bytes_ = 0;
 };
 
 }  // namespace iopro::link

@@ -259,7 +259,7 @@ void LogReader::advance(Moment to) {
 void LogReader::deliver_what_is_certain(Nanos latest) {
   const Moment from = merger_.now();
   const std::uint64_t ticks = std::max(std::ranges::min(last_ticks_), from.ticks);
-  if (hole_) return;
+  if (hole_ || !last_) return;
   const double span =
       static_cast<double>(ticks - from.ticks) * 1e9 / static_cast<double>(last_->ticks_per_second);
   const auto room = static_cast<double>(std::max<Nanos>(latest - from.ns, 0));

@@ -183,6 +183,14 @@ TEST(Reader, TrustsNothingWhileALostChunkMayBeOpen) {
   }
 }
 
+TEST(Reader, SaysWhenItsFirstChunkIsDamaged) {
+  std::string log = overlapping_chunks();
+  overwrite(log, chunks_of(log)[0].offset, 0U);
+  const Events events = Events::of(log);
+  EXPECT_THAT(stamps(events), IsEmpty());
+  EXPECT_THAT(events.summary.notes, ElementsAre(HasSubstr("is damaged at byte")));
+}
+
 TEST(Reader, KeepsWhatComesBeforeACutAtAnyByte) {
   const std::string whole = workload_log(12, {.cpus = 2, .chunk_bytes = 256});
   const Events expected = Events::of(whole);

@@ -10,6 +10,7 @@ int main(int argc, char** argv) {
     CLI::App app("Storage I/O profiler: from the system call to the disk, and back", "iopro");
     app.set_version_flag("--version", "iopro " IOPRO_RELEASE);
     app.require_subcommand(1);
+    if (argc == 1) app.failure_message(CLI::FailureMessage::help);
     iopro::cli::add_record(app, {argv, static_cast<std::size_t>(argc)});
     iopro::cli::add_export(app);
     iopro::cli::add_report(app);

@@ -61,6 +61,9 @@ class TreeWriter {
   void write(const Line& line) {
     const Place& place = line.place;
     if (place.call != place_.call || place.apart != place_.apart) open_.clear();
+    if (place.call != place_.call && !place.apart && place.rank != Rank::call) {
+      write_absent_call(place.call);
+    }
     if (place != place_) block_depth_ = 0;
     place_ = place;
     while (!open_.empty() && open_.back() <= place.time) open_.pop_back();
@@ -80,6 +83,12 @@ class TreeWriter {
     to = put_right<9, '0'>(put(put_right<4>(to, time / kSecond), "."), time % kSecond);
     to = std::fill_n(to, kDurationWidth - std::min(duration.size(), kDurationWidth - 1), ' ');
     out_.advance(std::fill_n(put(to, duration), 2 + 2 * depth, ' '));
+  }
+
+  // A filter keeps every cause of a request, also those of calls that it leaves out.
+  void write_absent_call(CallId call) {
+    call_path_ = PathId::none;
+    out_.print("{:>14}{:>11}  call {}, outside the filter\n", '-', '-', raw(call));
   }
 
   // What begins before `end` goes beneath the line just written.

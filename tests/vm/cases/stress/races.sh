@@ -26,6 +26,12 @@ verify_data() {
 
 churn_names() { (($(churn "$MNT/names" 5) > 0)); }
 
+write_with_failure() {
+  exec 3>"$1"
+  echo $((RANDOM % 6 + 1)) >/proc/self/fail-nth
+  echo "$2" >&3
+}
+
 # A refusal is a proper answer to many of these. At times an allocation fails too.
 work_controls() {
   local setting
@@ -33,12 +39,12 @@ work_controls() {
     setting=$(pick enable={0,0,1,1,1,1} clear=1 buffer_mb={1,2,8,32,300,100000} mode={hold,ring} \
       fingerprint={0,0,0,1} mark=text trigger_us={0,0,0,500000} \
       devices={all,all,"$NVME",/dev/mapper/stacked} layers={all,all,all,driver,'vfs block','fs cache'})
-    (
-      exec 3>"$CONTROL/${setting%=*}"
-      ((RANDOM % 8)) || echo $((RANDOM % 6 + 1)) >/proc/self/fail-nth
-      echo "${setting#*=}" >&3
-    ) 2>/dev/null || true
-    sleep "0.$((RANDOM % 3))"
+    if ((RANDOM % 8)); then
+      write_to "$CONTROL/${setting%=*}" "${setting#*=}" || true
+    else
+      (write_with_failure "$CONTROL/${setting%=*}" "${setting#*=}") || true
+    fi 2>/dev/null
+    read -rt "0.$((RANDOM % 4))5" <>/dev/shm/never || true
   done
   cat "$CONTROL"/{events_recorded,events_lost,buffer_used} >/dev/null
 }
@@ -117,6 +123,8 @@ build_the_stage() {
   local setting
   fresh_ext4 "$NVME" commit=1
   mkdir "$MNT/names" /mnt/hog
+  # Waiting on this is a pause that starts no process.
+  mkfifo /dev/shm/never
   mount -t tmpfs -o size=100% hog /mnt/hog
   defer umount /mnt/hog
   mkswap -q "$VIRTIO"
@@ -150,6 +158,12 @@ in_guest() {
   [[ $FLAVOUR != debug ]] || grep -qE 'debug_locks: +1' /proc/lockdep_stats || fail "lockdep is off"
   (($(</proc/sys/kernel/tainted) == 0)) || fail "the kernel is tainted"
 
+  # Whatever the races left in the buffer goes on into one more run.
+  write_to "$SWITCH" 1
+  churn "$MNT/names" 1 >/dev/null
+  write_to "$SWITCH" 0
+  cat /dev/iopro >raced-last.iopro
+
   # After all that, a recording is as exact as ever.
   reset_recorder
   for setting in buffer_mb=32 mode=hold fingerprint=0 trigger_us=0 devices=all layers=all; do
@@ -161,11 +175,10 @@ in_guest() {
 }
 
 on_host() {
-  local log logs=(raced*.iopro)
+  local log
   expect "the last recording" 53248 \
     "SELECT sum(bytes) FROM stored WHERE class = 'data' AND comm = 'writer'"
-  ((${#logs[@]})) || mismatch "no reader got a whole log"
-  for log in "${logs[@]}"; do
+  for log in raced*.iopro; do
     echo "$log:"
     iopro export "$log" -o run.db
     check_causes_add_up

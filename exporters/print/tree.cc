@@ -47,7 +47,7 @@ struct Line {
 
   bool operator<(const Line& other) const {
     const auto order = place <=> other.place;
-    return order != 0 ? order < 0 : row.index() < other.row.index();
+    return std::is_neq(order) ? std::is_lt(order) : row.index() < other.row.index();
   }
 };
 

@@ -76,10 +76,14 @@ ChunkStream::Piece ChunkStream::next() {
     offset_ = source_.offset();
     if (source_.peek(1).empty()) return Piece::end;
     const auto magic = source_.peek_as<std::uint32_t>();
-    if (magic == kPackMagic && read_pack()) continue;
+    if (magic == kPackMagic) {
+      if (read_pack()) continue;
+      skip_junk(true);
+      return Piece::junk;
+    }
     if (source_.peek_as<std::uint64_t>() == IOPRO_LOG_MAGIC && read_header()) return Piece::header;
     const Piece piece = read_chunk();
-    if (piece == Piece::junk) skip_junk();
+    if (piece == Piece::junk) skip_junk(false);
     return piece;
   }
   return take_unpacked();
@@ -158,10 +162,12 @@ void ChunkStream::check_events(std::span<const std::byte> events) {
   chunk_.last_ticks = ticks;
 }
 
-void ChunkStream::skip_junk() {
+// A pack lists its chunks' headers, which must not be taken for chunks.
+void ChunkStream::skip_junk(bool in_pack) {
   for (source_.skip(1); !source_.peek(1).empty(); source_.skip(1)) {
     const auto rest = source_.peek(kWordBytes);
-    if (rest.size() >= kWordBytes && begins_piece(rest.data())) return;
+    if (rest.size() < kWordBytes || !begins_piece(rest.data())) continue;
+    if (!in_pack || load<std::uint32_t>(rest.data()) != IOPRO_CHUNK_MAGIC) return;
   }
 }
 

@@ -52,7 +52,7 @@ class ChunkStream {
   Piece examine(std::span<const std::byte> bytes);
   bool plausible(const iopro_chunk& header) const;
   void check_events(std::span<const std::byte> events);
-  void skip_junk();
+  void skip_junk(bool in_pack);
 
   ByteSource& source_;
   iopro_log_header header_{};

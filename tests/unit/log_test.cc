@@ -316,6 +316,14 @@ TEST_F(Stored, ReadsTheSameInEveryForm) {
   EXPECT_EQ(totals.duration, expected.summary.end - kStart);
 }
 
+TEST_F(Stored, IsNotWholeWhenOnlyItsLastFrameIsCut) {
+  store(raw_log);
+  const std::string whole = shell.read("stored");
+  const Events events = Events::of(whole.substr(0, whole.size() - 100));
+  expect_a_start_of_the_log(events, 70);
+  EXPECT_THAT(events.summary.notes, ElementsAre(HasSubstr("cut short at byte")));
+}
+
 TEST_F(Stored, IsWholeAtItsSizeLimit) {
   store(raw_log);
   const auto limit = static_cast<Bytes>(shell.read("stored").size() / 2);

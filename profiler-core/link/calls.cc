@@ -47,7 +47,12 @@ void Calls::note_sync(LiveCall& call) {
   if (!std::exchange(call.syncs, true)) watch(call, call.submitted, WaitKind::submitted);
 }
 
-// Ends the time in which only its I/O was under way.
+void Calls::launch(LiveCall& call) {
+  if (call.row.asynchronous && !call.ended && !call.in_flight) {
+    watch(call, call.in_flight, WaitKind::async);
+  }
+}
+
 void Calls::land(LiveCall& call) {
   if (!call.in_flight) return;
   waiters_.withdraw(*call.in_flight);
@@ -69,7 +74,7 @@ void Calls::suspend(LiveCall& call) {
     write(call);
     return;
   }
-  watch(call, call.in_flight, WaitKind::async);
+  launch(call);
 }
 
 void Calls::end(LiveCall& call, std::int32_t result) {

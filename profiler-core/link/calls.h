@@ -18,6 +18,9 @@ class Calls {
   // Null if it began before the run.
   CallRef resume(Key async_id);
   void note_sync(LiveCall& call);
+  // From the one until the other, an asynchronous call's time goes to where its I/O is.
+  void launch(LiveCall& call);
+  void land(LiveCall& call);
   // A thread has stopped working on it.
   void suspend(LiveCall& call);
   // It is written out when it has ended and no thread works on it.
@@ -29,7 +32,6 @@ class Calls {
  private:
   TextId type_name(std::uint32_t type);
   void watch(LiveCall& call, WaiterRef& waiter, WaitKind kind);
-  void land(LiveCall& call);
   void write(LiveCall& call);
 
   Context& context_;

@@ -196,9 +196,23 @@ void Frames::wait(Thread& thread, WaitKind kind, const iopro_range& facts) {
   if (kind == WaitKind::folio_lock) {
     cache_ops_.found_locked(thread, facts.object, Range::of(facts.offset, facts.size));
   }
+  for (const CallRef& call : thread.calls) calls_.land(*call);
   WaiterRef waiter = roles_.begin_wait(thread, kind, facts);
   push(thread, FrameKind::wait, 0, waiter->layer);
   thread.waits.push_back(std::move(waiter));
+}
+
+void Frames::submit(Thread& thread) {
+  descend(thread, Layer::block);
+  LiveCall* call = thread.call();
+  if (call == nullptr || !call->row.asynchronous) return;
+  // The disk may be at work, or even done, before the submission returns.
+  const Frame& frame = thread.frames.back();
+  if (frame.is(FrameKind::fs, IOPRO_OP_DIRECT_READ) ||
+      frame.is(FrameKind::fs, IOPRO_OP_DIRECT_WRITE)) {
+    accountant_.ran(thread, context_.now);
+    calls_.launch(*call);
+  }
 }
 
 void Frames::subject(Thread& thread, std::uint8_t role, const iopro_subject& facts) {

@@ -39,6 +39,7 @@ class Frames {
   // Their ends will never be seen.
   void abandon(Thread& thread);
 
+  void submit(Thread& thread);
   // The thread has gone into the block layer or a driver, or with nothing, come back.
   void descend(Thread& thread, std::optional<Layer> layer) {
     if (thread.below == layer) return;

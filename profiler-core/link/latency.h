@@ -11,7 +11,7 @@ class Accountant {
 
   // The call ran in `layer` until then.
   void ran(LiveCall& call, Layer layer, Nanos until) {
-    if (until <= call.accounted || call.ended) return;
+    if (until <= call.accounted || call.ended || call.in_flight) return;
     call.row.latency.layers[raw(layer)] += until - call.accounted;
     if ((context_.wants & kWantPhases) != 0) {
       context_.sink.phase({call.row.id, call.accounted, until, layer});

@@ -173,7 +173,7 @@ void Linker::thread_event(Thread& thread, const Event& event) {
       frames_.descend(thread, {});
       return parts_.journal_part(thread, event);
     case IOPRO_EV_BIO:
-      frames_.descend(thread, Layer::block);
+      frames_.submit(thread);
       return parts_.submit(&thread, event);
     case IOPRO_EV_REQUEST:
       return parts_.request(&thread, event);

@@ -26,7 +26,7 @@ struct LiveCall {
   // A sync depends on each request that it submits, even one that ends before it waits.
   WaiterRef submitted;
   std::vector<RequestId> awaited;
-  WaiterRef in_flight;  // while an asynchronous call has none
+  WaiterRef in_flight;  // while an asynchronous call's time is that of its I/O
 
   void clear() { *this = {}; }
 };

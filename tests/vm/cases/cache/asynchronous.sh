@@ -19,8 +19,8 @@ on_host() {
   expect "operations" "307|fio|direct|4096|4096" \
     "SELECT count(DISTINCT s.id), c.comm, via, s.size, s.result $calls GROUP BY 2, 3, 4, 5"
   expect_none "each outlasts its request" "SELECT s.* $calls AND (s.end_ns >= r.end_ns) IS NOT TRUE"
-  expect_between "mean time in the device, which takes 10 ms" 9000000 1000000000 \
-    "SELECT sum(device_ns) / count(*) $calls"
+  expect_between "the least time in the device, which takes 10 ms" 9000000 1000000000 \
+    "SELECT min(device_ns) $calls"
   expect_between "the slowest" 10000000 "$(fio_figure "$direction.lat_ns.max") * 101 / 100" \
     "SELECT max(total_ns) $calls"
   expect_between "the mean" 10000000 "$(fio_figure "$direction.lat_ns.mean" | cut -d. -f1) * 101 / 100" \

@@ -10,7 +10,7 @@ in_guest() {
 on_host() {
   expect "completions" "4096|polling|17 8192|interrupt|19" "
     SELECT size, completion, count(*) FROM commands WHERE type = 'read' GROUP BY 1, 2 ORDER BY 1"
-  expect "polled reads with time in the device" 17 "
+  expect "reads with time in the device" 36 "
     SELECT count(*) FROM loaded JOIN latency USING (syscall_id)
-    WHERE bytes = 4096 AND device_ns > 0"
+    WHERE via = 'direct' AND device_ns > 0"
 }

@@ -21,6 +21,7 @@ verify_data() {
     --name=polled --filename="$MNT/polled" --ioengine=io_uring --iodepth=4 --direct=1 --hipri \
     --name=stacked --filename=/dev/mapper/stacked --ioengine=libaio --iodepth=8 --direct=1 \
     --name=loop --filename="$loop" --fsync=8 \
+    --name=scsi --filename="$SCSI" --direct=1 \
     --name=mmc --filename="$MMC" --direct=1
 }
 
@@ -78,11 +79,16 @@ under_churn() {
   umount "$2"
 }
 
+# Not a SCSI disk: with NVMe present, removing one trips lockdep on the kernel's own order of
+# limits_lock and the queue's freeze.
 remove_disk() {
-  local disks=("$scsi_host"/target*/*/block/*)
-  under_churn "/dev/${disks[0]##*/}" /mnt/removed write_to "${disks[0]}/device/delete" 1
-  write_to "$scsi_host/scsi_host/${scsi_host##*/}/scan" '0 0 0'
-  wait_until compgen -G "$scsi_host/target*/*/block/*/queue/scheduler" >/dev/null
+  local disk=/sys/kernel/config/nullb/removed setting
+  mkdir "$disk"
+  for setting in size=32 memory_backed=1 submit_queues=2 irqmode=2 power=1; do
+    write_to "$disk/${setting%=*}" "${setting#*=}"
+  done
+  under_churn /dev/removed /mnt/removed write_to "$disk/power" 0
+  rmdir "$disk"
 }
 
 fail_io() {
@@ -134,7 +140,7 @@ build_the_stage() {
   loop=$(losetup --find --show "$MNT/image")
   defer losetup --detach "$loop"
   mapped_disk stacked "0 8192 crypt aes-xts-plain64 $(printf %064d 1) 0 $UFS 0"
-  scsi_host=$(readlink -f "/sys/block/${SCSI##*/}/device/../..")
+  mountpoint -q /sys/kernel/config || mount -t configfs configfs /sys/kernel/config
   for setting in probability=30 times=-1 verbose=0; do
     set_for_now "/sys/kernel/debug/fail_make_request/${setting%=*}" "${setting#*=}"
   done

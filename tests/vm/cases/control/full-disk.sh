@@ -8,18 +8,18 @@ in_guest() {
   mount -t tmpfs -o size=64k small /mnt/small
   defer umount /mnt/small
   before_record
-  must_fail 'No space left on device.*cat /dev/iopro' iopro record -o /mnt/small/run.iopro -b 8 -- \
-    dd if="$NULL" of=/dev/null bs=512 count=7001 iflag=direct status=none
+  must_fail 'No space left on device.*cat /dev/iopro' iopro record -o /mnt/small/run.iopro -b 16 -- \
+    dd if="$NULL" of=/dev/null bs=512 count=24001 iflag=direct status=none
   after_record
   cp /mnt/small/run.iopro .
   cat /dev/iopro >whole.iopro
 }
 
 on_host() {
-  expect_between "reads" 1000 7000 "SELECT count(*) FROM requests"
+  expect_between "reads" 1000 24000 "SELECT count(*) FROM requests"
   expect_some "a note on the damage" \
     "SELECT 1 FROM trace_info WHERE name = 'note' AND value GLOB '*cut short at byte*'"
   expect_no_wrong_link
   iopro export whole.iopro -o run.db
-  expect "reads in the kernel's copy" 7001 "SELECT count(*) FROM requests"
+  expect "reads in the kernel's copy" 24001 "SELECT count(*) FROM requests"
 }

@@ -151,6 +151,12 @@ LiveRequest* Requests::join(const Event& event) {
         {.actor = bio->row.submitter, .extent = joined, .bio = bio->row.id});
     return request;
   }
+  if (event.arg == IOPRO_JOIN_UNSEEN) {
+    const Bytes bytes = other_key;
+    append(request->own_pieces, {.bytes = bytes});
+    request->row.extent.size += bytes;
+    return request;
+  }
   LiveRequest* other = find(other_key);
   if (other == nullptr || other == request) return nullptr;
   if (event.arg == IOPRO_JOIN_FLUSH) {

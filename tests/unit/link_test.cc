@@ -298,6 +298,19 @@ TEST_F(Linking, ALostCompletionIsNotTakenFromALaterRequestOfTheSameSector) {
   EXPECT_EQ(rows.summary.stat("unfinished_requests"), 1);
 }
 
+TEST_F(Linking, BytesThatJoinARequestUnseenCountAsUnknown) {
+  write(kAlice, 0, 4096);
+  declare_writeback(0, 4096);
+  submit(1, 4096, kReqWrite);
+  step(IOPRO_EV_BIO_REQUEST, 1);
+  log.add(IOPRO_EV_JOIN, IOPRO_JOIN_UNSEEN, iopro_pair{1, 8192});
+  run_request(1);
+  link();
+  ASSERT_EQ(rows.requests.size(), 1);
+  EXPECT_EQ(rows.requests[0].extent.size, 4096 + 8192);
+  EXPECT_EQ(rows.summary.stat("bytes_unknown"), 8192);
+}
+
 TEST_F(Linking, RenamingAFolderChangesThePathsOfLaterCallsOnly) {
   write(kAlice, 0, 1);
   log.after(10).add(IOPRO_EV_NAME, 0, iopro_name{0, 2, 1}, "old");

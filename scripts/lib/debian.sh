@@ -10,7 +10,7 @@ debian_mirror() {
            print $1 }'
 }
 
-# unpack_debian SUITE PACKAGE.. FOLDER
+# unpack_debian SUITE PACKAGE.. FOLDER: also notes each one's version in FOLDER/PACKAGE.version.
 unpack_debian() (
   local suite=$1 packages=("${@:2:$#-2}") folder=${!#} mirror archive
   say "fetching ${packages[*]} from $suite"
@@ -24,6 +24,9 @@ unpack_debian() (
     -o Dir::State::status=/dev/null -o Acquire::Retries=3)
   "${apt[@]}" update >&2
   "${apt[@]}" download "${packages[@]}" >&2
-  for archive in *.deb; do dpkg-deb --extract "$archive" "$folder"; done
+  for archive in *.deb; do
+    dpkg-deb --extract "$archive" "$folder"
+    dpkg-deb --field "$archive" Version >"$folder/${archive%%_*}.version"
+  done
   cd .. && rm -rf apt
 )

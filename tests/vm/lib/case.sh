@@ -1,16 +1,20 @@
 # shellcheck shell=bash disable=SC2034
 # What the host and the guest both know about a case. Paths start at the project's root.
 
-readonly RESULTS=out/tests
-# Every guest has these disks, in this order, under these names.
+# The kernel under test, which tests/vm/run chooses.
+readonly KERNEL=${IOPRO_TEST_KERNEL:?} ARCH=${IOPRO_TEST_ARCH:?} RESULTS=${IOPRO_TEST_RESULTS:?}
+# Every guest has these disks, in this order, under these names. A case may ask for the last.
 readonly DISK_KINDS=(nvme nvme scsi ufs mmc virtio null)
-readonly DISK_NAMES=(NVME NVME2 SCSI UFS MMC VIRTIO NULL)
+readonly DISK_NAMES=(NVME NVME2 SCSI UFS MMC VIRTIO NULL PMEM)
 
 case_file() { echo "tests/vm/cases/${1%@*}.sh"; }
 
+linux_at_least() { ((${KERNEL%.*} * 1000 + ${KERNEL#*.} >= ${1%.*} * 1000 + ${1#*.})); }
+
 # load_case NAME[@VARIANT]: the defaults, and then the case's own settings and functions.
 load_case() {
-  VARIANT='' VARIANTS=() FLAVOUR=default CPUS=2 MEMORY=2048 APPEND='' TIMEOUT=180
+  VARIANT='' VARIANTS=() FLAVOUR=$IOPRO_TEST_FLAVOUR CPUS=2 MEMORY=2048 APPEND='' TIMEOUT=180
+  WITH_PMEM=no NEEDS_LINUX=0.0 NEEDS_ARCH=$ARCH
   # Sum 2 needs a recording without gaps. Named causes also need a file system that declares them.
   GAPS=no NAMED=yes
   [[ $1 != *@* ]] || VARIANT=${1#*@}

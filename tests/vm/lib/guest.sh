@@ -9,7 +9,7 @@ name_disks() {
   for index in "${!DISK_NAMES[@]}"; do
     variable=DISK$((index + 1))
     ((index)) || variable=DISK
-    declare -g "${DISK_NAMES[index]}=${!variable}"
+    declare -g "${DISK_NAMES[index]}=${!variable-}"
   done
 }
 name_disks

@@ -14,7 +14,7 @@ bool agrees_with_this_release(const iopro_log_header& header) {
   for (std::size_t type = 0; type < IOPRO_TYPES; ++type) {
     const EventType& known = kEventTypes[type];
     const std::size_t words = header.words[type];
-    if (known.name.empty()) continue;
+    if (known.name.empty() || lacks_type(header, type)) continue;
     if (known.variable != (words == IOPRO_VARIABLE) || words * kWordBytes < known.bytes) {
       return false;
     }

@@ -59,7 +59,15 @@ inline constexpr std::array<EventType, IOPRO_TYPES> kEventTypes = [] {
   return types;
 }();
 
-constexpr bool belongs_to_thread(std::uint8_t type) { return type <= IOPRO_EV_MARK; }
+constexpr bool belongs_to_thread(std::uint8_t type) {
+  return type <= IOPRO_EV_MARK || type == IOPRO_EV_ITEM || type == IOPRO_EV_ITEM_PART ||
+         type == IOPRO_EV_ADDRESS;
+}
+
+// Whether the type is newer than the kernel that wrote the log.
+constexpr bool lacks_type(const iopro_log_header& header, std::size_t type) {
+  return type > IOPRO_EV_GONE && header.words[type] == 0 && kEventTypes[type].bytes > 0;
+}
 
 // The lengths of events, by a log's own table.
 class EventLengths {
@@ -67,6 +75,7 @@ class EventLengths {
   EventLengths() = default;
   explicit EventLengths(const iopro_log_header& header) {
     std::memcpy(words_.data(), header.words, words_.size());
+    for (std::size_t type = 1; type < IOPRO_TYPES; ++type) valid_[type] = !lacks_type(header, type);
   }
 
   std::uint8_t words(std::uint8_t type) const { return words_[type]; }
@@ -89,11 +98,12 @@ class EventLengths {
       if (bytes < kWordBytes || bytes < kEventTypes[type].bytes) return 0;
     }
     const std::size_t length = of(type, rest.data());
-    return type != 0 && length <= rest.size() ? length : 0;
+    return valid_[type] && length <= rest.size() ? length : 0;
   }
 
  private:
   std::array<std::uint8_t, IOPRO_TYPES> words_{};
+  std::array<bool, IOPRO_TYPES> valid_{};
 };
 
 }  // namespace iopro

@@ -110,9 +110,9 @@ struct iopro_chunk {
 };
 
 /*
- * Every event type: name, number, payload. Those up to IOPRO_EV_MARK belong to
- * the thread of the chunk's last SWITCH. The others may come from any context,
- * and are tied to the rest by their IDs alone.
+ * Every event type: name, number, payload. Those up to IOPRO_EV_MARK, and those
+ * marked "t", belong to the thread of the chunk's last SWITCH. The others may
+ * come from any context, and are tied to the rest by their IDs alone.
  *
  * A thread has a stack of frames. Each type marked "+" opens one; IO_CALL opens
  * two, the call and its VFS operation. LEAVE and RETURN close them.
@@ -170,7 +170,12 @@ struct iopro_chunk {
 	FIXED(INODE,		50, iopro_inode)    /* arg: iopro_inode_flags */\
 	VARIABLE(DEVICE,	51, iopro_device)  /* arg: iopro_device_flags */\
 	FIXED(DEVICE_UNDER,	52, iopro_pair)		/* upper, lower */	\
-	FIXED(GONE,		53, iopro_id)		/* arg: iopro_gone */
+	FIXED(GONE,		53, iopro_id)		/* arg: iopro_gone */	\
+	FIXED(ITEM,		54, iopro_item) /* t; arg: iopro_item_action */	\
+	FIXED(ITEM_PART,	55, iopro_item_part) /* t; arg: iopro_detail */	\
+	FIXED(CONVERTING,	56, iopro_id)	/* a bio: a CONVERT follows it */\
+	FIXED(ADDRESS,		57, iopro_offset) /* t; of a DAX operation */	\
+	FIXED(HANDOFF,		58, iopro_handoff) /* arg: iopro_handoff_step */
 
 #define IOPRO_EVENT_NUMBER(name, number, ...) IOPRO_EV_##name = (number),
 enum iopro_event_type {
@@ -193,7 +198,7 @@ struct iopro_result {
 	__s32 result;
 };
 
-/* APPEND: where the innermost write really lands. */
+/* APPEND: where the innermost write really lands. ADDRESS: in physical memory. */
 struct iopro_offset {
 	__u64 value;
 };
@@ -289,7 +294,9 @@ struct iopro_io_call {
 	OP(READDIR, readdir) OP(LOOKUP, lookup) OP(COPY, copy)			\
 	OP(FAULT, fault) OP(MKWRITE, mkwrite) OP(WRITEPAGES, writepages)	\
 	OP(EVICT, evict) OP(DIRECT_READ, direct_read)				\
-	OP(DIRECT_WRITE, direct_write)
+	OP(DIRECT_WRITE, direct_write) OP(DAX_READ, dax_read)			\
+	OP(DAX_WRITE, dax_write) OP(DAX_ZERO, dax_zero)				\
+	OP(DAX_FLUSH, dax_flush) OP(DAX_MAP, dax_map) OP(SERVE, serve)
 
 #define IOPRO_OP_NAME(name, text) IOPRO_OP_##name,
 enum iopro_op {
@@ -310,6 +317,7 @@ enum iopro_dirty {
 	IOPRO_DIRTY_COPY,
 	IOPRO_DIRTY_FAULT,	/* made writable: the whole folio */
 	IOPRO_DIRTY_OTHER,	/* zeroed, or the target of a direct read */
+	IOPRO_DIRTY_REWRITE,	/* a clean page is to be written; void if it has writers */
 };
 
 /* ---- Work for others, and waits. The comments say what the range holds. ---- */
@@ -324,6 +332,13 @@ enum iopro_work {
 	IOPRO_WORK_FAST_COMMIT,		/* journal, transaction */
 	IOPRO_WORK_CHECKPOINT,		/* journal */
 	IOPRO_WORK_KERNEL,		/* iopro_detail of lazy init; 0 for reclaim, resync */
+	IOPRO_WORK_LOG,			/* journal, checkpoint of XFS; ITEM_COMMITTED ends that */
+	IOPRO_WORK_WHOLE_CHECKPOINT,	/* journal, checkpoint of f2fs, which ends with it */
+	IOPRO_WORK_COLLECT,		/* journal: garbage collection */
+	IOPRO_WORK_FLUSH,		/* journal: one flush for the ITEM_FLUSHING items */
+	IOPRO_WORK_ITEM,		/* an item's device, number and inode: takes its changers */
+	IOPRO_WORK_ITEM_AHEAD,		/* the same, but leaves them for its write */
+	IOPRO_WORK_REPACK,		/* inode, dirty range that goes on in another form */
 };
 
 enum iopro_wait {
@@ -343,6 +358,11 @@ enum iopro_wait {
 	IOPRO_WAIT_FROZEN_QUEUE,	/* disk */
 	IOPRO_WAIT_BIO,			/* bio */
 	IOPRO_WAIT_REQUEST,		/* request */
+	IOPRO_WAIT_LOG_FORCE,		/* journal, the last checkpoint that it asks for, 1 */
+	IOPRO_WAIT_CHECKPOINT,		/* journal, 0, 1 if it asks for one */
+	IOPRO_WAIT_COLLECTION,		/* journal */
+	IOPRO_WAIT_FLUSH,		/* journal */
+	IOPRO_WAIT_DAEMON,		/* handoff */
 };
 
 /* ---- Metadata and journals. A journal is named by its file system's device. ---- */
@@ -356,7 +376,14 @@ enum iopro_wait {
 	DETAIL(QUOTA, "quota") DETAIL(FILE_DATA, "file data")			\
 	DETAIL(DESCRIPTOR, "descriptor block") DETAIL(REVOKE, "revoke block")	\
 	DETAIL(COMMIT, "commit block") DETAIL(FAST_COMMIT, "fast commit")	\
-	DETAIL(JOURNAL_SUPERBLOCK, "journal superblock") DETAIL(SWAP, "swap")
+	DETAIL(JOURNAL_SUPERBLOCK, "journal superblock") DETAIL(SWAP, "swap")	\
+	DETAIL(INODE, "inode") DETAIL(NODE, "node")				\
+	DETAIL(NAT, "node address table") DETAIL(SIT, "segment table")		\
+	DETAIL(SUMMARY, "segment summary") DETAIL(PACK, "checkpoint pack")	\
+	DETAIL(LOG, "log") DETAIL(GROUP_HEADER, "group header")			\
+	DETAIL(FREE_SPACE_TREE, "free space tree")				\
+	DETAIL(INODE_TREE, "inode tree") DETAIL(RMAP_TREE, "reverse map")	\
+	DETAIL(REFCOUNT_TREE, "refcount tree")
 
 #define IOPRO_DETAIL_NAME(name, text) IOPRO_DETAIL_##name,
 enum iopro_detail {
@@ -380,6 +407,56 @@ struct iopro_transaction {
 	__u32 transaction;
 };
 
+/*
+ * An item is something that f2fs or XFS changes now and writes later: page
+ * @number of @inode, or with no inode whatever @number means on @device.
+ */
+struct iopro_item {
+	__u32 device;
+	__u32 inode;
+	__u64 number;
+	__u32 value;
+};
+
+/* The comments say what @value holds. The running checkpoint of f2fs is 0. */
+enum iopro_item_action {
+	IOPRO_ITEM_CHANGED,	/* the checkpoint that the change belongs to */
+	IOPRO_ITEM_NOTED,	/* changed, but in no checkpoint */
+	IOPRO_ITEM_FORGOTTEN,	/* it will not be written */
+	IOPRO_ITEM_JOINED,	/* a checkpoint, which a change with no item belongs to */
+	IOPRO_ITEM_FILLED,	/* bytes that the thread put into log buffer @number */
+	IOPRO_ITEM_COMMITTED,	/* a checkpoint that is now on the disk */
+	IOPRO_ITEM_FLUSHING,	/* the next IOPRO_WORK_FLUSH is for its changers */
+};
+
+enum iopro_item_use {
+	IOPRO_USE_READ,
+	IOPRO_USE_READAHEAD,
+	IOPRO_USE_WRITE,
+	IOPRO_USE_WRITE_HOME,	/* after its changes were logged */
+	IOPRO_USE_WRITE_SHARED,	/* for all in the running checkpoint */
+	IOPRO_USE_WRITE_LOG,	/* a log buffer */
+};
+
+/* A part of a bio. @item.value is an iopro_item_use. */
+struct iopro_item_part {
+	__u32 bio;
+	__u32 size;
+	struct iopro_item item;
+};
+
+/* A FUSE request. SENT belongs to its thread. @id is 0 if SENT was not recorded. */
+struct iopro_handoff {
+	__u32 id;
+	__u32 tid;
+};
+
+enum iopro_handoff_step {
+	IOPRO_HANDOFF_SENT,
+	IOPRO_HANDOFF_TAKEN,
+	IOPRO_HANDOFF_ANSWERED,
+};
+
 /* ---- Bios. Whoever fills one declares its parts, in order, before BIO. ---- */
 
 enum iopro_part {
@@ -388,6 +465,7 @@ enum iopro_part {
 	IOPRO_PART_WRITEBACK,	/* declared while the folio or buffer is locked */
 	IOPRO_PART_ZEROS,	/* padding or zeroing for the thread's call; inode may be 0 */
 	IOPRO_PART_SWAP,	/* no inode */
+	IOPRO_PART_MOVED,	/* by the thread, past the file's cache */
 };
 
 struct iopro_file_part {

@@ -4,6 +4,7 @@
 #define _IOPRO_BLOCKS_H
 
 #include <linux/blkdev.h>
+#include <linux/iopro/compat.h>
 #include <linux/pagemap.h>
 #include <linux/swap.h>
 #include <linux/swapops.h>
@@ -11,7 +12,7 @@
 /* The cache of a mounted device holds metadata; that of any other is a raw file's. */
 static inline bool iopro_is_mounted(const struct block_device *bdev)
 {
-	return READ_ONCE(bdev->bd_holder_ops) == &fs_holder_ops;
+	return iopro_held_by_file_system(bdev);
 }
 
 /* Swap has no inode. This names a slot, so that a wait can be matched with its bio. */

@@ -16,7 +16,8 @@ static u64 buffer_sector(const struct buffer_head *bh)
 
 static bool in_device_cache(const struct buffer_head *bh)
 {
-	return bh->b_bdev && READ_ONCE(bh->b_folio->mapping) == bh->b_bdev->bd_mapping;
+	return bh->b_bdev &&
+	       READ_ONCE(iopro_buffer_folio(bh)->mapping) == iopro_device_cache(bh->b_bdev);
 }
 
 static bool is_metadata(const struct buffer_head *bh)
@@ -39,6 +40,7 @@ void __iopro_buffer_part(struct bio *bio, struct buffer_head *bh)
 	bool write = op_is_write(bio_op(bio));
 	u32 size = bio->bi_iter.bi_size, id;
 	struct address_space *mapping;
+	struct folio *folio;
 
 	if (!in_task() || !iopro_announce_device(bio->bi_bdev))
 		return;
@@ -57,10 +59,11 @@ void __iopro_buffer_part(struct bio *bio, struct buffer_head *bh)
 	if (!bh->b_this_page)
 		return;
 	rcu_read_lock();
-	mapping = folio_mapping(bh->b_folio);
+	folio = iopro_buffer_folio(bh);
+	mapping = folio_mapping(folio);
 	if (mapping && mapping->host)
 		__iopro_file_part(write ? IOPRO_PART_WRITEBACK : IOPRO_PART_READ, bio,
-				  mapping->host, folio_pos(bh->b_folio) + bh_offset(bh), size);
+				  mapping->host, folio_pos(folio) + bh_offset(bh), size);
 	rcu_read_unlock();
 }
 

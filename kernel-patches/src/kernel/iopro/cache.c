@@ -182,7 +182,7 @@ EXPORT_SYMBOL_GPL(__iopro_drop);
 static iopro_frame_t wait_for_swap(struct folio *folio, enum iopro_wait wait)
 {
 #ifdef CONFIG_SWAP
-	swp_entry_t entry = folio->swap;
+	swp_entry_t entry = iopro_swap_entry(folio);
 	struct swap_info_struct *area = swp_swap_info(entry);
 	struct block_device *bdev = area ? READ_ONCE(area->bdev) : NULL;
 

@@ -43,7 +43,7 @@ bool iopro_inode_is_recorded(struct inode *inode)
 static bool is_recorded_as(struct inode *inode, struct dentry *name)
 {
 	if (name && is_overlay(inode->i_sb) && d_is_reg(name))
-		inode = d_inode(d_real(name, D_REAL_METADATA));
+		inode = d_inode(iopro_real_name(name));
 	return iopro_inode_is_recorded(inode);
 }
 

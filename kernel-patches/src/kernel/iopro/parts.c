@@ -98,8 +98,8 @@ void __iopro_swap_part(struct bio *bio, struct folio *folio)
 	if (!iopro_announce_device(bio->bi_bdev))
 		return;
 	id = iopro_bio_id(bio);
-	iopro_emit_thread(FILE_PART, IOPRO_PART_SWAP, id, 0, iopro_swap_offset(folio->swap),
-			  bio->bi_iter.bi_size);
+	iopro_emit_thread(FILE_PART, IOPRO_PART_SWAP, id, 0,
+			  iopro_swap_offset(iopro_swap_entry(folio)), bio->bi_iter.bi_size);
 }
 
 iopro_frame_t __iopro_wait_direct(struct inode *inode)

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Requests, from their first bio to their end, and the waits on the way to one. */
 
-#include <linux/bio-integrity.h>
 #include <linux/export.h>
 #include <linux/iopro/block.h>
 
@@ -69,7 +68,7 @@ void __iopro_request_from_bio(struct request *rq, const struct bio *bio)
 	local_irq_disable();
 	iopro_reserve(&w);
 	/* One that needs a flush first waits for that, and not in the plug. */
-	if (plug && !plug->rq_count && !(bio->bi_opf & REQ_PREFLUSH))
+	if (plug && !plug->rq_count && !(bio->bi_opf & IOPRO_REQ_NOT_PLUGGED))
 		iopro_put(&w, BIO_REQUEST, IOPRO_REQUEST_PLUGS)->id = rq->iopro.id;
 	else
 		iopro_put(&w, BIO_REQUEST, 0)->id = rq->iopro.id;
@@ -93,7 +92,7 @@ void __iopro_request_flush(struct request *flush, struct list_head *waiters)
 {
 	struct request *waiter;
 
-	list_for_each_entry(waiter, waiters, queuelist) {
+	list_for_each_entry(waiter, waiters, IOPRO_FLUSH_LINK) {
 		if (!adopt(waiter))
 			continue;
 		if (!iopro_request_is_open(flush))
@@ -189,7 +188,7 @@ static noinline void complete_unusual_request(struct request *rq, blk_status_t s
 static __always_inline bool ends_its_bio(const struct request *rq, struct bio *bio)
 {
 	return bio && !bio->bi_next && bio->bi_iopro.flags == rq->iopro.flags &&
-	       !bio->bi_status && !bio_flagged(bio, BIO_CHAIN) && !bio_integrity(bio);
+	       !bio->bi_status && !bio_flagged(bio, BIO_CHAIN) && !iopro_bio_has_integrity(bio);
 }
 
 void __iopro_request_complete(struct request *rq, blk_status_t status, unsigned int bytes)

@@ -126,6 +126,12 @@ static inline enum iopro_completion iopro_ufs_completion(const struct request *r
 	iopro_command_done(rq, IOPRO_DRIVER_VIRTIO, completion, status)
 #define iopro_null_done(rq, completion, status) \
 	iopro_command_done(rq, IOPRO_DRIVER_NULL, completion, (__force u32)(status))
+/* For the versions whose null_blk can also work on bios, with no request. */
+#define iopro_null_command_done(cmd, completion)				\
+	do {									\
+		if (iopro_on(DRIVER) && (cmd)->nq->dev->queue_mode == NULL_Q_MQ)	\
+			iopro_null_done((cmd)->rq, completion, (cmd)->error);	\
+	} while (0)
 #define iopro_mmc_done(rq, completion, error) \
 	iopro_command_done(rq, IOPRO_DRIVER_MMC, completion, -(error))
 

@@ -7,6 +7,7 @@
 #define _LINUX_IOPRO_HOOK_H
 
 #include <linux/compiler.h>
+#include <linux/iopro/compat.h>
 #include <linux/iopro/types.h>
 #include <linux/jump_label.h>
 #include <linux/sched.h>

@@ -74,6 +74,8 @@ void __iopro_inode_evicted(struct inode *inode);
 /* The range is what is cut off. */
 #define iopro_vfs_truncate(path, length) \
 	iopro_scope(ANY, __iopro_vfs_path(IOPRO_OP_TRUNCATE, path, length, IOPRO_NO_SIZE))
+#define iopro_vfs_open_truncate(path, length) \
+	iopro_open(ANY, __iopro_vfs_path(IOPRO_OP_TRUNCATE, path, length, IOPRO_NO_SIZE))
 #define iopro_vfs_name(op, dentry)	iopro_scope(ANY, __iopro_vfs_name(IOPRO_OP_##op, dentry))
 #define iopro_vfs_opened(file)		iopro_hook(ANY, __iopro_vfs_opened(file))
 #define iopro_vfs_append(iocb) \

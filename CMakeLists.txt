@@ -12,15 +12,27 @@ endif()
 string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 
 option(BUILD_TESTING "Build the tests and benchmarks" ON)
+option(IOPRO_STATIC "Link statically" OFF)
 option(IOPRO_WERROR "Treat warnings as errors" OFF)
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
                     $<$<BOOL:${IOPRO_WERROR}>:-Werror>)
 
-find_package(absl REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(PkgConfig REQUIRED)
+if(IOPRO_STATIC)
+  set(CMAKE_FIND_LIBRARY_SUFFIXES .a)
+  add_link_options(-static)
+  # Debian's CMake files name only the shared libraries, and it has no static fmt.
+  pkg_check_modules(absl REQUIRED IMPORTED_TARGET absl_btree absl_flat_hash_map absl_flat_hash_set
+                    absl_inlined_vector)
+  set(base_libraries PkgConfig::absl fmt::fmt-header-only)
+else()
+  find_package(absl REQUIRED)
+  set(base_libraries absl::btree absl::flat_hash_map absl::flat_hash_set absl::inlined_vector
+                     fmt::fmt)
+endif()
 find_package(SQLite3 REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(seccomp REQUIRED IMPORTED_TARGET libseccomp)
@@ -30,8 +42,7 @@ file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS profiler-core/*.cc)
 add_library(iopro-core STATIC ${core_sources})
 target_include_directories(iopro-core PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(iopro-core SYSTEM PUBLIC kernel-patches/src/include/uapi)
-target_link_libraries(iopro-core PUBLIC absl::btree absl::flat_hash_map absl::flat_hash_set
-                      absl::inlined_vector fmt::fmt PkgConfig::seccomp PkgConfig::zstd
+target_link_libraries(iopro-core PUBLIC ${base_libraries} PkgConfig::seccomp PkgConfig::zstd
                       Threads::Threads)
 
 file(GLOB_RECURSE exporter_sources CONFIGURE_DEPENDS exporters/*.cc vcd/*.cc)
@@ -68,4 +79,6 @@ if(BUILD_TESTING)
   add_subdirectory(benchmarks/recorder)
   add_subdirectory(benchmarks/log)
   add_subdirectory(benchmarks/export)
+elseif(CMAKE_CROSSCOMPILING)
+  add_subdirectory(tests/vm EXCLUDE_FROM_ALL)
 endif()

@@ -10,23 +10,52 @@ debian_mirror() {
            print $1 }'
 }
 
-# unpack_debian SUITE PACKAGE.. FOLDER: also notes each one's version in FOLDER/PACKAGE.version.
+# unpack_debian [--with-dependencies] SUITE[/ARCH] PACKAGE.. FOLDER
+# No package's script is run. Each one's version is noted in FOLDER/PACKAGE.version.
 unpack_debian() (
-  local suite=$1 packages=("${@:2:$#-2}") folder=${!#} mirror archive
-  say "fetching ${packages[*]} from $suite"
+  local fetch=(download)
+  [[ $1 != --with-dependencies ]] || { fetch=(install --download-only --no-install-recommends) && shift; }
+  local suite=${1%/*} arch=amd64 packages=("${@:2:$#-2}") folder=${!#} mirror archive
+  [[ $1 != */* ]] || arch=${1#*/}
+  say "fetching ${packages[*]} from $1"
   mirror=$(debian_mirror)
   [[ -n $mirror ]] || die "apt's sources name no mirror of Debian 12"
-  mkdir -p "$folder/apt/lists/partial"
+  mkdir -p "$folder"/apt/{lists/,}partial
   cd "$folder/apt" || exit
-  echo "deb $mirror $suite main" >sources.list
+  echo "deb [arch=$arch] $mirror $suite main" >sources.list
+  touch status
   local apt=(apt-get -qq -o "Dir::Etc::sourcelist=$PWD/sources.list" -o Dir::Etc::sourceparts=-
-    -o "Dir::State::lists=$PWD/lists" -o "Dir::Cache=$PWD" -o "APT::Sandbox::User=$(id -un)"
-    -o Dir::State::status=/dev/null -o Acquire::Retries=3)
+    -o "Dir::State::lists=$PWD/lists" -o "Dir::Cache=$PWD" -o "Dir::Cache::archives=$PWD"
+    -o "Dir::State::status=$PWD/status" -o "Dir::State::extended_states=$PWD/marks"
+    -o "APT::Architecture=$arch" -o "APT::Architectures=$arch"
+    -o "APT::Sandbox::User=$(id -un)" -o Acquire::Retries=3)
   "${apt[@]}" update >&2
-  "${apt[@]}" download "${packages[@]}" >&2
+  "${apt[@]}" "${fetch[@]}" "${packages[@]}" >&2
   for archive in *.deb; do
     dpkg-deb --extract "$archive" "$folder"
     dpkg-deb --field "$archive" Version >"$folder/${archive%%_*}.version"
   done
   cd .. && rm -rf apt
 )
+
+# unpacked_group GROUP COMMAND..: prints the folder that `COMMAND.. PACKAGE.. FOLDER` has made
+# of a group of scripts/packages.
+unpacked_group() {
+  local packages folder
+  packages=$("$ROOT/scripts/packages" --list "$1")
+  folder=$CACHE/$1-$(content_key <<<"$packages")
+  # shellcheck disable=SC2086 # a list of names
+  make_once "$folder" "${@:2}" $packages
+  echo "$folder"
+}
+
+# make_arm64_root PACKAGE.. FOLDER: does the little of the packages' scripts that a guest needs.
+make_arm64_root() {
+  local system=${!#}
+  unpack_debian --with-dependencies bookworm/arm64 "$@"
+  rm "$system"/*.version
+  cp "$system/usr/share/base-passwd/passwd.master" "$system/etc/passwd"
+  cp "$system/usr/share/base-passwd/group.master" "$system/etc/group"
+  ln -s mawk "$system/usr/bin/awk"
+  ln -s /proc/self/mounts "$system/etc/mtab"
+}

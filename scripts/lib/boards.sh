@@ -1,0 +1,41 @@
+# shellcheck shell=bash disable=SC2034,SC2154 # the variables are scripts/vm's
+# The machines that scripts/vm emulates. board_ARCH sets $qemu and $cmdline, and says where the
+# guest's root, busybox and iopro come from.
+
+# A /dev/kvm without these flags is itself emulated, and no faster.
+has_kvm() { [[ -r /dev/kvm && -w /dev/kvm ]] && grep -qwE 'vmx|svm' /proc/cpuinfo; }
+
+# emulate CPU. With a thread for each CPU, one may go on running code that another has since
+# patched: the kernel then dies on a stale int3 when a static key is switched.
+emulate() {
+  qemu+=(-accel 'tcg,thread=single' -cpu "$1")
+  [[ -z $icount ]] || qemu+=(-icount 'shift=0,sleep=off')
+}
+
+board_x86_64() {
+  local folder=$CACHE/qemu-10-x86
+  make_once "$folder" unpack_debian bookworm-backports qemu-system-x86 qemu-system-data seabios
+  qemu=("$folder/usr/bin/qemu-system-x86_64" -L "$folder/usr/share/qemu"
+    -L "$folder/usr/share/seabios" -machine 'q35,sata=off,smbus=off,max-ram-below-4g=2G')
+  cmdline=console=ttyS0 guest_root=/ guest_busybox=$BUSYBOX/bin/busybox
+  iopro=${IOPRO_BINARY-} build_folder=$ROOT/build
+  if [[ -z $icount ]] && has_kvm; then
+    qemu+=(-accel kvm -cpu host)
+  else
+    # With fast strings, every byte that a `rep movsb` copies would count as an instruction.
+    emulate 'max,-erms,-fsrm'
+    # A busy host stalls emulated CPUs, which the kernel would take for broken clocks.
+    cmdline+=' tsc=reliable no_timer_check'
+  fi
+}
+
+board_arm64() {
+  local folder=$CACHE/qemu-10-arm
+  make_once "$folder" unpack_debian bookworm-backports qemu-system-arm
+  qemu=("$folder/usr/bin/qemu-system-aarch64" -machine virt)
+  guest_root=$(unpacked_group arm64-root make_arm64_root)
+  cmdline=console=ttyAMA0 guest_busybox=$guest_root/bin/busybox
+  iopro=${IOPRO_ARM64_BINARY-} build_folder=$ROOT/build/arm64
+  [[ ${IOPRO_BINARY-} != none ]] || iopro=none
+  emulate cortex-a57
+}

@@ -18,6 +18,17 @@
 #pragma GCC diagnostic ignored "-Wdeclaration-after-statement"
 #endif
 
+/* ---- Threads ---- */
+
+/* The compiler would keep current in a saved register across the whole system call. */
+#ifndef CONFIG_X86
+#define iopro_reread_current() current
+#elif IOPRO_LINUX_BEFORE(6, 2) || !IOPRO_LINUX_BEFORE(6, 15)
+#define iopro_reread_current() raw_cpu_read(current_task)
+#else
+#define iopro_reread_current() raw_cpu_read(pcpu_hot.current_task)
+#endif
+
 /* ---- Memory ---- */
 
 #if IOPRO_LINUX_BEFORE(6, 3)

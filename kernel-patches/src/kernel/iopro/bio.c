@@ -27,16 +27,16 @@ static __always_inline void put_bio(struct iopro_writer *w, struct bio *bio, u32
 	bio->bi_iopro.flags = iopro_run();
 
 	event->id = bio->bi_iopro.id;
-	event->device = bio->bi_bdev->bd_dev;
+	event->device = iopro_bio_device(bio)->bd_dev;
 	event->sector = bio->bi_iter.bi_sector;
 	event->size = bio->bi_iter.bi_size;
-	event->opf = (__force u32)bio->bi_opf;
+	event->opf = iopro_opf(bio->bi_opf);
 }
 
 static __always_inline u32 bio_event_flags(struct bio *bio)
 {
 	return (bio->bi_iopro.flags & IOPRO_IO_NEXT_DIRECT) |
-	       (bio_flagged(bio, BIO_REMAPPED) ? IOPRO_BIO_REMAPPED : 0);
+	       (iopro_bio_is_remapped(bio) ? IOPRO_BIO_REMAPPED : 0);
 }
 
 static noinline void submit_unusual_bio(struct bio *bio)
@@ -48,7 +48,7 @@ static noinline void submit_unusual_bio(struct bio *bio)
 	/* Nobody said which part of its source this clone stands for. */
 	if (flags & IOPRO_IO_CLONE)
 		iopro_bio_init(bio);
-	if (!iopro_announce_device(bio->bi_bdev))
+	if (!iopro_announce_device(iopro_bio_device(bio)))
 		return;
 
 	if (flags & IOPRO_IO_KERNEL)
@@ -65,8 +65,8 @@ void __iopro_bio_submit(struct bio *bio)
 	u32 flags = bio->bi_iopro.flags;
 	struct iopro_writer w;
 
-	if (unlikely(flags & ~IOPRO_IO_NEXT_DIRECT) || unlikely(bio_flagged(bio, BIO_REMAPPED)) ||
-	    unlikely(!iopro_is_current(READ_ONCE(bio->bi_bdev->bd_iopro.epoch))))
+	if (unlikely(flags & ~IOPRO_IO_NEXT_DIRECT) || unlikely(iopro_bio_is_remapped(bio)) ||
+	    unlikely(!iopro_is_current(READ_ONCE(iopro_bio_device(bio)->bd_iopro.epoch))))
 		return submit_unusual_bio(bio);
 
 	iopro_begin_thread_irq(&w);
@@ -78,7 +78,7 @@ bool iopro_bio_adopt(struct bio *bio)
 {
 	struct iopro_writer w;
 
-	if (!iopro_announce_device(bio->bi_bdev))
+	if (!iopro_announce_device(iopro_bio_device(bio)))
 		return false;
 	iopro_bio_init(bio);
 	iopro_begin(&w);
@@ -114,7 +114,7 @@ void __iopro_bio_zeros(struct bio *bio)
 {
 	u32 id;
 
-	if (!iopro_announce_device(bio->bi_bdev))
+	if (!iopro_announce_device(iopro_bio_device(bio)))
 		return;
 	id = iopro_bio_id(bio);
 	iopro_emit_thread(FILE_PART, IOPRO_PART_ZEROS, .bio = id, .size = bio->bi_iter.bi_size);

@@ -42,7 +42,7 @@ void __iopro_buffer_part(struct bio *bio, struct buffer_head *bh)
 	struct address_space *mapping;
 	struct folio *folio;
 
-	if (!in_task() || !iopro_announce_device(bio->bi_bdev))
+	if (!in_task() || !iopro_announce_device(iopro_bio_device(bio)))
 		return;
 	id = iopro_bio_id(bio);
 	if (write && bh->b_iopro.flags & IOPRO_BUFFER_JOURNAL) {

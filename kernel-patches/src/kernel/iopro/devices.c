@@ -38,13 +38,13 @@ void iopro_stack_add(struct gendisk *upper, struct block_device *lower)
 {
 	struct stacking *stacking = kmalloc(sizeof(*stacking), GFP_NOIO | __GFP_NOFAIL);
 
-	stacking->upper = upper->part0;
-	stacking->lower = lower;
+	stacking->upper = iopro_disk_device(upper);
+	stacking->lower = iopro_device(lower);
 	spin_lock(&stackings_lock);
 	list_add_tail_rcu(&stacking->list, &stackings);
 	spin_unlock(&stackings_lock);
-	forget_device(upper->part0);
-	forget_device(lower);
+	forget_device(iopro_disk_device(upper));
+	forget_device(iopro_device(lower));
 }
 EXPORT_SYMBOL_GPL(iopro_stack_add);
 
@@ -54,13 +54,14 @@ void iopro_stack_remove(struct gendisk *upper, struct block_device *lower)
 
 	spin_lock(&stackings_lock);
 	list_for_each_entry_safe(stacking, next, &stackings, list) {
-		if (stacking->upper == upper->part0 && (!lower || stacking->lower == lower)) {
+		if (stacking->upper == iopro_disk_device(upper) &&
+		    (!lower || stacking->lower == iopro_device(lower))) {
 			list_del_rcu(&stacking->list);
 			kfree_rcu(stacking, rcu);
 		}
 	}
 	spin_unlock(&stackings_lock);
-	forget_device(upper->part0);
+	forget_device(iopro_disk_device(upper));
 }
 EXPORT_SYMBOL_GPL(iopro_stack_remove);
 
@@ -113,6 +114,9 @@ bool iopro_device_is_recorded(struct block_device *bdev)
 	u32 epoch = READ_ONCE(iopro_epoch);
 	bool recorded;
 
+	bdev = iopro_device(bdev);
+	if (!bdev)
+		return false;
 	if (iopro_records_all_devices() || READ_ONCE(bdev->bd_iopro.epoch) == epoch)
 		return true;
 	if (READ_ONCE(bdev->bd_iopro.skipped_epoch) == epoch)
@@ -231,7 +235,8 @@ static void announce(struct block_device *bdev, u32 epoch, int depth)
 
 bool __iopro_announce_device(struct block_device *bdev)
 {
-	if (!iopro_device_is_recorded(bdev))
+	bdev = iopro_device(bdev);
+	if (!bdev || !iopro_device_is_recorded(bdev))
 		return false;
 	rcu_read_lock();
 	announce(bdev, READ_ONCE(iopro_epoch), MAX_STACK_DEPTH);

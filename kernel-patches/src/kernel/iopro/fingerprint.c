@@ -35,8 +35,7 @@ int iopro_fingerprint_set(bool on)
 
 	mutex_lock(&lock);
 	if (on && !md5_transform) {
-		/* The generic code is safe in any context. */
-		transform = crypto_alloc_shash("md5-generic", 0, 0);
+		transform = crypto_alloc_shash(IOPRO_MD5_DRIVER, 0, 0);
 		error = PTR_ERR_OR_ZERO(transform);
 		if (!error)
 			/* Pairs with the acquire in iopro_write_fingerprints(). */

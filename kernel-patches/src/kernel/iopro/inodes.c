@@ -54,8 +54,8 @@ static struct dentry *any_name(struct inode *inode)
 
 	if (!in_task() || !spin_trylock(&inode->i_lock))
 		return NULL;
-	if (!(inode->i_state & I_FREEING))
-		name = hlist_entry_safe(inode->i_dentry.first, struct dentry, d_u.d_alias);
+	if (!(iopro_inode_flags(inode) & I_FREEING))
+		name = hlist_entry_safe(inode->i_dentry.first, struct dentry, IOPRO_ALIAS_LINK);
 	spin_unlock(&inode->i_lock);
 	return name;
 }

@@ -23,6 +23,9 @@
 #include <linux/irqflags.h>
 #include <linux/percpu.h>
 
+#define IOPRO_RECORDER
+#include <linux/iopro/compat.h>
+
 /* ---- Events ---- */
 
 __iopro_cold u64 iopro_make_room(void);

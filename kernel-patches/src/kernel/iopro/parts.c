@@ -53,7 +53,7 @@ static noinline void add_part(enum iopro_part part, struct bio *bio, struct inod
 	u32 id;
 
 	if (S_ISBLK(inode->i_mode) && part == IOPRO_PART_READ && current->iopro.filling_directory) {
-		if (!iopro_announce_device(bio->bi_bdev))
+		if (!iopro_announce_device(iopro_bio_device(bio)))
 			return;
 		id = iopro_bio_id(bio);
 		iopro_emit_thread(META_PART, IOPRO_DETAIL_DIRECTORY, id, size);
@@ -95,7 +95,7 @@ void __iopro_swap_part(struct bio *bio, struct folio *folio)
 {
 	u32 id;
 
-	if (!iopro_announce_device(bio->bi_bdev))
+	if (!iopro_announce_device(iopro_bio_device(bio)))
 		return;
 	id = iopro_bio_id(bio);
 	iopro_emit_thread(FILE_PART, IOPRO_PART_SWAP, id, 0,

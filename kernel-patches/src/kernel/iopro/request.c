@@ -9,15 +9,15 @@
 
 static bool announce_disk(const struct request_queue *q)
 {
-	return q->disk && iopro_announce_device(q->disk->part0);
+	return q->disk && iopro_announce_device(iopro_disk_device(q->disk));
 }
 
 /* The device filter may name a partition, which only the bios know. */
 static bool announce_target(const struct request *rq)
 {
-	if (rq->q->disk && rq->bio && rq->bio->bi_bdev &&
-	    rq->bio->bi_bdev->bd_disk == rq->q->disk)
-		return iopro_announce_device(rq->bio->bi_bdev);
+	if (rq->q->disk && rq->bio && iopro_bio_device(rq->bio) &&
+	    iopro_bio_device(rq->bio)->bd_disk == rq->q->disk)
+		return iopro_announce_device(iopro_bio_device(rq->bio));
 	return announce_disk(rq->q);
 }
 
@@ -36,7 +36,7 @@ static void open_request(struct request *rq, u32 flags, u32 origin)
 		.disk = disk_devt(rq->q->disk),
 		.sector = blk_rq_pos(rq),
 		.size = blk_rq_bytes(rq),
-		.opf = (__force u32)rq->cmd_flags,
+		.opf = iopro_opf(rq->cmd_flags),
 		.origin = origin,
 	};
 	iopro_commit(&w);
@@ -136,7 +136,7 @@ EXPORT_SYMBOL_GPL(__iopro_request_insert);
 void __iopro_unplug(const struct request *first, unsigned int requests, bool on_sleep)
 {
 	while (unlikely(!iopro_request_is_open(first))) {
-		first = first->rq_next;
+		first = iopro_next_plugged(first);
 		if (!first)
 			return;
 	}

@@ -311,8 +311,11 @@ void __iopro_subject(enum iopro_subject_role role, struct vfsmount *mnt, struct 
 {
 	struct iopro_subject subject;
 
-	if (in_call() && !IS_ERR(dentry) && iopro_path_subject(&subject, mnt, dentry))
-		write_subject(role, &subject);
+	if (!in_call() || IS_ERR(dentry) || !iopro_path_subject(&subject, mnt, dentry))
+		return;
+	if (!mnt)
+		subject.mount = walked_mount(dentry);
+	write_subject(role, &subject);
 }
 
 /* A missing name was told at its step. Any other failure is told where the walk stopped. */

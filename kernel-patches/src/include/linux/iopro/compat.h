@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * All that differs between the supported versions of Linux, for the recorder
- * and its hooks alike. These are macros, so that only their users need the
- * headers behind them. A test names the release that made the change.
+ * and its hooks alike. A test names the first supported version that has a
+ * change, so a port to a version in between may have to move it.
  */
 #ifndef _LINUX_IOPRO_COMPAT_H
 #define _LINUX_IOPRO_COMPAT_H
@@ -11,10 +11,8 @@
 
 #define IOPRO_LINUX_BEFORE(major, minor) (LINUX_VERSION_CODE < KERNEL_VERSION(major, minor, 0))
 
-/* ---- The language ---- */
-
 /* Hooks that last to the end of a block are declarations, and stand among statements. */
-#if IOPRO_LINUX_BEFORE(6, 5)
+#if IOPRO_LINUX_BEFORE(6, 12)
 #pragma GCC diagnostic ignored "-Wdeclaration-after-statement"
 #endif
 
@@ -23,7 +21,7 @@
 /* The compiler would keep current in a saved register across the whole system call. */
 #ifndef CONFIG_X86
 #define iopro_reread_current() current
-#elif IOPRO_LINUX_BEFORE(6, 2) || !IOPRO_LINUX_BEFORE(6, 15)
+#elif IOPRO_LINUX_BEFORE(6, 12) || !IOPRO_LINUX_BEFORE(7, 3)
 #define iopro_reread_current() raw_cpu_read(current_task)
 #else
 #define iopro_reread_current() raw_cpu_read(pcpu_hot.current_task)
@@ -31,31 +29,102 @@
 
 /* ---- Memory ---- */
 
-#if IOPRO_LINUX_BEFORE(6, 3)
-#define iopro_buffer_folio(bh) page_folio((bh)->b_page)
+#if IOPRO_LINUX_BEFORE(6, 1)
+/* There are no folios yet: hooks take a head page, and each caller reads a page itself. */
+#define folio page
+#define iopro_buffer_folio(bh)	((bh)->b_page)
+#define iopro_swap_entry(page)	((swp_entry_t){ page_private(page) })
+#define iopro_fill_page(mapping, file, page, read) \
+	iopro_during(ANY, __iopro_cache_fill(mapping, file, page_offset(page), PAGE_SIZE), read)
+#elif IOPRO_LINUX_BEFORE(6, 12)
+#define iopro_buffer_folio(bh)	page_folio((bh)->b_page)
+#define iopro_swap_entry(folio)	((swp_entry_t){ page_private(&(folio)->page) })
 #else
-#define iopro_buffer_folio(bh) ((bh)->b_folio)
-#endif
-
-#if IOPRO_LINUX_BEFORE(6, 6)
-#define iopro_swap_entry(folio) ((swp_entry_t){ page_private(&(folio)->page) })
-#else
-#define iopro_swap_entry(folio) ((folio)->swap)
+#define iopro_buffer_folio(bh)	((bh)->b_folio)
+#define iopro_swap_entry(folio)	((folio)->swap)
 #endif
 
 /* ---- Files ---- */
 
 /* The name beneath an overlay's. Older kernels can tell only that of its data. */
-#if IOPRO_LINUX_BEFORE(6, 9)
+#if IOPRO_LINUX_BEFORE(6, 12)
 #define iopro_real_name(dentry) d_real(dentry, NULL)
 #else
 #define iopro_real_name(dentry) d_real(dentry, D_REAL_METADATA)
 #endif
 
+#if IOPRO_LINUX_BEFORE(7, 3)
+#define iopro_inode_flags(inode)	((inode)->i_state)
+#define IOPRO_ALIAS_LINK		d_u.d_alias
+#else
+#define iopro_inode_flags(inode)	inode_state_read(inode)
+#define IOPRO_ALIAS_LINK		d_alias
+
+/* Hooks that only this version needs. A new file is not zeroed. */
+#ifdef CONFIG_IOPRO
+#define iopro_file_init(file) ((file)->f_iopro = (struct iopro_file_state){})
+#else
+#define iopro_file_init(file) do { } while (0)
+#endif
+
+/* iopro_vfs_name() around one statement, where a goto would jump past it. */
+#define iopro_vfs_name_during(op, dentry, statement)	\
+	do {						\
+		iopro_vfs_name(op, dentry);		\
+		statement;				\
+	} while (0)
+
+/* @bio is submitted in place of @source, which never is. */
+#define iopro_bio_replace(bio, source) iopro_hook(BLOCK, (bio)->bi_iopro = (source)->bi_iopro)
+#endif
+
 /* ---- Block devices ---- */
 
-/* Older kernels do not say what a device's holder is, so a hook notes which is a file system. */
-#if IOPRO_LINUX_BEFORE(6, 6)
+#if IOPRO_LINUX_BEFORE(6, 1)
+/*
+ * A struct block_device exists only while the device is open, and a bio has
+ * none. So each partition and disk holds one more, which stands for it in the
+ * recorder. iopro_device() leads there, or to NULL if the device is closed.
+ */
+#define iopro_device(bdev)					\
+({								\
+	struct hd_struct *__part = READ_ONCE((bdev)->bd_part);	\
+	__part ? &__part->iopro_device : NULL;			\
+})
+#define iopro_disk_device(disk) (&(disk)->part0.iopro_device)
+#define iopro_bio_device(bio)							\
+	((bio)->bi_partno ? iopro_partition_device((bio)->bi_disk, (bio)->bi_partno) :	\
+	 (bio)->bi_disk ? iopro_disk_device((bio)->bi_disk) : NULL)
+
+#ifdef CONFIG_IOPRO
+#define iopro_partition_added(disk, part, number)			\
+	((part)->iopro_device = (struct block_device){			\
+		.bd_dev = number, .bd_disk = disk, .bd_part = part, .bd_partno = (part)->partno })
+#define iopro_disk_added(gendisk, number)					\
+	do {									\
+		iopro_partition_added(gendisk, &(gendisk)->part0, number);	\
+		(gendisk)->queue->disk = gendisk;				\
+	} while (0)
+#define iopro_disk_released(gendisk)					\
+	do {								\
+		if ((gendisk)->queue)					\
+			cmpxchg(&(gendisk)->queue->disk, gendisk, NULL);	\
+	} while (0)
+#else
+#define iopro_partition_added(disk, part, number)	do { } while (0)
+#define iopro_disk_added(gendisk, number)		do { } while (0)
+#define iopro_disk_released(gendisk)			do { } while (0)
+#endif
+
+#else
+#define iopro_device(bdev)	(bdev)
+#define iopro_disk_device(disk)	((disk)->part0)
+#define iopro_bio_device(bio)	((bio)->bi_bdev)
+#endif
+
+#if IOPRO_LINUX_BEFORE(6, 12)
+#define iopro_device_cache(bdev) ((bdev)->bd_inode->i_mapping)
+/* Nothing says what a device's holder is, so a hook notes which one is a file system. */
 #define iopro_held_by_file_system(bdev) \
 	((bdev)->bd_iopro_file_system && READ_ONCE((bdev)->bd_holder) == (bdev)->bd_iopro_file_system)
 #ifdef CONFIG_IOPRO
@@ -64,19 +133,31 @@
 #define iopro_mounting(bdev) do { } while (0)
 #endif
 #else
-#define iopro_held_by_file_system(bdev) (READ_ONCE((bdev)->bd_holder_ops) == &fs_holder_ops)
-#endif
-
-#if IOPRO_LINUX_BEFORE(6, 10)
-#define iopro_device_cache(bdev) ((bdev)->bd_inode->i_mapping)
-#else
 #define iopro_device_cache(bdev) ((bdev)->bd_mapping)
+/* Only file systems give their holder operations. */
+#define iopro_held_by_file_system(bdev) (READ_ONCE((bdev)->bd_holder_ops) != NULL)
 #endif
 
 /* ---- Bios and requests ---- */
 
+#if IOPRO_LINUX_BEFORE(6, 1)
+#define blk_opf_t unsigned int
+/* The log numbers operations as later kernels do, in which 7 is a kind of write too. */
+#define iopro_opf(opf)								\
+	(blk_op_is_scsi((opf) & REQ_OP_MASK) ? (opf) + REQ_OP_DRV_IN - REQ_OP_SCSI_IN :	\
+	 ((opf) & REQ_OP_MASK) == REQ_OP_ZONE_APPEND ? ((opf) & ~REQ_OP_MASK) | 7 : (opf))
+/* A partition's bio moves to the whole disk as its sector is remapped. */
+#define iopro_bio_is_remapped(bio) false
+#define iopro_next_plugged(rq) \
+	(list_is_last(&(rq)->queuelist, &current->plug->mq_list) ? NULL : list_next_entry(rq, queuelist))
+#else
+#define iopro_opf(opf)			((__force u32)(opf))
+#define iopro_bio_is_remapped(bio)	bio_flagged(bio, BIO_REMAPPED)
+#define iopro_next_plugged(rq)		((rq)->rq_next)
+#endif
+
 /* Which requests go to the flush machinery and not into the plug, and how it lists them. */
-#if IOPRO_LINUX_BEFORE(6, 5)
+#if IOPRO_LINUX_BEFORE(6, 12)
 #define IOPRO_REQ_NOT_PLUGGED	(REQ_PREFLUSH | REQ_FUA)
 #define IOPRO_FLUSH_LINK	flush.list
 #else
@@ -91,4 +172,78 @@
 #define iopro_bio_has_integrity(bio) false
 #endif
 
+/* ---- Fingerprints. This code is safe in any context, as an accelerated one may not be. ---- */
+
+#if IOPRO_LINUX_BEFORE(7, 3)
+#define IOPRO_MD5_DRIVER "md5-generic"
+#else
+#define IOPRO_MD5_DRIVER "md5-lib"
+#endif
+
 #endif /* _LINUX_IOPRO_COMPAT_H */
+
+/* ---- The recorder is written for 6.12. Only its own files get the names that others lack. ---- */
+
+#if defined(IOPRO_RECORDER) && !defined(_LINUX_IOPRO_COMPAT_RECORDER_H)
+#define _LINUX_IOPRO_COMPAT_RECORDER_H
+
+#if IOPRO_LINUX_BEFORE(6, 1)
+#include <linux/blkdev.h>
+#include <linux/fdtable.h>
+#include <linux/highmem.h>
+
+#define folio_mapping(page)		page_mapping(page)
+#define folio_pos(page)			page_offset(page)
+#define folio_size(page)		thp_size(page)
+#define folio_test_swapcache(page)	PageSwapCache(page)
+#define bvec_kmap_local(bvec)		(kmap_atomic((bvec)->bv_page) + (bvec)->bv_offset)
+#define kunmap_local(address)		kunmap_atomic(address)
+
+#define files_lookup_fd_raw(files, fd)	__fcheck_files(files, fd)
+#define iocb_is_dsync(iocb)		((iocb)->ki_flags & IOCB_DSYNC)
+#define FUSE_SUPER_MAGIC		0x65735546
+
+/* No operation has these numbers yet. */
+#define IORING_OP_MKDIRAT		37
+#define IORING_OP_SYMLINKAT		38
+#define IORING_OP_LINKAT		39
+
+#define bdev_whole(bdev)		iopro_disk_device((bdev)->bd_disk)
+#define bdev_nr_sectors(bdev)		((bdev)->bd_part->nr_sects)
+#define dev_to_bdev(device)		(&dev_to_part(device)->iopro_device)
+/* The kernel's own gives 0 for a hidden disk, such as one path to an NVMe namespace. */
+#define disk_devt(disk)			MKDEV((disk)->major, (disk)->first_minor)
+
+static inline int iopro_lookup_bdev(const char *path, dev_t *number)
+{
+	struct block_device *bdev = lookup_bdev(path);
+
+	if (IS_ERR(bdev))
+		return PTR_ERR(bdev);
+	*number = bdev->bd_dev;
+	bdput(bdev);
+	return 0;
+}
+#define lookup_bdev iopro_lookup_bdev
+
+/* Whoever does I/O on a partition has it open. A bio for one that is gone will fail. */
+static inline struct block_device *iopro_partition_device(struct gendisk *disk, int number)
+{
+	struct hd_struct *part;
+
+	rcu_read_lock();
+	part = __disk_get_part(disk, number) ?: &disk->part0;
+	rcu_read_unlock();
+	return &part->iopro_device;
+}
+#endif
+
+#if !IOPRO_LINUX_BEFORE(7, 3)
+#define PAGE_MAPPING_FLAGS FOLIO_MAPPING_FLAGS
+
+extern struct swap_info_struct *swap_info[];
+#define swp_swap_info(entry) \
+	(swp_type(entry) < MAX_SWAPFILES ? READ_ONCE(swap_info[swp_type(entry)]) : NULL)
+#endif
+
+#endif /* IOPRO_RECORDER */

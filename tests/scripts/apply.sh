@@ -54,6 +54,38 @@ test_follows_lines_that_moved() {
   [[ $(sed -n 12p 'my tree/fs/read.c') == hook ]]
 }
 
+# A patch of one hook in a C file, which the tests then change as a stable release might.
+add_hook_patch() {
+  {
+    printf '#include <linux/%s.h>\n' a b c d e f
+    printf '\nint %s(void)\n{\n\tint error;\n\n\terror = %s();\n\treturn error;\n}\n' \
+      vfs_read fetch vfs_write store
+  } >'my tree/fs/rw.c'
+  sed -e '3a #include <linux/iopro/vfs.h>' -e '/error = store/i \\tiopro_vfs_write();' \
+    'my tree/fs/rw.c' | diff -up --label a/fs/rw.c --label b/fs/rw.c 'my tree/fs/rw.c' - \
+    >patches/9.1/third.patch || true
+  echo third.patch >>patches/9.1/series
+}
+
+test_follows_a_changed_list_of_includes() {
+  add_hook_patch
+  sed -i 's/[cd]\.h/new-&/' 'my tree/fs/rw.c'
+  snapshot
+  patches/apply 'my tree'
+  [[ $(sed -n 4p 'my tree/fs/rw.c') == '#include <linux/iopro/vfs.h>' ]]
+  patches/apply --undo 'my tree'
+  unchanged
+}
+
+test_refuses_a_hook_in_another_function() {
+  add_hook_patch
+  sed -i -e 's/store/save/' -e 's/fetch/store/' 'my tree/fs/rw.c'
+  snapshot
+  expect_failure 1 '*fs/rw.c: iopro_vfs_write(); would not be in vfs_write()*third.patch does not*' \
+    patches/apply 'my tree'
+  unchanged
+}
+
 test_undo_keeps_other_changes_and_needs_no_series() {
   patches/apply 'my tree'
   echo mine >>'my tree/fs/read.c'

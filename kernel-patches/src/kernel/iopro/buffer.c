@@ -221,8 +221,9 @@ void iopro_seal_all(void)
 
 	cpus_read_lock();
 	on_each_cpu(seal_this_cpu, NULL, true);
-	for_each_cpu_andnot(cpu, cpu_possible_mask, cpu_online_mask)
-		seal(cpu);
+	for_each_possible_cpu(cpu)
+		if (!cpu_online(cpu))
+			seal(cpu);
 	cpus_read_unlock();
 }
 

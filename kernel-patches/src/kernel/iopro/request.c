@@ -15,9 +15,10 @@ static bool announce_disk(const struct request_queue *q)
 /* The device filter may name a partition, which only the bios know. */
 static bool announce_target(const struct request *rq)
 {
-	if (rq->q->disk && rq->bio && iopro_bio_device(rq->bio) &&
-	    iopro_bio_device(rq->bio)->bd_disk == rq->q->disk)
-		return iopro_announce_device(iopro_bio_device(rq->bio));
+	struct block_device *bdev = rq->bio ? iopro_bio_device(rq->bio) : NULL;
+
+	if (bdev && rq->q->disk && bdev->bd_disk == rq->q->disk)
+		return iopro_announce_device(bdev);
 	return announce_disk(rq->q);
 }
 

@@ -36,6 +36,12 @@
 #define iopro_swap_entry(page)	((swp_entry_t){ page_private(page) })
 #define iopro_fill_page(mapping, file, page, read) \
 	iopro_during(ANY, __iopro_cache_fill(mapping, file, page_offset(page), PAGE_SIZE), read)
+/* generic_perform_write() is not given the kiocb, so its callers hold the hook. */
+#define iopro_perform_write(iocb, from, write)			\
+	do {							\
+		iopro_cache_write(iocb, iov_iter_count(from));	\
+		write;						\
+	} while (0)
 #elif IOPRO_LINUX_BEFORE(6, 12)
 #define iopro_buffer_folio(bh)	page_folio((bh)->b_page)
 #define iopro_swap_entry(folio)	((swp_entry_t){ page_private(&(folio)->page) })
@@ -189,7 +195,6 @@
 
 #if IOPRO_LINUX_BEFORE(6, 1)
 #include <linux/blkdev.h>
-#include <linux/fdtable.h>
 #include <linux/highmem.h>
 
 #define folio_mapping(page)		page_mapping(page)
@@ -199,7 +204,9 @@
 #define bvec_kmap_local(bvec)		(kmap_atomic((bvec)->bv_page) + (bvec)->bv_offset)
 #define kunmap_local(address)		kunmap_atomic(address)
 
-#define files_lookup_fd_raw(files, fd)	__fcheck_files(files, fd)
+#define kobject_init_and_add(kobject, type, ...) \
+	kobject_init_and_add(kobject, (void *)(type), __VA_ARGS__)
+
 #define iocb_is_dsync(iocb)		((iocb)->ki_flags & IOCB_DSYNC)
 #define FUSE_SUPER_MAGIC		0x65735546
 
@@ -208,6 +215,7 @@
 #define IORING_OP_SYMLINKAT		38
 #define IORING_OP_LINKAT		39
 
+#define REQ_POLLED			REQ_HIPRI
 #define bdev_whole(bdev)		iopro_disk_device((bdev)->bd_disk)
 #define bdev_nr_sectors(bdev)		((bdev)->bd_part->nr_sects)
 #define dev_to_bdev(device)		(&dev_to_part(device)->iopro_device)

@@ -107,7 +107,7 @@ static __always_inline bool extend_copy(const struct inode *inode, loff_t offset
 	struct iopro_range *last;
 	bool extends;
 
-	if (!current->iopro.extent_chunk || !iopro_holds_token(inode))
+	if (!current->iopro.extent || !iopro_holds_token(inode))
 		return false;
 	local_irq_disable();
 	last = iopro_extendable(IOPRO_EV_DIRTY, IOPRO_DIRTY_COPY, sizeof(*last));
@@ -134,21 +134,23 @@ static __always_inline void write_dirty(enum iopro_dirty how, struct inode *inod
 	iopro_advance_token(inode);
 }
 
-static noinline void announce_dirty(enum iopro_dirty how, struct inode *inode, loff_t offset,
-				    size_t size)
+noinline void __iopro_dirty(enum iopro_dirty how, struct inode *inode, loff_t offset, size_t size)
 {
 	if (size && iopro_inode_id(inode))
 		write_dirty(how, inode, offset, size);
 }
-
-void __iopro_dirty(enum iopro_dirty how, struct inode *inode, loff_t offset, size_t size)
-{
-	if (unlikely(how != IOPRO_DIRTY_COPY || !size || !iopro_announced_inode_id(inode)))
-		announce_dirty(how, inode, offset, size);
-	else if (!extend_copy(inode, offset, size))
-		write_dirty(IOPRO_DIRTY_COPY, inode, offset, size);
-}
 EXPORT_SYMBOL_GPL(__iopro_dirty);
+
+void __iopro_dirty_copy(struct inode *inode, loff_t offset, size_t size)
+{
+	if (extend_copy(inode, offset, size))
+		return;
+	if (likely(size && iopro_announced_inode_id(inode)))
+		write_dirty(IOPRO_DIRTY_COPY, inode, offset, size);
+	else
+		__iopro_dirty(IOPRO_DIRTY_COPY, inode, offset, size);
+}
+EXPORT_SYMBOL_GPL(__iopro_dirty_copy);
 
 void __iopro_dirty_by_fault(struct folio *folio)
 {

@@ -22,7 +22,7 @@ static __always_inline void iopro_keep_extendable(void *payload)
 
 static __always_inline void iopro_stop_extending(void)
 {
-	current->iopro.extent_chunk = 0;
+	current->iopro.extent = NULL;
 }
 
 /* The payload kept above, if it is of this kind and still last here. Interrupts are off. */
@@ -31,8 +31,8 @@ static __always_inline void *iopro_extendable(u32 type, u32 arg, size_t bytes)
 	const struct iopro_task *task = &current->iopro;
 	u32 *payload = task->extent;
 
-	if (!task->extent_chunk || task->extent_chunk != iopro_cpu_read(sequence) ||
-	    payload + bytes / sizeof(u32) != iopro_cpu_read(next))
+	if ((unsigned long)payload + bytes != (unsigned long)iopro_cpu_read(next) ||
+	    task->extent_chunk != iopro_cpu_read(sequence))
 		return NULL;
 	if ((payload[-1] & (IOPRO_HEAD(0, 0, 1) - 1)) != IOPRO_HEAD(type, arg, 0))
 		return NULL;

@@ -78,10 +78,12 @@ void __iopro_file_part(enum iopro_part part, struct bio *bio, struct inode *inod
 EXPORT_SYMBOL_GPL(__iopro_file_part);
 
 /* Costs no event unless a hole or an append has taken the bio off the operation's range. */
-void __iopro_direct_part(struct bio *bio, struct inode *inode, loff_t offset)
+notrace void __iopro_direct_part(struct bio *bio, struct inode *inode, loff_t offset)
 {
 	struct iopro_task *task = &current->iopro;
 
+	if (unlikely(bio->bi_iopro.id))
+		return;
 	if (likely(task->direct_depth == task->depth && task->direct_offset == offset &&
 		   task->direct_inode == inode->i_iopro.stamp.id && task->depth)) {
 		task->direct_offset += bio->bi_iter.bi_size;

@@ -8,10 +8,14 @@ void __iopro_call_return(long result)
 	struct iopro_task *task = &current->iopro;
 	struct iopro_writer w;
 
-	if (unlikely(task->call_state == IOPRO_CALL_UNSEEN))
-		return iopro_leave(1);
+	if (unlikely(task->call_state == IOPRO_CALL_UNSEEN)) {
+		iopro_leave(1);
+		task->call_state = IOPRO_CALL_NONE;
+		return;
+	}
 	iopro_begin_thread_irq(&w);
 	iopro_put(&w, RETURN, 0)->result = iopro_result(result);
+	task->call_state = IOPRO_CALL_NONE;
 	task->depth = 0;
 	task->op_depth = 0;
 	iopro_commit_irq(&w);

@@ -215,7 +215,7 @@ void __iopro_vfs_write(struct file *file, size_t size, const loff_t *offset)
 	enter_io(file, size, offset, IOPRO_OP_WRITE);
 }
 
-void __iopro_vfs_append(const struct kiocb *iocb)
+notrace void __iopro_vfs_append(const struct kiocb *iocb)
 {
 	const struct file *file = iocb->ki_filp;
 	struct iopro_task *task = &current->iopro;
@@ -225,6 +225,12 @@ void __iopro_vfs_append(const struct kiocb *iocb)
 	iopro_emit_thread(APPEND, 0, .value = iocb->ki_pos);
 	if (task->op_file == file)
 		task->op_offset = iocb->ki_pos;
+}
+
+/* Such a call syncs nothing before the file of its descriptor, which spares looking that up. */
+static __always_inline bool in_fsync_call(void)
+{
+	return current->iopro.call_type == __NR_fsync || current->iopro.call_type == __NR_fdatasync;
 }
 
 iopro_frame_t __iopro_vfs_fsync(struct file *file, loff_t start, loff_t last, bool data_only)
@@ -237,7 +243,8 @@ iopro_frame_t __iopro_vfs_fsync(struct file *file, loff_t start, loff_t last, bo
 	if (!is_ready(file))
 		return __iopro_vfs_file(op, file, IOPRO_NO_OFFSET, IOPRO_NO_SIZE);
 	return enter_ready_file(op, file, IOPRO_NO_OFFSET, IOPRO_NO_SIZE,
-				call_fd(file->f_path.dentry));
+				in_fsync_call() ? current->iopro.call_argument :
+						  call_fd(file->f_path.dentry));
 }
 
 iopro_frame_t __iopro_vfs_sync(void)

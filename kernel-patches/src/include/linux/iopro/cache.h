@@ -27,6 +27,7 @@ iopro_frame_t __iopro_cache_fill(struct address_space *mapping, struct file *fil
 				 loff_t offset, size_t size);
 iopro_frame_t __iopro_cache_map(struct file *file, pgoff_t first, pgoff_t last);
 void __iopro_dirty(enum iopro_dirty how, struct inode *inode, loff_t offset, size_t size);
+void __iopro_dirty_copy(struct inode *inode, loff_t offset, size_t size);
 void __iopro_dirty_by_fault(struct folio *folio);
 void __iopro_drop(struct inode *inode, loff_t first, loff_t last);
 iopro_frame_t __iopro_wait_folio(struct folio *folio, bool writeback);
@@ -63,8 +64,9 @@ static __always_inline void iopro_leave_reading(const struct iopro_reading *read
 	iopro_hook(CACHE, iopro_leave(__iopro_cache_map(file, first, last)))
 
 /* The folio is locked. @how is COPY or OTHER. */
-#define iopro_dirty(how, inode, offset, size) \
-	iopro_hook(CACHE, __iopro_dirty(how, inode, offset, size))
+#define iopro_dirty(how, inode, offset, size)						\
+	iopro_hook(CACHE, (how) == IOPRO_DIRTY_COPY ? __iopro_dirty_copy(inode, offset, size) :	\
+						      __iopro_dirty(how, inode, offset, size))
 #define iopro_dirty_by_fault(folio) iopro_hook(CACHE, __iopro_dirty_by_fault(folio))
 /* After the folios are gone, for writeback may still take them until then. */
 #define iopro_drop(inode, first, last) iopro_hook(CACHE, __iopro_drop(inode, first, last))

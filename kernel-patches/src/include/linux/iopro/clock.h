@@ -3,6 +3,7 @@
 #ifndef _LINUX_IOPRO_CLOCK_H
 #define _LINUX_IOPRO_CLOCK_H
 
+#include <linux/iopro/cold.h>
 #include <linux/jump_label.h>
 #include <linux/timekeeping.h>
 
@@ -24,24 +25,6 @@ DECLARE_STATIC_KEY_FALSE(iopro_ns_clock);
 #define iopro_counter_rate()		((u64)arch_timer_get_rate())
 /* Counters with errata are kept from user space too. */
 #define iopro_counter_is_trusted()	(!has_erratum_handler(read_cntvct_el0))
-#endif
-
-/*
- * A hook that calls nothing saves no registers and sets up no stack frame. So
- * its rare paths go through iopro_cold_call(), to functions that save them all.
- * Stack validation would object to the missing frame.
- */
-#if defined(CONFIG_X86) && defined(CONFIG_CC_IS_GCC) && !defined(CONFIG_STACK_VALIDATION)
-#define __iopro_cold __no_caller_saved_registers
-#define iopro_cold_call(function)						\
-({										\
-	u64 __result;								\
-	asm volatile("call " #function : "=a" (__result) : : "memory", "cc");	\
-	__result;								\
-})
-#else
-#define __iopro_cold
-#define iopro_cold_call(function) function()
 #endif
 
 __iopro_cold u64 iopro_ns_ticks(void);

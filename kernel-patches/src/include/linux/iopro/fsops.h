@@ -64,7 +64,11 @@ iopro_frame_t __iopro_resume_call(u32 async_id);
 #define iopro_kernel_work(bdev) iopro_scope(ANY, __iopro_kernel_work(bdev, IOPRO_DETAIL_NONE))
 /* The same, where what is zeroed is metadata of this kind. */
 #define iopro_kernel_zeroing(bdev, detail) iopro_scope(ANY, __iopro_kernel_work(bdev, detail))
-#define iopro_resume_call(async_id) \
-	iopro_scope(ANY, (async_id) ? __iopro_resume_call(async_id) : 0)
+/* Evaluates @work on behalf of an asynchronous call, or of none if its ID is 0. */
+#define iopro_for_call(async_id, work)						\
+({										\
+	iopro_scope(ANY, (async_id) ? __iopro_resume_call(async_id) : 0);	\
+	work;									\
+})
 
 #endif /* _LINUX_IOPRO_FSOPS_H */

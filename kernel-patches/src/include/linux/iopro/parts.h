@@ -6,6 +6,7 @@
 #ifndef _LINUX_IOPRO_PARTS_H
 #define _LINUX_IOPRO_PARTS_H
 
+#include <linux/iopro/cold.h>
 #include <linux/iopro/hook.h>
 
 struct bio;
@@ -16,7 +17,7 @@ struct inode;
 
 void __iopro_file_part(enum iopro_part part, struct bio *bio, struct inode *inode, loff_t offset,
 		       u32 size);
-void __iopro_direct_part(struct bio *bio, struct inode *inode, loff_t offset);
+__iopro_cold void __iopro_direct_part(struct bio *bio, struct inode *inode, loff_t offset);
 void __iopro_swap_part(struct bio *bio, struct folio *folio);
 iopro_frame_t __iopro_wait_direct(struct inode *inode);
 
@@ -30,9 +31,9 @@ iopro_frame_t __iopro_wait_direct(struct inode *inode);
 #define iopro_zeros_part(bio, host, offset, size) \
 	iopro_file_part(ZEROS, bio, (struct inode *)(host), offset, size)
 
-/* These two stand for the whole bio. */
+/* These two stand for the whole bio. The first passes over one that was declared as zeros. */
 #define iopro_direct_part(bio, inode, offset) \
-	iopro_hook(BLOCK, __iopro_direct_part(bio, inode, offset))
+	iopro_hook(BLOCK, iopro_cold_hook(__iopro_direct_part, bio, inode, (loff_t)(offset)))
 #define iopro_swap_part(bio, folio) iopro_hook(BLOCK, __iopro_swap_part(bio, folio))
 
 #define iopro_wait_direct(inode) iopro_scope(BLOCK, __iopro_wait_direct(inode))

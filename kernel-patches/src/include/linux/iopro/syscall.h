@@ -25,7 +25,7 @@ void __iopro_process_changed(struct task_struct *task);
 static __always_inline void iopro_call_begin(unsigned int type, unsigned int first_argument)
 {
 	if (iopro_on(SYSCALL)) {
-		struct iopro_task *task = &current->iopro;
+		struct iopro_task *task = &iopro_reread_current()->iopro;
 
 		task->token = 0;
 		task->call_type = type;
@@ -38,13 +38,14 @@ static __always_inline void iopro_call_begin(unsigned int type, unsigned int fir
 /* Not behind a key: a call must end even if the recording ended first. */
 static __always_inline void iopro_call_end(long result)
 {
-	struct iopro_task *task = &current->iopro;
+	struct iopro_task *task = &iopro_reread_current()->iopro;
 
 	if (likely(task->call_state == IOPRO_CALL_NONE))
 		return;
-	if (task->call_state != IOPRO_CALL_PENDING)
+	if (READ_ONCE(task->call_state) == IOPRO_CALL_PENDING)
+		task->call_state = IOPRO_CALL_NONE;
+	else
 		__iopro_call_return(result);
-	task->call_state = IOPRO_CALL_NONE;
 }
 
 /* A new task is a copy of its parent, open call and all. */

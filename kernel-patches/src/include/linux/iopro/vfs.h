@@ -4,6 +4,7 @@
 #define _LINUX_IOPRO_VFS_H
 
 #include <linux/fs.h>
+#include <linux/iopro/cold.h>
 #include <linux/iopro/hook.h>
 
 #ifdef CONFIG_IOPRO
@@ -23,7 +24,7 @@ iopro_frame_t __iopro_vfs_name(enum iopro_op op, struct dentry *dentry);
 iopro_frame_t __iopro_wait_inode_lock(const struct rw_semaphore *semaphore);
 iopro_frame_t __iopro_wait_direct_drain(struct inode *inode);
 void __iopro_vfs_opened(struct file *file);
-void __iopro_vfs_append(const struct kiocb *iocb);
+__iopro_cold void __iopro_vfs_append(const struct kiocb *iocb);
 void __iopro_subject(enum iopro_subject_role role, struct vfsmount *mnt, struct dentry *dentry);
 void __iopro_walk_in(const struct path *directory);
 void __iopro_walk_ended(const struct path *path, int error);
@@ -78,8 +79,9 @@ void __iopro_inode_evicted(struct inode *inode);
 	iopro_open(ANY, __iopro_vfs_path(IOPRO_OP_TRUNCATE, path, length, IOPRO_NO_SIZE))
 #define iopro_vfs_name(op, dentry)	iopro_scope(ANY, __iopro_vfs_name(IOPRO_OP_##op, dentry))
 #define iopro_vfs_opened(file)		iopro_hook(ANY, __iopro_vfs_opened(file))
-#define iopro_vfs_append(iocb) \
-	iopro_hook(ANY, (iocb)->ki_flags & IOCB_APPEND ? __iopro_vfs_append(iocb) : (void)0)
+#define iopro_vfs_append(iocb)						\
+	iopro_hook(ANY, (iocb)->ki_flags & IOCB_APPEND ?		\
+			iopro_cold_hook(__iopro_vfs_append, iocb) : (void)0)
 
 /* @dentry may be an error pointer. */
 #define iopro_subject(role, mnt, dentry) \

@@ -5,6 +5,8 @@
 ccflags-y += $(call cc-option,-ftrivial-auto-var-init=uninitialized)
 # A hook that jumps to its slow path needs no stack frame for the fast one.
 ccflags-y += -foptimize-sibling-calls
+# The function tracer would clobber registers that iopro_cold_call() keeps.
+ccflags-remove-$(CONFIG_FUNCTION_TRACER) += $(CC_FLAGS_FTRACE)
 
 # The log and its controls
 obj-y += buffer.o session.o reader.o control.o
@@ -20,3 +22,5 @@ obj-y += bio.o request.o driver.o loop.o fingerprint.o
 
 # File systems, the page cache and journals
 obj-y += fsops.o cache.o parts.o buffers.o
+obj-y += items.o fuse.o
+obj-$(CONFIG_FS_DAX) += dax.o

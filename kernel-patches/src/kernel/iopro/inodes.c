@@ -151,6 +151,9 @@ void __iopro_announce_file(struct file *file)
 		/* Files that the kernel opens on a device have no name. */
 		if (is_raw_device(file_inode(file)))
 			subject.inode = iopro_inode_id(inode);
+		/* Older kernels open the file beneath an overlay's under the upper one's path. */
+		else if (is_overlay(file->f_path.dentry->d_sb) && !is_overlay(inode->i_sb))
+			fill_subject(&subject, NULL, file_dentry(file), inode);
 		else
 			fill_subject(&subject, file->f_path.mnt, file->f_path.dentry, inode);
 	}

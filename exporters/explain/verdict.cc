@@ -40,6 +40,16 @@ std::string_view describe(WaitKind kind) {
       return "the block layer's throttle";
     case WaitKind::frozen_queue:
       return "a frozen queue";
+    case WaitKind::log_force:
+      return "a log force";
+    case WaitKind::checkpoint:
+      return "a checkpoint";
+    case WaitKind::gc:
+      return "garbage collection";
+    case WaitKind::flush:
+      return "a merged flush";
+    case WaitKind::daemon:
+      return "the FUSE daemon";
     case WaitKind::bio:
     case WaitKind::request:
     case WaitKind::direct:
@@ -86,7 +96,17 @@ const Wait* wait_around(const CallEvidence& call, const Phase& phase) {
 bool on_commit(const Wait* wait) { return wait != nullptr && wait->commit != CommitId::none; }
 
 bool is_plain_io(const Wait* wait) {
-  return wait == nullptr || wait->kind >= WaitKind::bio || wait->kind <= WaitKind::fast_commit;
+  if (wait == nullptr) return true;
+  if (wait->kind == WaitKind::gc || wait->kind == WaitKind::daemon) return false;
+  return wait->kind >= WaitKind::bio || wait->kind <= WaitKind::fast_commit;
+}
+
+// "commit 3", or with the file system's own word for it, "a checkpoint (commit 3)".
+std::string describe_commit(const Wait& wait) {
+  if (wait.kind == WaitKind::log_force || wait.kind == WaitKind::checkpoint) {
+    return fmt::format("{} (commit {})", describe(wait.kind), raw(wait.commit));
+  }
+  return fmt::format("commit {}", raw(wait.commit));
 }
 
 // "36.0 KiB journal write", with its owner if that is mostly another process.
@@ -146,11 +166,10 @@ Topic main_topic(const CallEvidence& call) {
 }
 
 std::string commit_verdict(const Topic& topic, const CommitEvidence& commit) {
-  const auto id = raw(topic.wait->commit);
-  std::string text =
-      2 * topic.flush > topic.time
-          ? fmt::format("waited {} for a flush of commit {}", show_time(topic.flush), id)
-          : fmt::format("waited {} for commit {}", show_time(topic.time), id);
+  const std::string what = describe_commit(*topic.wait);
+  std::string text = 2 * topic.flush > topic.time
+                         ? fmt::format("waited {} for a flush of {}", show_time(topic.flush), what)
+                         : fmt::format("waited {} for {}", show_time(topic.time), what);
   if (commit.makeup.bytes == 0) return text;
   const auto [program, bytes] = commit.makeup.largest();
   return fmt::format("{}, which was {} filled by {}", text, show_share(bytes, commit.makeup.bytes),
@@ -226,7 +245,7 @@ std::vector<Step> steps_of(const CallEvidence& call, const Evidence& evidence,
       step.what = fmt::format("request {}: {}", raw(step.request),
                               describe(evidence.requests.at(step.request), call.row, catalog));
     } else if (on_commit(wait)) {
-      step.what = fmt::format("waiting for commit {}", raw(wait->commit));
+      step.what = "waiting for " + describe_commit(*wait);
     } else if (phase.waiting) {
       step.what = fmt::format("waiting for {}", wait == nullptr ? "its I/O" : describe(wait->kind));
     }

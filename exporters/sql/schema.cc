@@ -176,6 +176,7 @@ Table fs_ops() {
       .of_file("fs")
       .file_range<Row>()
       .add("syscall_id", GET(row.call), Index::ordered)
+      .add("physical_address", GET(row.address))
       .visible();
 }
 
@@ -393,6 +394,7 @@ Table files() {
       .add("size", GET(file(row).size))
       .add("mode", GET(only_if(file(row).mode != 0, file(row).mode)))
       .add("deleted", GET(file(row).deleted))
+      .add("lower_id", GET(file(row).lower))
       .visible();
 }
 

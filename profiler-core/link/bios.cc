@@ -191,6 +191,7 @@ void Bios::split(Key child_key, const BioRef& parent, Bytes bytes, std::uint16_t
     for (const auto& [above, kind] : parent->parents) adopt(child, above, kind);
     child.clone_at = std::exchange(parent->clone_at, parent->clone_at + bytes);
     child.topics = parent->topics;
+    child.commit = parent->commit;
     if (parent->pieces.empty()) return;
     const Pieces all = std::exchange(parent->pieces, {});
     append_slice(child.pieces, all, {0, bytes});

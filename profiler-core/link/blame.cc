@@ -63,7 +63,7 @@ void Blame::file_bytes(Thread& thread, Target file, Range range, Via via, Pieces
     }
   }
   const std::span<const Charge> charges = owners(thread).charges;
-  if (charges.size() > 1 || frame != nullptr) {
+  if (charges.size() > 1 || (frame != nullptr && frame->arg != IOPRO_WORK_COLLECT)) {
     share(thread, {IoClass::data, {}, via}, range.size(), to);
     return;
   }

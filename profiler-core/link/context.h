@@ -41,6 +41,8 @@ struct Context {
   Nanos now = 0;
   Bytes page_size = 4096;
   bool after_gap = false;
+  CommitId last_commit{};
+  OpId last_fs_op{};
 
   // A blktrace recording has its own.
   bool wants_block_actions() const {

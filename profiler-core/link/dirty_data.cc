@@ -196,6 +196,34 @@ std::vector<Charge> DirtyData::convert(Key inode, Range range) {
   return owners;
 }
 
+void DirtyData::keep_writers(Key inode, Bytes offset, std::span<const Piece> pieces) {
+  State* state = open(inode);
+  if (state == nullptr) return;
+  state->unconverted.erase(Range::of(offset, total(pieces)));
+  for (const Piece& piece : pieces) {
+    const Range range = Range::of(offset, piece.bytes);
+    state->unconverted.put(range, piece.charge);
+    offset = range.to;
+  }
+  close(inode, *state);
+}
+
+std::vector<Charge> DirtyData::repack(Key inode, Range range) {
+  std::vector<Charge> owners = allocate(inode, range, false);
+  Pieces unused;
+  write_back(inode, range, unused);
+  return owners;
+}
+
+bool DirtyData::has_writers(Key inode, Range range) const {
+  const auto state = states_.find(inode);
+  bool found = false;
+  if (state != states_.end()) {
+    state->second->dirty.visit(range, [&](Range, const Writer&) { found = true; });
+  }
+  return found;
+}
+
 void DirtyData::forget(Key inode) {
   if (states_.contains(inode)) drop(inode, kWholeFile, CallId::none);
 }

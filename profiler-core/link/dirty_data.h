@@ -29,6 +29,11 @@ class DirtyData {
   // Who is behind the giving of blocks to `range`. With `until_converted`, they are kept.
   std::vector<Charge> allocate(Key inode, Range range, bool until_converted);
   std::vector<Charge> convert(Key inode, Range range);
+  // Keeps the writers of what has been written back from `offset` on, for convert().
+  void keep_writers(Key inode, Bytes offset, std::span<const Piece> pieces);
+  // The range goes on inside something else, such as its inode. Returns its writers.
+  std::vector<Charge> repack(Key inode, Range range);
+  bool has_writers(Key inode, Range range) const;
 
   void forget(Key inode);
   void clear();

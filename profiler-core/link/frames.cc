@@ -132,9 +132,30 @@ Target Frames::target(Thread& thread, const iopro_subject& subject) {
   return thread.last_target = files_.target(whole, thread.root);
 }
 
+// A stacked file system passes these operations on to the file beneath.
+void Frames::note_lower(Thread& thread, const Frame& frame) {
+  const Frame& upper = (&frame)[-1];
+  const bool passed = frame.arg == IOPRO_OP_READ || frame.arg == IOPRO_OP_WRITE ||
+                      frame.arg == IOPRO_OP_FSYNC || frame.arg == IOPRO_OP_FDATASYNC;
+  if (!passed || upper.arg != frame.arg || upper.target.file == FileId::none ||
+      upper.target.file == frame.target.file) {
+    return;
+  }
+  context_.catalog.files[upper.target.file].lower = frame.target.file;
+  LiveCall* call = thread.call();
+  // A copy's other path is its destination.
+  if (call != nullptr && call->row.target == upper.target &&
+      (&upper == thread.frames.data() || (&upper)[-1].kind == FrameKind::call)) {
+    call->row.other_path = frame.target.path;
+  }
+}
+
 void Frames::begin_operation(Thread& thread, Frame& frame) {
-  if (frame.kind == FrameKind::vfs) frame.id = next(last_vfs_id_);
-  if (frame.kind == FrameKind::fs) frame.id = next(last_fs_id_);
+  if (frame.kind == FrameKind::vfs) {
+    frame.id = next(last_vfs_id_);
+    if (thread.frames.size() > 1 && (&frame)[-1].kind == FrameKind::vfs) note_lower(thread, frame);
+  }
+  if (frame.kind == FrameKind::fs) frame.id = next(context_.last_fs_op);
   // Work for others, such as writeback in reclaim, says nothing of the call.
   if (LiveCall* call = thread.call(); call != nullptr && thread.works.empty()) {
     note_purpose(calls_, *call, frame);
@@ -247,6 +268,13 @@ void Frames::append(Thread& thread, Bytes offset) {
   if (call != nullptr && call->row.target == file && !call->reads) call->row.offset = offset;
 }
 
+void Frames::locate(Thread& thread, Bytes address) {
+  if (thread.frames.empty() || thread.frames.back().kind != FrameKind::fs) return;
+  Frame& frame = thread.frames.back();
+  frame.address = address;
+  if (frame.arg != IOPRO_OP_DAX_MAP) frame.layer = Layer::device;
+}
+
 void Frames::write_operation(Thread& thread, const Frame& frame, Nanos end) {
   if (frame.arg == IOPRO_OP_TRUNCATE && frame.target.file != FileId::none &&
       frame.offset != kNone) {
@@ -262,6 +290,7 @@ void Frames::write_operation(Thread& thread, const Frame& frame, Nanos end) {
   const Frame* vfs =
       thread.innermost([](const Frame& each) { return each.kind == FrameKind::vfs; });
   if (vfs != nullptr) row.vfs = vfs->id;
+  row.address = frame.address;
   context_.sink.fs_op(row);
 }
 

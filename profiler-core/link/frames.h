@@ -33,6 +33,8 @@ class Frames {
   void wait(Thread& thread, WaitKind kind, const iopro_range& facts);
   void subject(Thread& thread, std::uint8_t role, const iopro_subject& facts);
   void append(Thread& thread, Bytes offset);
+  // The operation that has just begun reaches persistent memory there.
+  static void locate(Thread& thread, Bytes address);
 
   void leave(Thread& thread, unsigned count, std::optional<Bytes> copied = {});
   void leave_call(Thread& thread, std::int32_t result);
@@ -51,6 +53,7 @@ class Frames {
   void edge(Thread& thread);
   Frame& push(Thread& thread, FrameKind kind, std::uint8_t arg, Layer layer);
   void begin_operation(Thread& thread, Frame& frame);
+  void note_lower(Thread& thread, const Frame& frame);
   Target target(Thread& thread, const iopro_subject& subject);
   void write_operation(Thread& thread, const Frame& frame, Nanos end);
   void pop(Thread& thread, Nanos end, std::optional<Bytes> copied);
@@ -64,7 +67,6 @@ class Frames {
   Roles& roles_;
   double ns_per_tick_ = 1;
   OpId last_vfs_id_{};
-  OpId last_fs_id_{};
 };
 
 }  // namespace iopro::link

@@ -39,7 +39,7 @@ Journals::Transaction* Journals::being_committed(Key journal, bool fast) {
 }
 
 CommitId Journals::identify(Transaction& transaction) {
-  if (transaction.row.id == CommitId::none) transaction.row.id = next(last_id_);
+  if (transaction.row.id == CommitId::none) transaction.row.id = next(context_.last_commit);
   return transaction.row.id;
 }
 

@@ -77,7 +77,6 @@ class Journals {
   Waiters& waiters_;
   absl::btree_map<Key, std::unique_ptr<Journal>> journals_;
   absl::flat_hash_map<BlockKey, std::unique_ptr<Block>> blocks_;
-  CommitId last_id_{};
   std::size_t turn_ = 0;
 };
 

@@ -3,6 +3,7 @@
 #include "profiler-core/link/frames.h"
 #include "profiler-core/link/parts.h"
 #include "profiler-core/link/threads.h"
+#include "profiler-core/log/format.h"
 
 namespace iopro {
 namespace link {
@@ -24,6 +25,8 @@ class Linker final : public EventConsumer {
   void block_event(const Event& event);
   void announcement(const Event& event);
   void dirty(Thread& thread, const Event& event);
+  void item(Thread& thread, const Event& event);
+  void handoff(const Event& event);
   void commit_wanted(Thread& thread, const Event& event);
   void thread_action(const Thread& thread, const Event& event, char action, BlockAction row);
   void passed(const Event& event, const LiveRequest* request, std::optional<Layer> layer);
@@ -47,10 +50,14 @@ class Linker final : public EventConsumer {
   Accountant accountant_{context_};
   Calls calls_{context_, accountant_, waiters_};
   Blame blame_{context_};
-  Roles roles_{context_,  devices_, dirty_,      journals_, bios_,
-               requests_, waiters_, accountant_, blame_};
+  Items items_{context_};
+  Checkpoints checkpoints_{context_, devices_, waiters_};
+  Handoffs handoffs_{context_, files_, waiters_};
+  Roles roles_{context_, devices_,    dirty_, journals_, bios_,        requests_,
+               waiters_, accountant_, blame_, items_,    checkpoints_, handoffs_};
   Frames frames_{context_, paths_, files_, calls_, accountant_, cache_ops_, roles_};
-  Parts parts_{context_, files_, dirty_, journals_, bios_, requests_, cache_ops_, blame_};
+  Parts parts_{context_,  files_,     dirty_, journals_, bios_,
+               requests_, cache_ops_, blame_, items_,    checkpoints_};
   Threads threads_{context_};
   Pieces pieces_;
 };
@@ -84,6 +91,13 @@ void Linker::dirty(Thread& thread, const Event& event) {
   const Range range = Range::of(facts.offset, std::min<std::uint64_t>(facts.size, 1ULL << 32));
   if (range.empty()) return;
   const Frame* operation = thread.operation();
+  // A write or a fault says more exactly what it dirties.
+  if (event.arg == IOPRO_DIRTY_REWRITE &&
+      (dirty_.has_writers(facts.object, range) ||
+       (operation != nullptr && operation->is(FrameKind::fs, IOPRO_OP_MKWRITE) &&
+        operation->object == facts.object && operation->range().overlaps(range)))) {
+    return;
+  }
   const bool own = operation != nullptr && operation->object == facts.object;
   const Target file = own ? operation->target : files_.target(facts.object);
   pieces_.clear();
@@ -92,6 +106,42 @@ void Linker::dirty(Thread& thread, const Event& event) {
   dirty_.write(facts.object, range.from, pieces_);
   if (event.arg == IOPRO_DIRTY_COPY) files_.written(file.file, range.to);
   cache_ops_.dirtied(thread, facts.object, file, range);
+}
+
+void Linker::item(Thread& thread, const Event& event) {
+  const auto facts = event.as<iopro_item>();
+  switch (event.arg) {
+    case IOPRO_ITEM_CHANGED: {
+      const Owners owners = blame_.owners(thread);
+      // When a lazy timestamp falls due, the kernel only passes on a change that has its owners.
+      const Frame* work = Blame::work(thread).first;
+      if (work != nullptr && work->arg == IOPRO_WORK_KERNEL && items_.has(facts)) return;
+      items_.change(facts, owners);
+      return checkpoints_.join(facts.device, facts.value, owners);
+    }
+    case IOPRO_ITEM_NOTED:
+      return items_.change(facts, blame_.owners(thread));
+    case IOPRO_ITEM_FORGOTTEN:
+      return items_.forget(facts);
+    case IOPRO_ITEM_JOINED:
+      return checkpoints_.join(facts.device, facts.value, blame_.owners(thread));
+    case IOPRO_ITEM_FILLED:
+      return checkpoints_.fill_log(thread, facts, blame_.owners(thread).charges.front());
+    case IOPRO_ITEM_COMMITTED:
+      return checkpoints_.end(facts.device, facts.value);
+    case IOPRO_ITEM_FLUSHING:
+      return items_.queue_flush(facts);
+    default:
+      return;
+  }
+}
+
+void Linker::handoff(const Event& event) {
+  const auto facts = event.as<iopro_handoff>();
+  if (event.arg == IOPRO_HANDOFF_TAKEN) return handoffs_.taken(facts);
+  if (event.arg == IOPRO_HANDOFF_ANSWERED) return handoffs_.answered(facts);
+  Thread* thread = threads_.on(event.cpu);
+  if (event.arg == IOPRO_HANDOFF_SENT && thread != nullptr) handoffs_.sent(*thread, facts.id);
 }
 
 void Linker::commit_wanted(Thread& thread, const Event& event) {
@@ -121,6 +171,7 @@ void Linker::thread_event(Thread& thread, const Event& event) {
                            {facts.subject, facts.offset, facts.size});
     }
     case IOPRO_EV_RETURN:
+      if (handoffs_.any()) handoffs_.returning(thread, event.as<iopro_result>().result);
       return frames_.leave_call(thread, event.as<iopro_result>().result);
     case IOPRO_EV_SUBJECT:
       return frames_.subject(thread, event.arg, event.as<iopro_subject>());
@@ -172,6 +223,13 @@ void Linker::thread_event(Thread& thread, const Event& event) {
     case IOPRO_EV_JOURNAL_PART:
       frames_.descend(thread, {});
       return parts_.journal_part(thread, event);
+    case IOPRO_EV_ITEM:
+      return item(thread, event);
+    case IOPRO_EV_ITEM_PART:
+      frames_.descend(thread, {});
+      return parts_.item_part(thread, event);
+    case IOPRO_EV_ADDRESS:
+      return Frames::locate(thread, bounded(event.as<iopro_offset>().value));
     case IOPRO_EV_BIO:
       frames_.submit(thread);
       return parts_.submit(&thread, event);
@@ -253,6 +311,7 @@ void Linker::gone(const Event& event) {
     paths_.forget_name(key);
   } else if (event.arg == IOPRO_GONE_INODE || event.arg == IOPRO_GONE_DELETED_INODE) {
     dirty_.forget(key);
+    items_.forget_inode(key);
     readahead_.wasted(key, {0, kFarthest});
     files_.forget(key, event.arg == IOPRO_GONE_DELETED_INODE);
   }
@@ -264,6 +323,10 @@ void Linker::announcement(const Event& event) {
       return calls_.end_async(event.as<iopro_async_end>());
     case IOPRO_EV_FORGET_BLOCK:
       return journals_.forget(event.as<iopro_change>());
+    case IOPRO_EV_CONVERTING:
+      return parts_.converting(event);
+    case IOPRO_EV_HANDOFF:
+      return handoff(event);
     case IOPRO_EV_THREAD:
       return threads_.announce(event);
     case IOPRO_EV_CGROUP:
@@ -291,7 +354,7 @@ void Linker::announcement(const Event& event) {
 void Linker::events(std::span<const Event> batch) {
   for (const Event& event : batch) {
     context_.now = event.time;
-    if (event.type > IOPRO_EV_MARK) {
+    if (!belongs_to_thread(event.type)) {
       block_event(event);
     } else if (event.type == IOPRO_EV_SWITCH) {
       frames_.check_depth(threads_.switch_to(event.cpu, event.as<iopro_id>().id), event.arg);
@@ -317,6 +380,9 @@ void Linker::close_everything() {
   requests_.clear();
   bios_.clear();
   journals_.clear();
+  items_.clear();
+  checkpoints_.clear();
+  handoffs_.clear();
   readahead_.clear();
 }
 

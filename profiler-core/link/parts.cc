@@ -14,6 +14,10 @@ void add_topic(LiveBio& bio, const Topic& topic) {
   bio.topics.push_back(topic);
 }
 
+bool flushes(const Extent& extent) {
+  return extent.type == IoType::flush || (extent.flags & (kPreflush | kFua)) != 0;
+}
+
 Ground ground_of_zeros(const Thread& thread, Key inode) {
   if (inode != 0) return {IoClass::data};
   const Frame* work = Blame::work(thread).first;
@@ -75,6 +79,8 @@ void Parts::file_part(Thread& thread, const Event& event) {
       return read(thread, bio, part.inode, range);
     case IOPRO_PART_WRITEBACK:
       return write_back(thread, bio, part.inode, range);
+    case IOPRO_PART_MOVED:
+      return blame_.file_bytes(thread, files_.target(part.inode), range, Via::direct, bio.pieces);
     case IOPRO_PART_ZEROS:
       return blame_.share(thread, ground_of_zeros(thread, part.inode), range.size(), bio.pieces);
     case IOPRO_PART_SWAP:
@@ -101,6 +107,53 @@ void Parts::journal_part(Thread& thread, const Event& event) {
   }
   bio.commit = journals_.write_block(part, Detail{event.arg}, blame_.owners(thread), bio.pieces);
   bio.topics.push_back({Topic::journal, part.of.journal});
+}
+
+void Parts::write_item(Thread& thread, LiveBio& bio, const iopro_item_part& part, Ground ground) {
+  const iopro_item& item = part.item;
+  if (item.value == IOPRO_USE_WRITE_LOG) {
+    bio.commit = checkpoints_.write_log(item, part.size, bio.pieces);
+    bio.topics.push_back({Topic::journal, item.device});
+    return;
+  }
+  ground.commit = checkpoints_.count(thread, part.size);
+  bio.commit = std::max(bio.commit, ground.commit);
+  const bool in_checkpoint = ground.commit != CommitId::none || item.value == IOPRO_USE_WRITE_HOME;
+  ground.via = in_checkpoint ? Via::checkpoint : Via::writeback;
+  if (item.value == IOPRO_USE_WRITE_SHARED) {
+    checkpoints_.write_shared(item.device, ground, part.size, bio.pieces);
+  } else {
+    items_.write(item, ground, part.size, bio.pieces);
+  }
+}
+
+void Parts::item_part(Thread& thread, const Event& event) {
+  const auto part = event.as<iopro_item_part>();
+  const iopro_item& item = part.item;
+  LiveBio& bio = bios_.open(part.bio);
+  if (bio.submitted() || part.size == 0) {
+    ++context_.counters.misdeclared_bios;
+    return;
+  }
+  Ground ground{IoClass::metadata, Detail{event.arg}};
+  if (event.arg == IOPRO_DETAIL_PACK) ground.io_class = IoClass::journal;
+  if (event.arg == IOPRO_DETAIL_FILE_DATA) ground = {IoClass::data};
+  if (item.value == IOPRO_USE_READ || item.value == IOPRO_USE_READAHEAD) {
+    ground.via = item.value == IOPRO_USE_READ ? Via::read : Via::readahead;
+    blame_.share(thread, ground, part.size, bio.pieces);
+  } else {
+    write_item(thread, bio, part, ground);
+  }
+  if (item.inode != 0) {
+    add_topic(bio, {Topic::pages, item.inode, Range::of(item.number * part.size, part.size)});
+  }
+}
+
+void Parts::converting(const Event& event) {
+  const BioRef bio = bios_.find(event.as<iopro_id>().id);
+  if (!bio || bio->topics.empty() || bio->topics.front().kind != Topic::pages) return;
+  const Topic& pages = bio->topics.front();
+  dirty_.keep_writers(static_cast<Key>(pages.id), pages.range.from, bio->pieces);
 }
 
 void Parts::settle_metadata(Thread* thread, LiveBio& bio, Key device) {
@@ -145,13 +198,15 @@ void Parts::tie_to_thread(Thread& thread, LiveBio& bio) {
   if (thread.works.empty()) return;
   if (const Frame* work = Roles::journal_work(thread); work != nullptr && bio.parents.empty()) {
     bio.topics.push_back({Topic::journal, work->object});
-    const bool flushes = extent.type == IoType::flush || (extent.flags & (kPreflush | kFua)) != 0;
-    if (flushes && work->arg != IOPRO_WORK_CHECKPOINT) {
+    if (flushes(extent) && work->arg < IOPRO_WORK_CHECKPOINT) {
       bio.commit = journals_.serve(work->object, work->arg == IOPRO_WORK_FAST_COMMIT,
                                    extent.size == 0 ? bio.pieces : bio.also_served);
     }
   }
-  const Work* work = Blame::work(thread).second;
+  const auto [frame, work] = Blame::work(thread);
+  if (frame != nullptr && frame->arg == IOPRO_WORK_FLUSH) {
+    bio.topics.push_back({Topic::merged_flush, frame->object});
+  }
   if (const LiveRequest* upper =
           work != nullptr ? requests_.find_if_live(work->request) : nullptr) {
     for (const LiveRequest::Member& member : upper->members) {
@@ -164,6 +219,10 @@ void Parts::submit(Thread* thread, const Event& event) {
   LiveBio* bio = bios_.submit(event, thread != nullptr ? thread->actor : ActorId::none);
   if (bio == nullptr) return;
   if (!bio->meta_parts.empty()) settle_metadata(thread, *bio, event.as<iopro_bio>().device);
+  // Whichever thread lets go of a checkpoint's block last submits it.
+  if (bio->commit != CommitId::none && bio->parents.empty() && flushes(bio->row.extent)) {
+    checkpoints_.serve(bio->commit, bio->also_served);
+  }
   if (thread != nullptr && context_.catalog.info.source == TraceSource::iopro) {
     Frame* operation = (event.arg & IOPRO_BIO_NEXT_DIRECT) != 0 ? thread->operation() : nullptr;
     if (operation != nullptr && operation->offset != kNone && bio->pieces.empty()) {

@@ -9,13 +9,18 @@ iopro_transaction transaction_of(Key journal, std::uint64_t number) {
   return {journal, static_cast<std::uint32_t>(number)};
 }
 
+iopro_item item_of(const iopro_range& facts) {
+  return {facts.object, static_cast<Key>(facts.size), facts.offset, 0};
+}
+
 }  // namespace
 
 const Frame* Roles::journal_work(const Thread& thread) {
   if (thread.works.empty()) return nullptr;
   for (const Frame& frame : std::views::reverse(thread.frames)) {
-    if (frame.kind == FrameKind::work && frame.arg >= IOPRO_WORK_COMMIT &&
-        frame.arg <= IOPRO_WORK_CHECKPOINT) {
+    if (frame.kind != FrameKind::work) continue;
+    if ((frame.arg >= IOPRO_WORK_COMMIT && frame.arg <= IOPRO_WORK_CHECKPOINT) ||
+        (frame.arg >= IOPRO_WORK_LOG && frame.arg <= IOPRO_WORK_COLLECT)) {
       return &frame;
     }
   }
@@ -53,7 +58,31 @@ Work Roles::begin_work(Thread& thread, std::uint8_t kind, const iopro_range& fac
       layer = Layer::journal;
       break;
     case IOPRO_WORK_CHECKPOINT:
+    case IOPRO_WORK_LOG:
       layer = Layer::journal;
+      break;
+    case IOPRO_WORK_WHOLE_CHECKPOINT:
+      if (blame_.owners(thread).charges.front().via == Via::kernel) {
+        work.owners = checkpoints_.askers(facts.object);
+      }
+      layer = Layer::journal;
+      break;
+    case IOPRO_WORK_COLLECT: {
+      const Charge collector = blame_.owners(thread).charges.front();
+      work.owners.push_back({.call = collector.call, .actor = collector.actor, .via = Via::gc});
+      break;
+    }
+    case IOPRO_WORK_FLUSH:
+      work.owners = items_.take_flush(facts.object);
+      break;
+    case IOPRO_WORK_ITEM:
+      work.owners = items_.take(item_of(facts));
+      break;
+    case IOPRO_WORK_ITEM_AHEAD:
+      work.owners = items_.changers(item_of(facts));
+      break;
+    case IOPRO_WORK_REPACK:
+      work.owners = dirty_.repack(facts.object, range);
       break;
     case IOPRO_WORK_KERNEL:
       work.owners.push_back({.actor = thread.actor, .via = Via::kernel});
@@ -68,6 +97,7 @@ void Roles::end_work(const Frame& frame) {
   if (frame.arg == IOPRO_WORK_CONVERT) waiters_.converted(frame.object, frame.range());
   if (frame.arg == IOPRO_WORK_COMMIT) journals_.end(transaction_of(frame.object, frame.offset));
   if (frame.arg == IOPRO_WORK_FAST_COMMIT) journals_.end_fast(frame.object);
+  if (frame.arg == IOPRO_WORK_WHOLE_CHECKPOINT) checkpoints_.end(frame.object, 0);
 }
 
 void Roles::aim(Thread& thread, Waiter& waiter, const iopro_range& facts) {
@@ -92,8 +122,19 @@ void Roles::aim(Thread& thread, Waiter& waiter, const iopro_range& facts) {
     case WaitKind::fast_commit:
       journals_.await_fast(facts.object, blame_.owners(thread));
       return on(Layer::journal, Topic{Topic::journal, facts.object});
+    case WaitKind::log_force:
+    case WaitKind::checkpoint:
+      checkpoints_.await(facts.object, static_cast<std::uint32_t>(facts.offset), waiter, thread,
+                         facts.size != 0 ? blame_.owners(thread) : Owners{});
+      return on(Layer::journal, Topic{Topic::journal, facts.object});
     case WaitKind::journal_space:
       return on(Layer::journal, Topic{Topic::journal, facts.object});
+    case WaitKind::gc:
+      return on(Layer::fs, Topic{Topic::journal, facts.object});
+    case WaitKind::flush:
+      return on(Layer::fs, Topic{Topic::merged_flush, facts.object});
+    case WaitKind::daemon:
+      return on(Layer::fs, Topic{Topic::handoff, facts.object});
     case WaitKind::inode_lock:
       return on(Layer::vfs);
     case WaitKind::direct_drain:
@@ -134,6 +175,10 @@ WaiterRef Roles::begin_wait(Thread& thread, WaitKind kind, const iopro_range& fa
 
 void Roles::end_wait(Thread& thread, Waiter& waiter, Nanos end) {
   waiters_.withdraw(waiter);
+  if (waiter.kind == WaitKind::log_force || waiter.kind == WaitKind::checkpoint) {
+    checkpoints_.withdraw(waiter);
+  }
+  if (handoffs_.any()) handoffs_.waited(thread, waiter);
   for (const CallRef& call : thread.calls) {
     if (end != kNone) {
       accountant_.waited(*call, waiter);

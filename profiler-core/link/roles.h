@@ -2,7 +2,10 @@
 #pragma once
 
 #include "profiler-core/link/blame.h"
+#include "profiler-core/link/checkpoints.h"
 #include "profiler-core/link/dirty_data.h"
+#include "profiler-core/link/handoffs.h"
+#include "profiler-core/link/items.h"
 #include "profiler-core/link/journals.h"
 #include "profiler-core/link/latency.h"
 #include "profiler-core/link/requests.h"
@@ -12,7 +15,8 @@ namespace iopro::link {
 class Roles {
  public:
   Roles(Context& context, Devices& devices, DirtyData& dirty, Journals& journals, Bios& bios,
-        Requests& requests, Waiters& waiters, Accountant& accountant, Blame& blame)
+        Requests& requests, Waiters& waiters, Accountant& accountant, Blame& blame, Items& items,
+        Checkpoints& checkpoints, Handoffs& handoffs)
       : context_(context),
         devices_(devices),
         dirty_(dirty),
@@ -21,7 +25,10 @@ class Roles {
         requests_(requests),
         waiters_(waiters),
         accountant_(accountant),
-        blame_(blame) {}
+        blame_(blame),
+        items_(items),
+        checkpoints_(checkpoints),
+        handoffs_(handoffs) {}
 
   // Changes `layer` where the work is in another than the frame around it.
   Work begin_work(Thread& thread, std::uint8_t kind, const iopro_range& facts, Layer& layer);
@@ -30,7 +37,7 @@ class Roles {
   WaiterRef begin_wait(Thread& thread, WaitKind kind, const iopro_range& facts);
   void end_wait(Thread& thread, Waiter& waiter, Nanos end);
 
-  // The innermost commit or checkpoint that the thread is making, or null.
+  // The innermost commit, checkpoint or garbage collection that the thread is making, or null.
   static const Frame* journal_work(const Thread& thread);
 
  private:
@@ -45,6 +52,9 @@ class Roles {
   Waiters& waiters_;
   Accountant& accountant_;
   Blame& blame_;
+  Items& items_;
+  Checkpoints& checkpoints_;
+  Handoffs& handoffs_;
   std::int64_t last_source_ = 0;
 };
 

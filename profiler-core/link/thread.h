@@ -47,6 +47,7 @@ struct Frame {
   Bytes size = kNone;
   Bytes direct_bytes = 0;        // already declared as parts of bios
   std::size_t first_absent = 0;  // of a cache read: where its entries in Thread::absent begin
+  Bytes address = kNone;         // of a DAX operation
   Range dirtied;                 // by a cache write
 
   bool is_operation() const {

@@ -22,6 +22,8 @@ struct Topic {
     flusher,
     bio,
     request,
+    merged_flush,
+    handoff,
     kinds
   };
 

@@ -79,6 +79,7 @@ class EventLengths {
   }
 
   std::uint8_t words(std::uint8_t type) const { return words_[type]; }
+  bool is_valid(std::uint8_t type) const { return valid_[type]; }
 
   // With its head, of an event that checked() has passed.
   std::size_t of(std::uint8_t type, const std::byte* event) const {

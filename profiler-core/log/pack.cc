@@ -148,6 +148,7 @@ bool Packer::unpack(std::span<const std::byte> pack, const EventLengths& lengths
   const std::byte* deltas = pack.data() + columns;
   const std::byte* column = deltas + events * kDeltaBytes;
   for (const std::uint16_t kind : used_) {
+    if (!lengths.is_valid(kind % IOPRO_TYPES)) return false;
     std::uint32_t* first = tables_[kind].next;
     const std::size_t rows = tables_[kind].rows;
     const std::size_t width = tables_[kind].width;

@@ -41,6 +41,7 @@ struct File {
   std::uint64_t inode = 0;  // 0 if it was never created
   Bytes size = 0;           // as far as is known now
   PathId path{};            // the latest
+  FileId lower{};           // beneath an overlay or FUSE: the latest that it led to
   std::uint16_t mode = 0;
   bool deleted = false;
 };

@@ -54,7 +54,7 @@ std::string_view name(Completion value) {
 }
 
 std::string_view name(CommitReason value) {
-  return pick(value, {"sync", "forced", "timer", "fast", "unknown"});
+  return pick(value, {"sync", "forced", "timer", "fast", "background", "unknown"});
 }
 
 std::string_view name(IoClass value) {
@@ -63,14 +63,34 @@ std::string_view name(IoClass value) {
 
 std::string_view name(Via value) {
   return pick(value, {"direct", "read", "readahead", "writeback", "mmap", "commit", "checkpoint",
-                      "kernel", "recorder", "before-recording", "unknown"});
+                      "kernel", "gc", "recorder", "before-recording", "unknown"});
 }
 
 std::string_view name(WaitKind value) {
-  return pick(value,
-              {"folio-lock", "folio-writeback", "buffer", "commit", "fast-commit", "transaction",
-               "journal-space", "inode-lock", "direct-drain", "throttle", "flusher", "tag", "qos",
-               "frozen-queue", "bio", "request", "direct", "async", "submitted"});
+  return pick(value, {"folio-lock",
+                      "folio-writeback",
+                      "buffer",
+                      "commit",
+                      "fast-commit",
+                      "transaction",
+                      "journal-space",
+                      "inode-lock",
+                      "direct-drain",
+                      "throttle",
+                      "flusher",
+                      "tag",
+                      "qos",
+                      "frozen-queue",
+                      "bio",
+                      "request",
+                      "log-force",
+                      "checkpoint",
+                      "gc",
+                      "flush",
+                      "daemon",
+                      "direct",
+                      "async",
+                      "submitted"});
 }
 
 std::string flag_names(IoFlags flags) {

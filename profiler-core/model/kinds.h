@@ -23,7 +23,7 @@ enum class CacheType : std::uint8_t { hit, miss, readahead, pending, dirty, writ
 enum class IoType : std::uint8_t { read, write, flush, discard, write_zeroes, passthrough, other };
 enum class LinkKind : std::uint8_t { split, clone, remap, loop };
 enum class Completion : std::uint8_t { interrupt, polling, in_line, none };
-enum class CommitReason : std::uint8_t { sync, forced, timer, fast, unknown };
+enum class CommitReason : std::uint8_t { sync, forced, timer, fast, background, unknown };
 enum class IoClass : std::uint8_t { data, metadata, journal, other };
 
 enum class Via : std::uint8_t {
@@ -35,12 +35,13 @@ enum class Via : std::uint8_t {
   commit,
   checkpoint,
   kernel,
+  gc,
   recorder,
   before_recording,
   unknown,
 };
 
-// Up to `request`, in the order of the log format's iopro_wait.
+// Up to `daemon`, in the order of the log format's iopro_wait.
 enum class WaitKind : std::uint8_t {
   folio_lock,
   folio_writeback,
@@ -58,6 +59,11 @@ enum class WaitKind : std::uint8_t {
   frozen_queue,
   bio,
   request,
+  log_force,
+  checkpoint,
+  gc,
+  flush,
+  daemon,
   direct,
   async,
   submitted,

@@ -56,6 +56,7 @@ struct Op {
   Target target;
   Bytes offset = kNone;
   Bytes size = kNone;
+  Bytes address = kNone;  // of a DAX operation: in physical memory
 };
 
 struct CacheOp {
@@ -134,7 +135,7 @@ struct Charge {
   CallId call{};
   ActorId actor{};
   Target target;
-  CommitId commit{};  // of journal bytes
+  CommitId commit{};  // of the bytes that a commit writes
   IoClass io_class = IoClass::other;
   Detail detail{};
   Via via = Via::unknown;

@@ -56,7 +56,7 @@ check_causes_are_named() {
   local moved="(SELECT * FROM stored UNION ALL SELECT * FROM loaded)"
   # A process may act outside any call: umount does its work on the way back to user space.
   local has_cause="via != 'unknown' AND (syscall_id IS NOT NULL
-    OR via IN ('kernel', 'recorder', 'before-recording')
+    OR via IN ('kernel', 'gc', 'recorder', 'before-recording')
     OR (class != 'data' AND ifnull(comm NOT GLOB 'kworker*' AND comm NOT GLOB 'jbd2*', 0)))"
   expect_none "every data byte has a named cause" \
     "SELECT * FROM $moved WHERE class = 'data' AND NOT ($has_cause)"
@@ -66,7 +66,8 @@ check_causes_are_named() {
       AND (SELECT 100 * total(bytes) FILTER (WHERE $has_cause) < 99 * total(bytes) FROM $moved)
     GROUP BY 1, 2, 3, 4 ORDER BY 5 DESC"
   expect_none "no data is charged to a kernel thread" "
-    SELECT * FROM $moved WHERE class = 'data' AND (comm GLOB 'kworker*' OR comm GLOB 'jbd2*')"
+    SELECT * FROM $moved
+    WHERE class = 'data' AND via != 'gc' AND (comm GLOB 'kworker*' OR comm GLOB 'jbd2*')"
 }
 
 check_report_agrees() {

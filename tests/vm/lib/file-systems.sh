@@ -1,0 +1,38 @@
+# shellcheck shell=bash
+# Helpers for the cases on f2fs and XFS, in the guest.
+
+# mount_as TYPE OPTIONS: $DISK on $MNT, in a way that make_cold can repeat.
+mount_as() {
+  remount=(mount -t "$1" -o "$2" "$DISK" "$MNT")
+  "${remount[@]}"
+  defer unmount "$MNT"
+}
+
+# fresh_f2fs [MOUNT_OPTIONS]: 128 MiB, with no checkpoint, discard or collection unless asked for.
+fresh_f2fs() {
+  mkfs.f2fs -qf -t 0 -O encrypt -w 512 "$DISK" 262144
+  mount_as f2fs "background_gc=off,nodiscard,${1-}"
+  write_to "/sys/fs/f2fs/${DISK##*/}/cp_interval" 3600
+}
+
+# With the smallest log that it allows, which mkfs has to zero.
+fresh_xfs() {
+  set_for_now /proc/sys/fs/xfs/xfssyncd_centisecs 360000
+  mkfs.xfs -qfK -b size=4096 -d size=300m,agcount=2 -l size=64m "$DISK"
+  mount_as xfs defaults
+}
+
+# xfs_figure LINE COLUMN: from XFS's own statistics, counted from 1.
+xfs_figure() {
+  awk -v line="$1" -v column="$2" '$1 == line { print $(column + 1) }' \
+    "/sys/fs/xfs/${DISK##*/}/stats/stats"
+}
+
+# trace_f2fs EVENT..: f2fs's own tracepoints, until save_trace leaves them in the file trace.
+trace_f2fs() {
+  local event
+  : >/sys/kernel/tracing/trace
+  for event; do set_for_now "/sys/kernel/tracing/events/f2fs/$event/enable" 1; done
+}
+
+save_trace() { cat /sys/kernel/tracing/trace >trace; }

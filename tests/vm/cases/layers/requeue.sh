@@ -1,6 +1,13 @@
 # A request that the driver hands back is still one request, charged once
+# Older kernels take the same fault for all null_blk disks at once, at boot.
+if linux_at_least 6.12; then
+  FAULT=(requeue_inject/{verbose=0,probability=100,interval=2,times=-1})
+else
+  FAULT=() APPEND=null_blk.requeue=2,100,0,-1
+fi
+
 in_guest() {
-  null_disk busy requeue_inject/{verbose=0,probability=100,interval=2,times=-1}
+  null_disk busy "${FAULT[@]}"
   start_recording
   put writer /dev/busy count=11 oflag=direct
   stop_recording

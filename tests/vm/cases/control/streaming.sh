@@ -7,18 +7,21 @@ GAPS=yes
 in_guest() {
   fresh_ext4
   before_record
+  # A burst fits in half of the buffer, and waits for that much room, however slow the recorder.
   # shellcheck disable=SC2016 # for the inner shell
   iopro record -o "$MNT/run.iopro" -b 4 -- sh -ec '
     reads() { dd if=$1 of=/dev/null bs=512 count=$2 iflag=direct status=none; }
+    wait_for_room() { until [ $(cat /sys/kernel/iopro/buffer_used) -le 2400000 ]; do sleep 0.05; done; }
     reads $1 1009; sleep 0.3; test ! -s $2
-    reads $1 40009; test -s $2' - "$NULL" "$MNT/run.iopro"
+    for _ in $(seq 17); do reads $1 2003; wait_for_room; done
+    test -s $2' - "$NULL" "$MNT/run.iopro"
   after_record
   cp "$MNT/run.iopro" .
 }
 
 on_host() {
   check_nothing_is_missing
-  expect "reads" 41018 "SELECT count(*) FROM loaded WHERE comm = 'dd' AND device = 'nullb0'"
+  expect "reads" 35060 "SELECT count(*) FROM loaded WHERE comm = 'dd' AND device = 'nullb0'"
   expect "data written" "recorder|$MNT/run.iopro" \
     "SELECT DISTINCT via, path FROM stored WHERE class = 'data'"
   expect_no_wrong_link

@@ -11,7 +11,15 @@ name_disks() {
     ((index)) || variable=DISK
     declare -g "${DISK_NAMES[index]}=${!variable-}"
   done
+  use_disk "$IOPRO_TEST_DISK"
 }
+
+# use_disk KIND: sets $DISK.
+use_disk() {
+  local variable=${1^^}
+  DISK=${!variable}
+}
+
 name_disks
 mkdir -p /tmp/as
 
@@ -51,12 +59,6 @@ wait_until() {
 }
 
 # ---- Disks and file systems ----
-
-# use_disk KIND: sets $DISK.
-use_disk() {
-  local variable=${1^^}
-  DISK=${!variable}
-}
 
 # null_disk NAME SETTING=VALUE..: makes /dev/NAME, with null_blk's settings.
 null_disk() {

@@ -2,6 +2,14 @@
 CALLS=read,readv,pread64,preadv,preadv2,write,writev,pwrite64,pwritev,pwritev2,fsync,fdatasync
 CALLS+=,sync,syncfs,sync_file_range,msync,openat,creat,close,truncate,ftruncate,fallocate,unlink
 CALLS+=,rename,link,mkdir,rmdir,newfstatat,statx,getdents64,sendfile,splice,copy_file_range
+# arm64 has only the calls that take a folder, and its unlinkat is rmdir too.
+if [[ $ARCH == arm64 ]]; then
+  CALLS=${CALLS/,creat,/,}
+  CALLS=${CALLS/unlink,rename,link,mkdir,rmdir/unlinkat,renameat,linkat,mkdirat}
+  MKDIR=mkdirat LINK=linkat RENAME=renameat UNLINK=unlinkat RMDIR=unlinkat
+else
+  MKDIR=mkdir LINK=link RENAME=rename UNLINK=unlink RMDIR=rmdir
+fi
 
 in_guest() {
   fresh_ext4
@@ -30,11 +38,11 @@ fallocate|4096|12288 sync_file_range|0|4096" \
     "SELECT type, file_offset, size $own AND fd = $fd AND path = '$MNT/file'
        AND (type GLOB '*read*' OR type GLOB '*write*' OR type IN ('fallocate', 'sync_file_range'))
      ORDER BY start_ns"
-  expect "names" "mkdir|$MNT/inner|NULL link|$MNT/file|$MNT/inner/linked
-rename|$MNT/inner/linked|$MNT/inner/renamed statx|$MNT/inner/renamed|NULL
-getdents64|$MNT/inner|NULL unlink|$MNT/inner/renamed|NULL rmdir|$MNT/inner|NULL" \
+  expect "names" "$MKDIR|$MNT/inner|NULL $LINK|$MNT/file|$MNT/inner/linked
+$RENAME|$MNT/inner/linked|$MNT/inner/renamed statx|$MNT/inner/renamed|NULL
+getdents64|$MNT/inner|NULL $UNLINK|$MNT/inner/renamed|NULL $RMDIR|$MNT/inner|NULL" \
     "SELECT type, path, other_path $own
-       AND type IN ('mkdir', 'link', 'rename', 'statx', 'getdents64', 'unlink', 'rmdir')
+       AND type IN ('$MKDIR', '$LINK', '$RENAME', 'statx', 'getdents64', '$UNLINK', '$RMDIR')
      ORDER BY start_ns"
   expect "who filled the copy" "copy_file_range sendfile splice" "
     SELECT DISTINCT s.type FROM stored c JOIN syscalls s ON s.id = c.syscall_id

@@ -16,14 +16,14 @@ on_host() {
     "CREATE TABLE calls AS
      SELECT row_number() OVER (ORDER BY start_ns) AS n, s.*, ifnull(bytes, 0) AS bytes
      FROM syscalls s LEFT JOIN charged USING (id)
-     WHERE type IN ('pwrite64', 'ftruncate', 'rename', 'fsync')" \
+     WHERE type IN ('pwrite64', 'ftruncate', 'rename', 'renameat', 'fsync')" \
     "CREATE TABLE paired AS
      SELECT e.*, c.id, c.file_id, c.bytes, c.end_ns
      FROM (SELECT row_number() OVER (ORDER BY step) AS n, * FROM steps WHERE type != 'store') e
        JOIN calls c USING (n)"
 
   expect_same "calls, callers and the paths of their time" \
-    "SELECT type, pid, path FROM calls ORDER BY n" \
+    "SELECT replace(type, 'renameat', 'rename'), pid, path FROM calls ORDER BY n" \
     "SELECT type, pid, '$MNT/' || name FROM steps WHERE type != 'store' ORDER BY step"
   expect "files, each under one ID" "5|5" \
     "SELECT count(DISTINCT file_id), count(DISTINCT file || ' ' || file_id) FROM paired"

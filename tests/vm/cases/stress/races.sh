@@ -6,7 +6,9 @@ DURATION=${IOPRO_STRESS_SECONDS:-30} TIMEOUT=$((DURATION + 900))
 if [[ $VARIANT == debug ]]; then FLAVOUR=debug; else APPEND+=' tsc=unstable'; fi
 
 ACTORS=(verify_data churn_names work_controls read_log toggle_cpu remove_disk fail_io
-  exhaust_memory change_clock)
+  exhaust_memory)
+# arm64 has one clock.
+[[ $ARCH != x86_64 ]] || ACTORS+=(change_clock)
 KEPT_LOGS=8
 
 pick() { echo "${@:RANDOM % $# + 1:1}"; }

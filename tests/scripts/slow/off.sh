@@ -1,0 +1,27 @@
+# shellcheck shell=bash
+# With CONFIG_IOPRO off, every patched file compiles without a warning and keeps nothing of IOPro.
+
+patched_objects() {
+  sed -n 's|^+++ b/\(\S*\)\.c\b.*|\1.o|p' "$ROOT"/kernel-patches/6.12/*.patch | sort -u
+}
+
+# check_objects ARCH OBJECT..: make refuses an object that the configuration leaves out.
+check_objects() {
+  local arch=$1 source
+  shift
+  (($#))
+  "$ROOT/scripts/kernel" --flavour off --arch "$arch" -- -s -k "$@"
+  source=$("$ROOT/scripts/kernel" --source)
+  (cd "$CACHE/kernel/build/${source##*/}-$arch-off/objects" && nm -A "$@") >symbols
+  expect_failure 1 '' grep -i ' \S*iopro\S*$' symbols
+}
+
+test_compiles_for_intel() {
+  mapfile -t objects < <(patched_objects | grep -v ^arch/arm64/)
+  check_objects x86_64 "${objects[@]}"
+}
+
+test_compiles_for_arm() {
+  mapfile -t objects < <(patched_objects | grep ^arch/arm64/)
+  check_objects arm64 "${objects[@]}"
+}

@@ -59,6 +59,12 @@ class Figure {
     const double height = kPanelHeight * static_cast<double>(panels_.size()) + 2 * kTitleHeight;
     Script script(fmt::format("{} size {},{}", canvas.terminal, width, height));
     script.line("set multiplot title {} font 'sans,13'", literal(options_.title));
+    if (canvas.terminal == "svg") {
+      // Viewers would blur the maps as they enlarge them. Each takes the last word that it knows.
+      script.line(
+          "set print '-'; print '<style>image {{ image-rendering: optimizeSpeed; "
+          "image-rendering: pixelated }}</style>'");
+    }
     script.line("set lmargin at screen {}", kLeftMargin / width);
     script.line("set rmargin at screen {}", 1 - kKeyWidth / width);
     script.line("set xrange [{:.17e}:{:.17e}]; set format xy '%.10g'", time_.low, time_.high);

@@ -64,8 +64,7 @@ std::string key_label(std::string_view bytes) {
   return literal(fmt::format("..{}", bytes));
 }
 
-// Viewers of SVG blur an image as they enlarge it, so it is enlarged here.
-Script::Script(std::string_view terminal) : zoom_(terminal.starts_with("svg") ? 4 : 1) {
+Script::Script(std::string_view terminal) {
   line("set encoding utf8");
   line("set terminal {} noenhanced font 'sans,10' background 'white'", terminal);
   line("set border 3 linecolor '#666666'; set tics out nomirror scale 0.5 textcolor 'black'");
@@ -82,17 +81,7 @@ std::string Script::steps(const Axis& x, const Curve& curve, double unit) {
   return fmt::format("$curve{}", blocks_);
 }
 
-template <typename Value>
-std::string Script::binary(Axis x, Axis y, std::span<const Value> values) {
-  std::vector<Value> enlarged;
-  for (int row = 0; row < y.count * zoom_; ++row) {
-    for (int column = 0; column < x.count * zoom_; ++column) {
-      enlarged.push_back(values[row / zoom_ * x.count + column / zoom_]);
-    }
-  }
-  x.count *= zoom_;
-  y.count *= zoom_;
-  const auto bytes = std::as_bytes(std::span(enlarged));
+std::string Script::binary(const Axis& x, const Axis& y, std::span<const std::byte> bytes) {
   write_all(images_.get(), bytes, temporary_folder().native());
   return fmt::format(
       "'/proc/{}/fd/{}' binary skip={} array=({},{}) dx={:e} dy={:e} origin=({:.17e},{:.17e})",
@@ -101,11 +90,11 @@ std::string Script::binary(Axis x, Axis y, std::span<const Value> values) {
 }
 
 std::string Script::image(const Axis& x, const Axis& y, std::span<const Pixel> pixels) {
-  return binary(x, y, pixels) + " format='%uchar%uchar%uchar' with rgbimage";
+  return binary(x, y, std::as_bytes(pixels)) + " format='%uchar%uchar%uchar' with rgbimage";
 }
 
 std::string Script::image(const Axis& x, const Axis& y, std::span<const float> values) {
-  return binary(x, y, values) + " format='%float' with image";
+  return binary(x, y, std::as_bytes(values)) + " format='%float' with image";
 }
 
 std::string Script::key_entries(const DiskMap& map, std::span<const std::string> labels) {

@@ -52,10 +52,8 @@ class Script {
   void run(const Program& gnuplot, int output);
 
  private:
-  template <typename Value>
-  std::string binary(Axis x, Axis y, std::span<const Value> values);
+  std::string binary(const Axis& x, const Axis& y, std::span<const std::byte> bytes);
 
-  int zoom_;
   Descriptor file_ = temporary_file();
   TextWriter out_{file_.get(), temporary_folder()};
   Descriptor images_ = temporary_file();

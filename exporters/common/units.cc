@@ -18,8 +18,8 @@ std::string scaled(std::int64_t amount, double step,
   auto value = static_cast<double>(amount);
   const auto* unit = units.begin();
   for (; std::abs(value) >= 999.5 && unit + 1 != units.end(); ++unit) value /= step;
-  if (unit == units.begin()) return fmt::format("{} {}", amount, *unit);
-  return fmt::format("{} {}", show_number(value), *unit);
+  std::string text = unit == units.begin() ? std::to_string(amount) : show_number(value);
+  return std::move((text += ' ') += *unit);
 }
 
 }  // namespace
@@ -49,7 +49,10 @@ Nanos parse_time(std::string_view text) {
 std::string show_number(double value) {
   const double size = std::abs(value);
   if (size >= 99.95) return show_count(std::llround(value));
-  return fmt::format("{:.{}f}", value, size >= 9.995 ? 1 : 2);
+  std::array<char, 8> text{};
+  const int decimals = size >= 9.995 ? 1 : 2;
+  return {text.data(),
+          std::to_chars(text.begin(), text.end(), value, std::chars_format::fixed, decimals).ptr};
 }
 
 std::string show_time(Nanos time) { return scaled(time, 1000, {"ns", "us", "ms", "s"}); }

@@ -5,7 +5,7 @@
 
 #include <limits>
 #include <system_error>
-#include <variant>
+#include <tuple>
 
 #include "exporters/common/external_sorter.h"
 #include "exporters/common/text.h"
@@ -40,15 +40,52 @@ struct MarkIndex {
   std::size_t index;
 };
 
-struct Line {
-  Place place;
-  // A request's bios, the request and its commands share a place, and come in that order.
-  std::variant<Call, Op, CacheOp, Wait, Bio, Share, Command, Gap, MarkIndex> row;
-
-  bool operator<(const Line& other) const {
-    const auto order = place <=> other.place;
-    return std::is_neq(order) ? std::is_lt(order) : row.index() < other.row.index();
+// Each kind of row has a sorter of its own, as most are far smaller than the largest. Lines that
+// share a place come in the order of `Rows`.
+template <typename... Rows>
+class SortedLines {
+ public:
+  template <typename Row>
+  void add(const Place& place, const Row& row) {
+    std::get<Queue<Row>>(queues_).sorter.add({place, row});
   }
+
+  template <typename Visit>
+  void drain(Visit visit) {
+    (std::get<Queue<Rows>>(queues_).advance(), ...);
+    for (;;) {
+      const Place* first = nullptr;
+      (std::get<Queue<Rows>>(queues_).propose(first), ...);
+      if (first == nullptr) return;
+      (std::get<Queue<Rows>>(queues_).take(first, visit) || ...);
+    }
+  }
+
+ private:
+  template <typename Row>
+  struct Queue {
+    struct Line {
+      Place place;
+      Row row;
+      bool operator<(const Line& other) const { return place < other.place; }
+    };
+
+    void advance() { head = sorter.next(); }
+    void propose(const Place*& first) const {
+      if (head != nullptr && (first == nullptr || head->place < *first)) first = &head->place;
+    }
+    bool take(const Place* first, auto& visit) {
+      if (head == nullptr || first != &head->place) return false;
+      visit(head->place, head->row);
+      advance();
+      return true;
+    }
+
+    ExternalSorter<Line> sorter{std::size_t{4} << 20};
+    const Line* head = nullptr;
+  };
+
+  std::tuple<Queue<Rows>...> queues_;
 };
 
 class TreeWriter {
@@ -58,8 +95,7 @@ class TreeWriter {
     out_ << "       SECONDS   DURATION  EVENT\n";
   }
 
-  void write(const Line& line) {
-    const Place& place = line.place;
+  void write(const Place& place, const auto& row) {
     if (place.call != place_.call || place.apart != place_.apart) open_.clear();
     if (place.call != place_.call && !place.apart && place.rank != Rank::call) {
       write_absent_call(place.call);
@@ -67,7 +103,7 @@ class TreeWriter {
     if (place != place_) block_depth_ = 0;
     place_ = place;
     while (!open_.empty() && open_.back() <= place.time) open_.pop_back();
-    std::visit([this](const auto& row) { write_row(row); }, line.row);
+    write_row(row);
     out_ << '\n';
   }
 
@@ -148,8 +184,10 @@ class TreeWriter {
   }
 
   void write_row(const Op& row) {
-    const std::string_view fs = catalog_.texts[catalog_.files[row.target.file].fs];
-    write_operation(place_.rank == Rank::vfs ? "vfs" : fs.empty() ? "fs" : printable(fs), row);
+    if (place_.rank == Rank::vfs) return write_operation("vfs", row);
+    const TextId fs = catalog_.files[row.target.file].fs;
+    if (fs == TextId::none) return write_operation("fs", row);
+    write_operation(texts_.get(fs, [&] { return printable(catalog_.texts[fs]); }), row);
   }
 
   void write_row(const CacheOp& row) { write_operation("cache", row); }
@@ -210,6 +248,7 @@ class TreeWriter {
   std::vector<Nanos> open_;  // the ends of the operations around this line
   std::size_t block_depth_ = 0;
   PathId call_path_{};
+  TextCache<TextId> texts_;
   TextCache<PathId> paths_;
   TextCache<ActorId> actors_;
   TextCache<DeviceId> devices_;
@@ -224,17 +263,17 @@ class TreePrinter final : public Sink {
 
   void call(const Call& row) override {
     last_call_ = std::max(last_call_, row.id);
-    lines_.add({place(row.id, 0, Rank::call, 0), row});
+    lines_.add(place(row.id, 0, Rank::call, 0), row);
   }
   void vfs_op(const Op& row) override { add_operation(Rank::vfs, row); }
   void fs_op(const Op& row) override { add_operation(Rank::fs, row); }
   void cache_op(const CacheOp& row) override { add_operation(Rank::cache, row); }
   void wait(const Wait& row) override {
-    lines_.add({place(row.call, row.start, Rank::wait, 0), row});
+    lines_.add(place(row.call, row.start, Rank::wait, 0), row);
   }
-  void gap(const Gap& row) override { lines_.add({place({}, row.start, Rank::note, 0), row}); }
+  void gap(const Gap& row) override { lines_.add(place({}, row.start, Rank::note, 0), row); }
   void mark(const Mark& row) override {
-    lines_.add({place({}, row.time, Rank::note, 0), MarkIndex{marks_.size()}});
+    lines_.add(place({}, row.time, Rank::note, 0), MarkIndex{marks_.size()});
     marks_.push_back(row);
   }
 
@@ -256,23 +295,23 @@ class TreePrinter final : public Sink {
         auto& places = bio_places_[cause.bio];
         if (places.empty() || places.back() != where) places.push_back(where);
       }
-      lines_.add({where, share});
-      for (const Command& command : commands) lines_.add({where, command});
+      lines_.add(where, share);
+      for (const Command& command : commands) lines_.add(where, command);
     });
   }
 
   void bio(const Bio& row) override {
     for_each_call([&](std::span<const Cause> causes) {
-      lines_.add({place(causes.front().charge.call, row.start, Rank::block, raw(row.id)), row});
+      lines_.add(place(causes.front().charge.call, row.start, Rank::block, raw(row.id)), row);
     });
     if (const auto places = bio_places_.extract(row.id)) {
-      for (const Place& where : places.mapped()) lines_.add({where, row});
+      for (const Place& where : places.mapped()) lines_.add(where, row);
     }
   }
 
   void finish(const Summary& /*summary*/) override {
     TreeWriter writer(out_, *catalog_, marks_);
-    lines_.drain([&](const Line& line) { writer.write(line); });
+    lines_.drain([&](const Place& where, const auto& row) { writer.write(where, row); });
   }
 
  private:
@@ -282,7 +321,7 @@ class TreePrinter final : public Sink {
 
   template <typename Operation>
   void add_operation(Rank rank, const Operation& row) {
-    lines_.add({place(row.call, row.start, rank, raw(row.id)), row});
+    lines_.add(place(row.call, row.start, rank, raw(row.id)), row);
   }
 
   // Uses up the causes that have come.
@@ -305,7 +344,8 @@ class TreePrinter final : public Sink {
   std::vector<Cause> causes_;
   std::vector<Mark> marks_;
   absl::flat_hash_map<BioId, absl::InlinedVector<Place, 1>> bio_places_;
-  ExternalSorter<Line> lines_;
+  // A request's bios, the request and its commands share a place.
+  SortedLines<Call, Op, CacheOp, Wait, Bio, Share, Command, Gap, MarkIndex> lines_;
 };
 
 }  // namespace

@@ -44,6 +44,11 @@ target_include_directories(iopro-core PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(iopro-core SYSTEM PUBLIC kernel-patches/src/include/uapi)
 target_link_libraries(iopro-core PUBLIC ${base_libraries} PkgConfig::seccomp PkgConfig::zstd
                       Threads::Threads)
+# The linker is many small functions in one unit, where GCC's usual limits stop inlining early.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_BUILD_TYPE STREQUAL Release)
+  target_compile_options(iopro-core PRIVATE -O3 --param=inline-unit-growth=400
+                         --param=large-function-growth=400 --param=max-inline-insns-auto=100)
+endif()
 
 file(GLOB_RECURSE exporter_sources CONFIGURE_DEPENDS exporters/*.cc vcd/*.cc)
 add_library(iopro-exporters STATIC ${exporter_sources})

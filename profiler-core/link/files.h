@@ -25,6 +25,7 @@ class Files {
   void forget(Key inode, bool deleted);
   void gap(bool announced_again);
 
+  void prefetch(Key inode) const { inodes_.prefetch(inode); }
   // Null if it was never announced. Valid until the next call.
   Inode* find(Key inode);
   // The file with its latest path.

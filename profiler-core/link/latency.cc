@@ -1,6 +1,7 @@
 #include "profiler-core/link/latency.h"
 
 #include <cmath>
+#include <ranges>
 
 namespace iopro::link {
 namespace {
@@ -11,6 +12,12 @@ struct Level {
   int flushes = 0;
   double others = 0;
   const Stage* longest = nullptr;
+
+  Nanos others_time(Nanos duration) const {
+    if (others <= 0) return 0;
+    const double part = std::min(others / count, 1.0);
+    return std::min<Nanos>(duration, std::llround(part * static_cast<double>(duration)));
+  }
 };
 
 // Whether the end of the I/O is what wakes the waiter.
@@ -50,12 +57,18 @@ void Accountant::add(LiveCall& call, Phase phase) {
 // Each moment goes to the deepest layer that is at work.
 void Accountant::sweep(LiveCall& call, const Waiter& waiter) {
   edges_.clear();
-  for (const Stage& stage : waiter.stages) {
-    if (stage.end <= stage.start) continue;
-    edges_.push_back({stage.start, &stage, 1});
-    edges_.push_back({stage.end, &stage, -1});
+  // Stages nest and requests follow each other, so these come nearly in order.
+  for (auto stage = waiter.stages.begin(); stage != waiter.stages.end();) {
+    const auto first = stage;
+    for (; stage != waiter.stages.end() && stage->request == first->request; ++stage) {
+      if (stage->start < stage->end) edges_.emplace_back(stage->start, &*stage, 1);
+    }
+    for (const Stage& inner : std::views::reverse(std::span(first, stage))) {
+      if (inner.start < inner.end) edges_.emplace_back(inner.end, &inner, -1);
+    }
   }
-  std::ranges::sort(edges_, {}, [](const Edge& edge) { return std::pair(edge.time, edge.stage); });
+  const auto order = [](const Edge& edge) { return std::pair(edge.time, edge.stage); };
+  if (!std::ranges::is_sorted(edges_, {}, order)) std::ranges::sort(edges_, {}, order);
   std::array<Level, 3> levels{};
   for (const Edge& edge : edges_) {
     if (edge.time > call.accounted) {
@@ -63,12 +76,9 @@ void Accountant::sweep(LiveCall& call, const Waiter& waiter) {
       const auto deepest = std::find_if(levels.rbegin(), levels.rend(),
                                         [](const Level& level) { return level.count > 0; });
       if (deepest != levels.rend()) {
-        const double part = std::clamp(deepest->others / deepest->count, 0.0, 1.0);
-        const Nanos duration = edge.time - call.accounted;
         phase.layer = deepest->longest->layer;
         phase.flush = deepest->flushes > 0;
-        phase.others =
-            std::min<Nanos>(duration, std::llround(part * static_cast<double>(duration)));
+        phase.others = deepest->others_time(edge.time - call.accounted);
         phase.request = deepest->longest->request;
       }
       add(call, phase);

@@ -33,6 +33,8 @@ class Accountant {
 
  private:
   struct Edge {
+    Edge(Nanos at, const Stage* of, int by) : time(at), stage(of), change(by) {}
+
     Nanos time;
     const Stage* stage;
     int change;

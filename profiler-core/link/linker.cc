@@ -21,6 +21,7 @@ class Linker final : public EventConsumer {
   void finish(Summary summary) override;
 
  private:
+  void prefetch(std::span<const Event> coming) const;
   void thread_event(Thread& thread, const Event& event);
   void block_event(const Event& event);
   void announcement(const Event& event);
@@ -351,8 +352,24 @@ void Linker::announcement(const Event& event) {
   }
 }
 
+// Payloads were written on another core, and a trace has too many files for the cache.
+void Linker::prefetch(std::span<const Event> coming) const {
+  constexpr std::size_t kSubjectsAhead = 8;
+  constexpr std::size_t kPayloadsAhead = 24;
+  if (coming.size() <= kPayloadsAhead) return;
+  __builtin_prefetch(coming[kPayloadsAhead].payload);
+  const Event& event = coming[kSubjectsAhead];
+  if (event.type != IOPRO_EV_IO_CALL && event.type != IOPRO_EV_VFS) return;
+  const iopro_subject subject = event.type == IOPRO_EV_VFS ? event.as<iopro_enter>().subject
+                                                           : event.as<iopro_io_call>().subject;
+  paths_.prefetch(subject.name);
+  files_.prefetch(subject.inode);
+}
+
 void Linker::events(std::span<const Event> batch) {
-  for (const Event& event : batch) {
+  for (; !batch.empty(); batch = batch.subspan(1)) {
+    const Event& event = batch.front();
+    prefetch(batch);
     context_.now = event.time;
     if (!belongs_to_thread(event.type)) {
       block_event(event);

@@ -29,6 +29,7 @@ class Paths {
   // As a thread with that root sees it. Without a mount, it goes through one that calls have used,
   // or is relative to its file system.
   PathId resolve(Place place, Place root);
+  void prefetch(Key name) const { names_.prefetch(name); }
   // Changes whenever an earlier answer may be out of date.
   std::uint64_t version() const { return version_; }
 

@@ -9,12 +9,12 @@ constexpr std::size_t kMostSharers = 16384;
 
 Bytes moved(Bytes file_offset, Bytes by) { return file_offset == kNone ? kNone : file_offset + by; }
 
-auto identity(const Charge& charge) {
+constexpr auto kIdentity = [](const Charge& charge) {
   // Without a call, only the thread and the file tell two charges apart.
   const bool call = charge.call != CallId::none;
   return std::tuple(charge.call, charge.actor, call ? FileId::none : charge.target.file,
                     call ? Via::direct : charge.via);
-}
+};
 
 }  // namespace
 
@@ -80,9 +80,9 @@ void append_shares(Pieces& to, std::span<const Charge> owners, const Ground& gro
 }
 
 void keep_distinct(std::vector<Charge>& charges) {
-  if (!std::ranges::is_sorted(charges, {}, identity))
-    std::ranges::stable_sort(charges, {}, identity);
-  const auto repeats = std::ranges::unique(charges, {}, identity);
+  if (!std::ranges::is_sorted(charges, {}, kIdentity))
+    std::ranges::stable_sort(charges, {}, kIdentity);
+  const auto repeats = std::ranges::unique(charges, {}, kIdentity);
   charges.erase(repeats.begin(), repeats.end());
 }
 

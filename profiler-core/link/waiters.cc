@@ -33,25 +33,26 @@ void Waiters::begin_offer(std::span<const Stage> stages, std::span<const Piece> 
 void Waiters::total_by_process() {
   totalled_offer_ = offer_;
   all_bytes_ = named_bytes_ = 0;
-  totals_.clear();
+  any_named_ = false;
+  totals_.resize(context_.catalog.processes.count() + 1);
   for (const Piece& piece : pieces_) {
     all_bytes_ += piece.bytes;
     if (piece.charge.actor == ActorId::none) continue;
     named_bytes_ += piece.bytes;
-    const ProcessId process = context_.catalog.actors[piece.charge.actor].process;
-    if (totals_.empty() || totals_.back().first != process) totals_.emplace_back(process, 0);
-    totals_.back().second += piece.bytes;
+    any_named_ = true;
+    Total& total = totals_[raw(context_.catalog.actors[piece.charge.actor].process)];
+    if (total.offer != offer_) total = {offer_, 0};
+    total.bytes += piece.bytes;
   }
-  if (totals_.size() > 1) std::ranges::sort(totals_);
 }
 
 float Waiters::others_part(ProcessId process) {
   if (totalled_offer_ != offer_) total_by_process();
-  const auto own = std::ranges::equal_range(totals_, process, {}, &Total::first);
+  const Total& own = totals_[raw(process)];
+  const bool served = own.offer == offer_;
   // A flush is others' only if it serves none of the process's calls.
-  if (all_bytes_ == 0) return own.empty() && !totals_.empty() ? 1 : 0;
-  Bytes others = named_bytes_;
-  for (const Total& total : own) others -= total.second;
+  if (all_bytes_ == 0) return !served && any_named_ ? 1 : 0;
+  const Bytes others = named_bytes_ - (served ? own.bytes : 0);
   return static_cast<float>(others) / static_cast<float>(all_bytes_);
 }
 

@@ -80,7 +80,10 @@ class Waiters {
  private:
   using Name = std::pair<Topic::Kind, std::int64_t>;
 
-  using Total = std::pair<ProcessId, Bytes>;
+  struct Total {
+    std::uint64_t offer = 0;
+    Bytes bytes = 0;
+  };
 
   void total_by_process();
   float others_part(ProcessId process);
@@ -95,7 +98,8 @@ class Waiters {
 
   // Of the open offer's pieces, once a waiter needs them.
   std::uint64_t totalled_offer_ = 0;
-  std::vector<Total> totals_;
+  std::vector<Total> totals_;  // by process
+  bool any_named_ = false;
   Bytes all_bytes_ = 0;
   Bytes named_bytes_ = 0;
 };

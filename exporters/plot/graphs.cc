@@ -60,7 +60,7 @@ class Figure {
     Script script(fmt::format("{} size {},{}", canvas.terminal, width, height));
     script.line("set multiplot title {} font 'sans,13'", literal(options_.title));
     if (canvas.terminal == "svg") {
-      // Viewers would blur the maps as they enlarge them. Each takes the last word that it knows.
+      // Asks the viewer not to blur the maps. It takes the last word that it knows.
       script.line(
           "set print '-'; print '<style>image {{ image-rendering: optimizeSpeed; "
           "image-rendering: pixelated }}</style>'");

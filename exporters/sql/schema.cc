@@ -394,7 +394,7 @@ Table files() {
       .add("size", GET(file(row).size))
       .add("mode", GET(only_if(file(row).mode != 0, file(row).mode)))
       .add("deleted", GET(file(row).deleted))
-      .add("lower_id", GET(file(row).lower))
+      .add("lower_id", GET(file(row).lower), Index::scattered)
       .visible();
 }
 

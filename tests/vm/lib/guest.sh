@@ -60,6 +60,13 @@ wait_until() {
 
 # ---- Disks and file systems ----
 
+# link_null_disk NAME: Linux 5.10 numbers null_blk's disks, whatever their names.
+link_null_disk() {
+  linux_at_least 6.1 && return
+  ln -s "nullb$(<"/sys/kernel/config/nullb/$1/index")" "/dev/$1"
+  defer rm "/dev/$1"
+}
+
 # null_disk NAME SETTING=VALUE..: makes /dev/NAME, with null_blk's settings.
 null_disk() {
   local folder=/sys/kernel/config/nullb/$1 setting
@@ -68,12 +75,13 @@ null_disk() {
   for setting in size=256 memory_backed=1 "${@:2}" power=1; do
     write_to "$folder/${setting%%=*}" "${setting#*=}"
   done
+  link_null_disk "$1"
 }
 
 # slow_disk MILLISECONDS [SETTING=VALUE]..: sets $DISK to one that takes this long for any request.
 slow_disk() {
   null_disk slow irqmode=2 "completion_nsec=$(($1 * 1000000))" "${@:2}"
-  DISK=/dev/slow
+  DISK=$(readlink -f /dev/slow)
 }
 
 # mapped_disk NAME TABLE: makes /dev/mapper/NAME.
@@ -98,9 +106,10 @@ make_ext4() {
 
 # mount_ext4 DEVICE [OPTIONS [FOLDER]]: the journal commits only when it is asked to.
 mount_ext4() {
-  local folder=${3:-$MNT}
+  local folder=${3:-$MNT} options=${2-commit=600}
+  ! linux_at_least 6.1 || options=no_prefetch_block_bitmaps,$options
   mkdir -p "$folder"
-  remount=(mount -t ext4 -o "no_prefetch_block_bitmaps,${2-commit=600}" "$1" "$folder")
+  remount=(mount -t ext4 -o "$options" "$1" "$folder")
   "${remount[@]}"
   defer unmount "$folder"
 }

@@ -89,6 +89,7 @@ remove_disk() {
   for setting in size=32 memory_backed=1 submit_queues=2 irqmode=2 power=1; do
     write_to "$disk/${setting%=*}" "${setting#*=}"
   done
+  link_null_disk removed
   under_churn /dev/removed /mnt/removed write_to "$disk/power" 0
   rmdir "$disk"
 }

@@ -173,7 +173,11 @@ run_fio() { fio --output-format=json --output=fio.json --thread --name=job "$@";
 
 # With CPUS=1, a call then blocks before the thread that it woke gets to run. Emulated disks
 # are quick enough to finish a whole commit while a preempted fsync is still runnable.
-forbid_preemption() { chrt --fifo --pid 1 "$BASHPID"; }
+forbid_preemption() {
+  # Linux 7.3 is always preemptible, and would let ordinary threads in for their share.
+  ! linux_at_least 7.3 || set_for_now /sys/kernel/debug/sched/fair_server/cpu0/runtime 0
+  chrt --fifo --pid 1 "$BASHPID"
+}
 
 # ---- Recording ----
 

@@ -10,7 +10,9 @@ in_guest() {
   # An fsync of a file with two names needs a checkpoint.
   ln "$MNT/log" "$MNT/link"
   settle
-  trace_f2fs f2fs_submit_page_write f2fs_write_checkpoint
+  local unit=page
+  ! linux_at_least 7.3 || unit=folio
+  trace_f2fs "f2fs_submit_${unit}_write" f2fs_write_checkpoint
   start_recording
   as neighbour touch "$MNT"/many/{1..307}
   put victim "$MNT/log" count=1 oflag=append conv=fsync

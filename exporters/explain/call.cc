@@ -61,10 +61,12 @@ void write_bytes(Page& page, const CallEvidence& call, const Case& at_hand) {
   std::map<IoClass, Bytes> own;
   std::map<IoClass, Makeup> others;
   std::int64_t flushes = 0;
+  Bytes garbage = 0;
   for (const RequestId id : requests) {
     const RequestEvidence& request = at_hand.evidence.requests.at(id);
     if (!catalog.devices[request.row.extent.device].leaf) continue;
     flushes += request.row.extent.type == IoType::flush ? 1 : 0;
+    garbage += collected(request);
     for (const Cause& cause : request.causes) {
       if (same_process(cause, call.row, catalog)) {
         own[cause.charge.io_class] += cause.bytes;
@@ -100,6 +102,9 @@ void write_bytes(Page& page, const CallEvidence& call, const Case& at_hand) {
   }
   page.fact("flushes", Value::count(flushes));
   page.fact("caused_after_end_bytes", Value::size(call.caused_later));
+  if (garbage > 0) {
+    page.say(fmt::format("Of what it waited for, {} was garbage collection.", show_size(garbage)));
+  }
   if (call.caused_later > 0) {
     page.say(fmt::format("Of what it caused, {} came after it had returned.",
                          show_size(call.caused_later)));

@@ -127,6 +127,7 @@ std::string describe(const RequestEvidence& request, const Call& call, const Cat
       std::ranges::max_element(contents, {}, [](const auto& entry) { return entry.second; });
   std::string text = fmt::format("{} {} {}", show_size(extent.size),
                                  main == contents.end() ? "disk" : main->first, name(extent.type));
+  if (2 * collected(request) > extent.size) return text + " for garbage collection";
   if (2 * others.bytes > extent.size) text += " for " + others.largest().first;
   return text;
 }
@@ -181,11 +182,13 @@ std::string requests_verdict(const Topic& topic, const Call& call, const Evidenc
                              const Catalog& catalog) {
   std::set<IoType> types;
   Bytes size = 0;
+  Bytes garbage = 0;
   Makeup others;
   for (const RequestId id : topic.requests) {
     const RequestEvidence& request = evidence.requests.at(id);
     types.insert(request.row.extent.type);
     size += request.row.extent.size;
+    garbage += collected(request);
     for (const Cause& cause : request.causes) {
       if (!same_process(cause, call, catalog)) others.add(cause, catalog);
     }
@@ -197,12 +200,21 @@ std::string requests_verdict(const Topic& topic, const Call& call, const Evidenc
   std::string text = fmt::format(
       "{} ({})", show_count(count, types.size() == 1 ? name(*types.begin()) : "request"),
       show_size(size));
+  if (4 * garbage > size) {
+    return fmt::format("{}, {} for garbage collection", text, show_share(garbage, size));
+  }
   if (4 * others.bytes <= size) return text;
   const auto [program, bytes] = others.largest();
   return fmt::format("{}, {} caused by {}", text, show_share(bytes, size), program);
 }
 
 }  // namespace
+
+Bytes collected(const RequestEvidence& request) {
+  Bytes sum = 0;
+  for (const Cause& cause : request.causes) sum += cause.charge.via == Via::gc ? cause.bytes : 0;
+  return sum;
+}
 
 std::string verdict(const CallEvidence& call, const Evidence& evidence, const Catalog& catalog) {
   const Topic topic = main_topic(call);

@@ -23,4 +23,7 @@ enum class Grain : std::uint8_t {
 std::vector<Step> steps_of(const CallEvidence& call, const Evidence& evidence,
                            const Catalog& catalog, Grain grain);
 
+// The request's bytes that garbage collection moved.
+Bytes collected(const RequestEvidence& request);
+
 }  // namespace iopro::explanation

@@ -87,8 +87,9 @@ Checkpoints::Checkpoint& Checkpoints::begin(const Thread& thread, const Frame& f
          .start = frame.start,
          .reason = reason_of(thread, context_.catalog),
          .trigger = thread.call_id()};
-  if (const LiveCall* call = thread.call()) {
-    const Charge maker{call->row.id, call->row.actor, call->row.target, {}, {}, {}, Via::direct};
+  if (row.reason != CommitReason::background) {
+    Charge maker{.call = thread.call_id(), .actor = thread.actor, .via = Via::direct};
+    if (const LiveCall* call = thread.call()) maker.target = call->row.target;
     checkpoint.waiters.add({{&maker, 1}, raw(maker.call)});
   }
   for (const Asker& asker : log.askers) {
@@ -116,7 +117,8 @@ void Checkpoints::share(const Log& log, Checkpoint& checkpoint, const Ground& gr
   // Where nothing changed in it, it is there because someone asked for it.
   if (owners.empty() && log.any_ended) owners = checkpoint.waiters.distinct();
   if (owners.empty()) {
-    append(to, {on_ground({.via = context_.earlier()}, ground), size});
+    const bool own = log.any_ended && checkpoint.row.reason == CommitReason::background;
+    append(to, {on_ground({.via = own ? Via::kernel : context_.earlier()}, ground), size});
     return;
   }
   // Successive blocks take turns, each with an even sample.

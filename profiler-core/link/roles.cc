@@ -81,9 +81,12 @@ Work Roles::begin_work(Thread& thread, std::uint8_t kind, const iopro_range& fac
     case IOPRO_WORK_ITEM_AHEAD:
       work.owners = items_.changers(item_of(facts));
       break;
-    case IOPRO_WORK_REPACK:
-      work.owners = dirty_.repack(facts.object, range);
+    case IOPRO_WORK_REPACK: {
+      // A symlink's page is an item, and not file data.
+      const iopro_item page{.inode = facts.object};
+      work.owners = items_.has(page) ? items_.take(page) : dirty_.repack(facts.object, range);
       break;
+    }
     case IOPRO_WORK_KERNEL:
       work.owners.push_back({.actor = thread.actor, .via = Via::kernel});
       break;

@@ -129,6 +129,78 @@ TEST_F(Linking, OverwrittenCallsKeepTheirLinksBeyondWhatMemoryHolds) {
   EXPECT_EQ(sums.at(kWrites), 4096);
 }
 
+TEST_F(Linking, ALogBufferIsSharedByItsCheckpointsInProportion) {
+  const auto checkpoint = [&](std::uint32_t tid, std::uint32_t number, std::uint32_t bytes) {
+    enter(tid, SYS_pwrite64, IOPRO_OP_WRITE, 0, 1);
+    log.add(IOPRO_EV_ITEM, IOPRO_ITEM_JOINED, iopro_item{kDisk, 0, 0, number});
+    leave(tid);
+    as(kCommitter).add(IOPRO_EV_WORK, IOPRO_WORK_LOG, iopro_range{kDisk, number, 0});
+    log.add(IOPRO_EV_ITEM, IOPRO_ITEM_FILLED, iopro_item{kDisk, 0, 64, bytes});
+    log.add(IOPRO_EV_LEAVE, 1);
+  };
+  checkpoint(kAlice, 5, 300);
+  checkpoint(kBob, 6, 900);
+  as(kFlusher).add(IOPRO_EV_ITEM_PART, IOPRO_DETAIL_LOG,
+                   iopro_item_part{1, 2048, {kDisk, 0, 64, IOPRO_USE_WRITE_LOG}});
+  submit(1, 2048, kReqWrite);
+  complete(1);
+  link();
+  EXPECT_THAT(bytes_by_call(IoClass::journal), ElementsAre(Pair(1, 512), Pair(2, 1536)));
+  ASSERT_EQ(rows.commits.size(), 2);
+  EXPECT_EQ(rows.commits[1].bytes, 1536);
+}
+
+TEST_F(Linking, ALargeCheckpointsBlocksTakeTurnsAmongItsCalls) {
+  for (int i = 0; i < 256; ++i) {
+    enter(kAlice, SYS_pwrite64, IOPRO_OP_WRITE, 0, 1);
+    log.add(IOPRO_EV_ITEM, IOPRO_ITEM_JOINED, iopro_item{kDisk});
+    leave(kAlice);
+  }
+  for (std::uint64_t page = 0; page < 4; ++page) {
+    as(kCommitter)
+        .add(IOPRO_EV_ITEM_PART, IOPRO_DETAIL_NAT,
+             iopro_item_part{1, 4096, {kDisk, 0, page, IOPRO_USE_WRITE_SHARED}});
+  }
+  submit(1, 4 * 4096, kReqWrite);
+  complete(1);
+  link();
+  EXPECT_THAT(bytes_by_call(IoClass::metadata),
+              testing::AllOf(testing::SizeIs(256), testing::Each(Pair(testing::_, 64))));
+}
+
+TEST_F(Linking, ADaemonServesOnlyWhatItTakesAloneAndAnswersItself) {
+  const auto hand = [&](iopro_handoff_step to, std::uint32_t id, std::uint32_t tid) {
+    as(tid).add(IOPRO_EV_HANDOFF, to, iopro_handoff{id, tid});
+  };
+  enter(kAlice, SYS_pwrite64, IOPRO_OP_WRITE, 0, 1);
+  for (const std::uint32_t id : {1, 2, 3}) hand(IOPRO_HANDOFF_SENT, id, kAlice);
+  hand(IOPRO_HANDOFF_TAKEN, 1, kBob);
+  write(kBob, 0, 1);
+  hand(IOPRO_HANDOFF_ANSWERED, 1, kFlusher);
+  hand(IOPRO_HANDOFF_TAKEN, 2, kBob);
+  write(kBob, 0, 1);
+  hand(IOPRO_HANDOFF_TAKEN, 0, kBob);
+  hand(IOPRO_HANDOFF_ANSWERED, 2, kBob);
+  hand(IOPRO_HANDOFF_TAKEN, 3, kBob);
+  write(kBob, 0, 1);
+  hand(IOPRO_HANDOFF_ANSWERED, 3, kBob);
+  leave(kAlice);
+  link();
+  ASSERT_EQ(rows.fs_ops.size(), 1);
+  EXPECT_EQ(raw(rows.fs_ops[0].call), 4);
+}
+
+TEST_F(Linking, ABioThatItsFileSystemDoesNotDeclareIsUnknownEvenInsideACall) {
+  enter(kAlice, SYS_pwrite64, IOPRO_OP_WRITE, 0, 4096);
+  submit(1, 4096, kReqWrite);
+  complete(1);
+  leave(kAlice, 4096);
+  link();
+  ASSERT_EQ(rows.causes.size(), 1);
+  EXPECT_EQ(rows.causes[0].charge.via, Via::unknown);
+  EXPECT_EQ(rows.causes[0].charge.call, CallId::none);
+}
+
 TEST_F(Linking, EachByteGoesToItsLastWriter) {
   std::minstd_rand random(7);
   constexpr std::uint32_t kSize = 16 * 4096;

@@ -22,8 +22,8 @@ export_recording() {
   done
   for direction in stored:write loaded:read; do
     sql "CREATE VIEW ${direction%:*} AS
-         SELECT c.* FROM causes c JOIN requests r ON r.id = c.request_id
-         WHERE r.type = '${direction#*:}' AND c.bytes > 0
+         SELECT c.* FROM causes c LEFT JOIN requests r ON r.id = c.request_id
+         WHERE ifnull(r.type, c.type) = '${direction#*:}' AND c.bytes > 0
            AND c.device IN (SELECT name FROM devices WHERE leaf)"
   done
 }

@@ -109,9 +109,13 @@ void __f2fs_iopro_dirty_inode(struct inode *inode)
 
 iopro_frame_t __f2fs_iopro_update_inode(struct inode *inode)
 {
-	if (!is_inode_flag_set(inode, FI_DIRTY_INODE))
+	bool dirty = is_inode_flag_set(inode, FI_DIRTY_INODE);
+
+	/* The flusher may copy a lazy timestamp before it falls due, and then again. */
+	if (!dirty && !(current->flags & PF_WQ_WORKER))
 		return 0;
-	return iopro_item_work(IOPRO_WORK_ITEM, device_of(inode), inode, IOPRO_ITEM_INODE(0));
+	return iopro_item_work(dirty ? IOPRO_WORK_ITEM : IOPRO_WORK_ITEM_AHEAD, device_of(inode),
+			       inode, IOPRO_ITEM_INODE(0));
 }
 
 iopro_frame_t __f2fs_iopro_write_page(struct inode *inode, pgoff_t index)

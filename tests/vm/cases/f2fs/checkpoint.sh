@@ -3,7 +3,7 @@
 
 in_guest() {
   slow_disk 5
-  fresh_f2fs
+  fresh_f2fs defaults
   stop_background_writeback
   mkdir "$MNT/many"
   put earlier "$MNT/log" count=2
@@ -17,6 +17,7 @@ in_guest() {
   as neighbour touch "$MNT"/many/{1..307}
   put victim "$MNT/log" count=1 oflag=append conv=fsync
   put tiny "$MNT/note" bs=14 count=1 conv=fsync
+  as linker ln -s note "$MNT/shortcut"
   put large "$MNT/sparse" count=1 seek=4096
   stop_recording
   save_trace
@@ -41,6 +42,7 @@ on_host() {
     SELECT DISTINCT detail, (SELECT value FROM stats WHERE name = 'bytes_still_dirty')
     FROM stored c JOIN syscalls s ON s.id = c.syscall_id
     WHERE s.comm = 'tiny' AND s.type = 'write' AND via = 'writeback'"
+  expect "bytes of unknown cause" 0 "SELECT value FROM stats WHERE name = 'bytes_unknown'"
   expect "who set off the checkpoint" "sync|victim|fsync" "
     SELECT reason, s.comm, s.type FROM commits c JOIN syscalls s ON s.id = c.trigger_syscall_id
     ORDER BY c.start_ns LIMIT 1"

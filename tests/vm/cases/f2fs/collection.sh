@@ -3,7 +3,7 @@
 VARIANTS=(plain fscrypt)
 
 in_guest() {
-  fresh_f2fs
+  fresh_f2fs defaults
   stop_background_writeback
   mkdir "$MNT/d"
   [[ $VARIANT != fscrypt ]] || encrypt-folder "$MNT/d"

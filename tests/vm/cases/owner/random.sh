@@ -1,12 +1,18 @@
 # In a seeded random workload, each call is charged what the workload's own record says
-VARIANTS=(blocks-1 blocks-2 bytes-3 bytes-4)
+. tests/vm/lib/file-systems.sh
+VARIANTS=(blocks-1 blocks-2 bytes-3 bytes-4 f2fs-bytes-3)
 
 in_guest() {
-  # With these, nothing but the workload's fsyncs writes data.
-  fresh_ext4 "$DISK" data=writeback,noauto_da_alloc
+  local workload=${VARIANT#f2fs-}
+  # With these, nothing but the workload's fsyncs writes data, and all of it in blocks of its own.
+  if [[ $VARIANT == f2fs-* ]]; then
+    fresh_f2fs noinline_data
+  else
+    fresh_ext4 "$DISK" data=writeback,noauto_da_alloc
+  fi
   stop_background_writeback
   start_recording
-  random-writers "$MNT" "${VARIANT#*-}" 601 "${VARIANT%-*}" >steps.csv
+  random-writers "$MNT" "${workload#*-}" 601 "${workload%-*}" >steps.csv
   stop_recording
 }
 

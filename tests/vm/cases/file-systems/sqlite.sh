@@ -1,0 +1,23 @@
+# 21 SQLite commits on f2fs and XFS: every byte is SQLite's, and each sync has its flush
+. tests/vm/lib/file-systems.sh
+VARIANTS=(f2fs xfs)
+[[ $VARIANT != xfs ]] || NEEDS_ARCH=x86_64
+
+in_guest() {
+  "fresh_$VARIANT"
+  start_recording
+  {
+    echo "CREATE TABLE t (n);"
+    printf 'INSERT INTO t VALUES (%d);\n' {1..20}
+  } | sqlite3 "$MNT/app.db"
+  stop_recording
+}
+
+on_host() {
+  expect "owners" sqlite3 "SELECT DISTINCT comm FROM stored"
+  expect "pages of the database" $((21 * 2 * 4096)) \
+    "SELECT sum(bytes) FROM stored WHERE class = 'data' AND path = '$MNT/app.db'"
+  expect "syncs of the database that a flush served" 21 "
+    SELECT count(DISTINCT s.id) FROM syscalls s JOIN causes c ON c.syscall_id = s.id
+    WHERE s.type = 'fdatasync' AND s.path = '$MNT/app.db' AND c.type = 'flush'"
+}

@@ -11,6 +11,7 @@ stock_config() {
 # The guest sees this machine's /etc. A hook of ours stands in for its initramfs and boot loader.
 install_in_guest() {
   local release
+  umount "/lib/modules/$(uname -r)"
   mount -t tmpfs hooks /etc/kernel
   mkdir /etc/kernel/postinst.d
   printf '#!/bin/sh\necho "$1" >%q/release\n' "$PWD" >/etc/kernel/postinst.d/note

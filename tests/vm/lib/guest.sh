@@ -63,8 +63,8 @@ wait_until() {
 # link_null_disk NAME: Linux 5.10 numbers null_blk's disks, whatever their names.
 link_null_disk() {
   linux_at_least 6.1 && return
-  ln -s "nullb$(<"/sys/kernel/config/nullb/$1/index")" "/dev/$1"
-  defer rm "/dev/$1"
+  ln -sf "nullb$(<"/sys/kernel/config/nullb/$1/index")" "/dev/$1"
+  defer rm -f "/dev/$1"
 }
 
 # null_disk NAME SETTING=VALUE..: makes /dev/NAME, with null_blk's settings.

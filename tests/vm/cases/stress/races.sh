@@ -90,7 +90,16 @@ remove_disk() {
     write_to "$disk/${setting%=*}" "${setting#*=}"
   done
   link_null_disk removed
-  under_churn /dev/removed /mnt/removed write_to "$disk/power" 0
+  if linux_at_least 6.1; then
+    under_churn /dev/removed /mnt/removed write_to "$disk/power" 0
+  else
+    # Linux 5.10 itself warns when a file system dirties an inode of a disk that is gone.
+    echo "removing a disk under direct I/O, not under a file system"
+    dd if=/dev/zero of=/dev/removed bs=4k count=8192 oflag=direct conv=nocreat 2>/dev/null &
+    sleep 1
+    write_to "$disk/power" 0
+    wait $! || true
+  fi
   rmdir "$disk"
 }
 

@@ -16,7 +16,7 @@ load_case() {
   VARIANT='' VARIANTS=() FLAVOUR=$IOPRO_TEST_FLAVOUR CPUS=2 MEMORY=2048 APPEND='' TIMEOUT=180
   WITH_PMEM=no NEEDS_LINUX=0.0 NEEDS_ARCH=$ARCH NEEDS_FLAVOUR=$FLAVOUR
   # Sum 2 needs a recording without gaps. Named causes also need a file system that declares them.
-  GAPS=no NAMED=yes
+  GAPS=no NAMED=yes COUNTED_AS_READ=read
   [[ $1 != *@* ]] || VARIANT=${1#*@}
   # shellcheck source=/dev/null
   . "tests/vm/cases/${1%@*}.sh"

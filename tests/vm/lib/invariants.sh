@@ -12,7 +12,7 @@ check_causes_add_up() {
 check_disk_counters() {
   expect_same "sum 2: sectors read, written, discarded and flushes (<) equal the disks' (>)" "
     SELECT k.device,
-           ifnull(sum(size) FILTER (WHERE type = 'read'), 0) / 512,
+           ifnull(sum(size) FILTER (WHERE type IN ('read', '$COUNTED_AS_READ')), 0) / 512,
            ifnull(sum(size) FILTER (WHERE type IN ('write', 'write-zeroes')), 0) / 512,
            ifnull(sum(size) FILTER (WHERE type = 'discard'), 0) / 512,
            count(*) FILTER (WHERE type = 'flush')

@@ -1,5 +1,7 @@
 # A passthrough command is shown with its sender, and stays out of the disk's totals
 VARIANTS=(nvme scsi)
+# Linux 5.10 itself adds such a command to the disk's counters.
+linux_at_least 6.1 || COUNTED_AS_READ=passthrough
 
 in_guest() {
   use_disk "$VARIANT"

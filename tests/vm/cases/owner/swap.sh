@@ -21,8 +21,13 @@ in_guest() {
   local child=$! input=${COPROC[1]}
   read -r <&"${COPROC[0]}"
   settle
-  # It fails once there is nothing more to reclaim.
-  write_to "$group/memory.reclaim" 16M 2>/dev/null || true
+  if linux_at_least 6.1; then
+    # It fails once there is nothing more to reclaim.
+    write_to "$group/memory.reclaim" 16M 2>/dev/null || true
+  else
+    write_to "$group/memory.high" 0
+    write_to "$group/memory.high" max
+  fi
   echo >&"$input"
   wait "$child"
   stop_recording

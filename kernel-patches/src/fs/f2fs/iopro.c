@@ -45,47 +45,52 @@ static enum iopro_detail area_detail(struct f2fs_sb_info *sbi, block_t block)
 	return block < le32_to_cpu(super->main_blkaddr) ? IOPRO_DETAIL_SUMMARY : IOPRO_DETAIL_NODE;
 }
 
-static void page_part(struct bio *bio, enum iopro_item_use write, enum iopro_detail detail,
-		      struct inode *inode, pgoff_t index)
+static enum iopro_item_use read_use(blk_opf_t flags)
 {
-	enum iopro_item_use read = bio->bi_opf & REQ_RAHEAD ? IOPRO_USE_READAHEAD : IOPRO_USE_READ;
-
-	iopro_item_part(bio, PAGE_SIZE, op_is_write(bio_op(bio)) ? write : read, detail,
-			device_of(inode), inode, index);
+	return flags & REQ_RAHEAD ? IOPRO_USE_READAHEAD : IOPRO_USE_READ;
 }
 
-static void file_part(enum iopro_part part, struct bio *bio, struct inode *inode, pgoff_t index)
+static void page_part(struct bio *bio, enum iopro_item_use use, enum iopro_detail detail,
+		      struct inode *inode, pgoff_t index)
+{
+	iopro_item_part(bio, PAGE_SIZE, use, detail, device_of(inode), inode, index);
+}
+
+static void file_part(struct bio *bio, enum iopro_item_use use, enum iopro_part part,
+		      struct inode *inode, pgoff_t index)
 {
 	if (holds_data(inode))
 		__iopro_file_part(part, bio, inode, (loff_t)index << PAGE_SHIFT, PAGE_SIZE);
 	else
-		page_part(bio, IOPRO_USE_WRITE, file_detail(inode), inode, index);
+		page_part(bio, use, file_detail(inode), inode, index);
 }
 
 void __f2fs_iopro_read(struct bio *bio, struct inode *inode, pgoff_t index)
 {
-	file_part(IOPRO_PART_READ, bio, inode, index);
+	file_part(bio, read_use(bio->bi_opf), IOPRO_PART_READ, inode, index);
 }
 
 void __f2fs_iopro_part(struct bio *bio, struct f2fs_io_info *fio)
 {
 	struct inode *inode = fio->page->mapping->host;
 	pgoff_t index = page_offset(fio->page) >> PAGE_SHIFT;
-	bool write = op_is_write(bio_op(bio));
+	/* Older kernels give the bio its operation only as they submit it. */
+	bool write = op_is_write(fio->op);
+	enum iopro_item_use use = write ? IOPRO_USE_WRITE : read_use(fio->op_flags);
 	struct f2fs_sb_info *sbi = fio->sbi;
 
 	if (inode == sbi->meta_inode)
-		page_part(bio, IOPRO_USE_WRITE_SHARED, area_detail(sbi, index), inode, index);
+		page_part(bio, write ? IOPRO_USE_WRITE_SHARED : use, area_detail(sbi, index), inode,
+			  index);
 	else if (inode == sbi->node_inode)
-		page_part(bio, IOPRO_USE_WRITE, write ? node_detail(fio->page) : IOPRO_DETAIL_NODE,
-			  inode, index);
+		page_part(bio, use, write ? node_detail(fio->page) : IOPRO_DETAIL_NODE, inode, index);
 	else if (fio->compressed_page)
-		page_part(bio, IOPRO_USE_WRITE, IOPRO_DETAIL_FILE_DATA, inode, index);
+		page_part(bio, use, IOPRO_DETAIL_FILE_DATA, inode, index);
 	/* Garbage collection moves encrypted blocks as they are, through the device's pages. */
 	else if (fio->encrypted_page && fio->encrypted_page->mapping == META_MAPPING(sbi))
-		file_part(IOPRO_PART_MOVED, bio, inode, index);
+		file_part(bio, use, IOPRO_PART_MOVED, inode, index);
 	else
-		file_part(write ? IOPRO_PART_WRITEBACK : IOPRO_PART_READ, bio, inode, index);
+		file_part(bio, use, write ? IOPRO_PART_WRITEBACK : IOPRO_PART_READ, inode, index);
 }
 
 void __f2fs_iopro_dirty(struct inode *inode, pgoff_t index, bool was_dirty)

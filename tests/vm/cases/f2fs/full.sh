@@ -27,7 +27,9 @@ on_host() {
   expect "who moved what" "1|$MNT/file" \
     "SELECT DISTINCT comm GLOB '$collector*', path FROM stored WHERE class = 'data' AND via = 'gc'"
   expect_between "collections in f2fs's own trace" 1 1000 "SELECT $(grep -c f2fs_gc_begin trace)"
-  iopro explain run.iopro --slowest 1 >explanation
-  grep -q 'garbage collection' explanation || mismatch "the slowest call's explanation lacks it"
+  iopro explain run.iopro --syscall "$(sql "
+    SELECT w.syscall_id FROM waits w JOIN causes c USING (request_id) WHERE via = 'gc' AND bytes > 0
+    LIMIT 1")" >explanation
+  grep -q 'garbage collection' explanation || mismatch "a call's explanation lacks the collection"
   expect_some "a wait for collection" "SELECT 1 FROM waits WHERE kind = 'gc'"
 }

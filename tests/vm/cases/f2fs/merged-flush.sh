@@ -2,16 +2,22 @@
 . tests/vm/lib/file-systems.sh
 
 in_guest() {
-  local name pids=()
+  local name gate pids=() gates=()
   slow_disk 20 cache_size=16
   fresh_f2fs flush_merge
   stop_background_writeback
   for name in a b c d; do put earlier "$MNT/$name" count=11; done
   start_recording
   for name in a b c d; do
-    spawn "writer-$name" dd if=/dev/zero "of=$MNT/$name" bs=4k count=11 conv=notrunc oflag=dsync
-    pids+=("$PID")
+    mkfifo "/tmp/gate-$name"
+    defer rm "/tmp/gate-$name"
+    spawn "writer-$name" dd "if=/tmp/gate-$name" "of=$MNT/$name" bs=4k count=11 conv=notrunc \
+      iflag=fullblock oflag=dsync
+    exec {gate}>"/tmp/gate-$name"
+    pids+=("$PID") gates+=("$gate")
   done
+  # All are ready by now, and so set off together.
+  for gate in "${gates[@]}"; do printf '%45056s' '' >&"$gate"; done
   wait "${pids[@]}"
   stop_recording
 }

@@ -17,7 +17,9 @@ in_guest() {
 }
 
 on_host() {
-  expect "operations" "cutter|dax_zero|$MNT/file|3248 mapper|dax_map|$MNT/mapped|12288
+  local zeroed="cutter|dax_zero|$MNT/file|3248 "
+  linux_at_least 6.1 || zeroed=''
+  expect "operations" "${zeroed}mapper|dax_map|$MNT/mapped|12288
 reader|dax_read|$MNT/file|20480 syncer|dax_flush|$MNT/mapped|12288 writer|dax_write|$MNT/file|53248" "
     SELECT s.comm, f.type, f.path, sum(f.size) FROM fs_ops f JOIN syscalls s ON s.id = f.syscall_id
     WHERE f.type GLOB 'dax*' GROUP BY 1, 2, 3 ORDER BY 1, 2"

@@ -2,11 +2,11 @@
 NEEDS_ARCH=x86_64
 
 in_guest() {
-  slow_disk 5
+  slow_disk 10
   fresh_ext4
   stop_background_writeback
   mkdir -p "$MNT/media" /tmp/sdcard
-  put earlier "$MNT/media/old" count=11
+  put earlier "$MNT/media/old" count=61
   put earlier "$MNT/media/mapped" count=3
   make_cold
   spawn daemon bindfs -f --multithreaded "$MNT/media" /tmp/sdcard
@@ -27,7 +27,7 @@ on_host() {
 /tmp/sdcard/old|$MNT/media/old" \
     "SELECT f.path, l.path FROM files f JOIN files l ON l.id = f.lower_id ORDER BY 1"
   expect_data "daemon|$MNT/media/mapped|12288" "daemon|$MNT/media/new|28672"
-  expect "for whom the daemon moved data" "reader|/tmp/sdcard/old|45056 writer|/tmp/sdcard/new|28672" "
+  expect "for whom the daemon moved data" "reader|/tmp/sdcard/old|249856 writer|/tmp/sdcard/new|28672" "
     SELECT s.comm, f.path, sum(c.bytes)
     FROM causes c JOIN fs_ops f ON f.syscall_id = c.syscall_id AND f.type = 'serve'
       JOIN vfs_ops v ON v.id = f.vfs_id JOIN syscalls s ON s.id = v.syscall_id

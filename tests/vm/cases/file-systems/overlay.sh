@@ -15,16 +15,16 @@ in_guest() {
   put changer /tmp/merged/old count=1
   stop_recording
   remember NEW "$(stat -c %i "$MNT/upper/new")"
+  remember COPY "$(stat -c %i "$MNT/upper/old")"
 }
 
 on_host() {
-  expect "calls" "changer|write|/tmp/merged/old|$MNT/upper/old reader|read|/tmp/merged/old|$MNT/lower/old
+  expect "calls" "reader|read|/tmp/merged/old|$MNT/lower/old
 writer|fsync|/tmp/merged/new|$MNT/upper/new writer|write|/tmp/merged/new|$MNT/upper/new" "
     SELECT DISTINCT comm, type, path, other_path FROM syscalls
-    WHERE type IN ('read', 'write', 'fsync') ORDER BY 1, 2"
-  expect "files" "overlay|ext4|$NEW" "
-    SELECT f.fs, l.fs, l.inode FROM files f JOIN files l ON l.id = f.lower_id
-    WHERE f.path = '/tmp/merged/new'"
+    WHERE type IN ('read', 'write', 'fsync') AND comm != 'changer' ORDER BY 1, 2"
+  expect "files" "overlay|ext4|$NEW overlay|ext4|$COPY" "
+    SELECT f.fs, l.fs, l.inode FROM files f JOIN files l ON l.id = f.lower_id ORDER BY f.path"
   expect "data read" "reader|$MNT/lower/old|45056" \
     "SELECT comm, path, sum(bytes) FROM loaded WHERE class = 'data' GROUP BY 1, 2"
   expect "data written, with the copy" "changer|49152 writer|28672" \

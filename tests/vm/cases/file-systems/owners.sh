@@ -5,7 +5,11 @@ VARIANTS=(f2fs f2fs-fscrypt xfs)
 
 in_guest() {
   local d=$MNT/d
-  "fresh_${VARIANT%-*}"
+  case $VARIANT in
+    f2fs) fresh_f2fs lazytime ;;
+    f2fs-fscrypt) fresh_f2fs nolazytime ;;
+    xfs) fresh_xfs ;;
+  esac
   stop_background_writeback
   mkdir "$d"
   [[ $VARIANT != *fscrypt ]] || encrypt-folder "$d"
@@ -58,7 +62,9 @@ on_host() {
         AND (e.lba - b.lba) * 512 + c.file_offset - e.file_offset BETWEEN 0 AND b.size - 1)"
   expect_none "metadata and journal bytes have a kind and an owner" "
     SELECT * FROM stored WHERE class != 'data'
-      AND (detail IS NULL OR via IN ('unknown', 'before-recording') OR comm GLOB 'kworker*')"
+      AND (detail IS NULL OR via IN ('unknown', 'before-recording')
+        OR (via = 'kernel' AND '$VARIANT' != 'f2fs'))"
+  expect_some "the reader's timestamp" "SELECT 1 FROM stored WHERE comm = 'reader'"
   expect_some "metadata that writeback changed for the patient writer" "
     SELECT 1 FROM stored c JOIN syscalls s ON s.id = c.syscall_id
     WHERE class = 'metadata' AND s.comm = 'patient' AND s.type = 'write'"

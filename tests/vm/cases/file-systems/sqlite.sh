@@ -14,7 +14,10 @@ in_guest() {
 }
 
 on_host() {
-  expect "owners" sqlite3 "SELECT DISTINCT comm FROM stored"
+  # A lazy timestamp may have an inode written once more, with no call behind it.
+  expect "owners" sqlite3 "SELECT DISTINCT comm FROM stored WHERE via != 'kernel'"
+  expect_between "the kernel's own bytes" 0 32768 \
+    "SELECT ifnull(sum(bytes), 0) FROM stored WHERE via = 'kernel'"
   expect "pages of the database" $((21 * 2 * 4096)) \
     "SELECT sum(bytes) FROM stored WHERE class = 'data' AND path = '$MNT/app.db'"
   expect "syncs of the database that a flush served" 21 "

@@ -77,6 +77,17 @@ test_follows_a_changed_list_of_includes() {
   unchanged
 }
 
+test_follows_a_replaced_line_whose_neighbours_changed() {
+  make_patch kernel/fork.c '' 's/^15$/hook(15)/' >patches/9.1/third.patch
+  echo third.patch >>patches/9.1/series
+  sed -i 's/^1[46]$/new &/' 'my tree/kernel/fork.c'
+  snapshot
+  patches/apply 'my tree'
+  grep -qx 'hook(15)' 'my tree/kernel/fork.c'
+  patches/apply --undo 'my tree'
+  unchanged
+}
+
 test_refuses_a_hook_in_another_function() {
   add_hook_patch
   sed -i -e 's/store/save/' -e 's/fetch/store/' 'my tree/fs/rw.c'

@@ -11,3 +11,6 @@ set(CMAKE_FIND_ROOT_PATH ${IOPRO_ARM64_LIBRARIES})
 set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)
 set(ENV{PKG_CONFIG_SYSROOT_DIR} ${IOPRO_ARM64_LIBRARIES})
 set(ENV{PKG_CONFIG_LIBDIR} ${IOPRO_ARM64_LIBRARIES}/usr/lib/aarch64-linux-gnu/pkgconfig)
+
+# GCC 12 sees an overrun in fmt's own code, which a static build inlines.
+add_compile_options(-Wno-array-bounds)

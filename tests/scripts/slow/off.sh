@@ -5,7 +5,7 @@ patched_objects() {
   sed -n 's|^+++ b/\(\S*\)\.c\b.*|\1.o|p' "$ROOT"/kernel-patches/6.12/*.patch | sort -u
 }
 
-# check_objects ARCH OBJECT..: make refuses an object that the configuration leaves out.
+# check_objects ARCH OBJECT..
 check_objects() {
   local arch=$1 source
   shift

@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 namespace iopro {
 namespace {
+
+constexpr std::size_t kCacheLine = 64;
 
 std::uint64_t ticks_of(const std::byte* event, std::uint64_t previous) {
   const auto head = load<EventHead>(event);
@@ -46,6 +49,7 @@ void Merger::add(const Chunk& chunk) {
   if (free_cursors_.empty()) {
     free_cursors_.push_back(static_cast<std::uint32_t>(cursors_.size()));
     cursors_.emplace_back();
+    if (cursors_.size() > turns_.size() / 2) grow();
   }
   const std::uint32_t index = free_cursors_.back();
   free_cursors_.pop_back();
@@ -56,57 +60,52 @@ void Merger::add(const Chunk& chunk) {
   cursor.end = cursor.next + cursor.storage.size();
   open_bytes_ += cursor.storage.size() + sizeof cursor;
 
-  turns_.push_back({ticks_of(cursor.next, chunk.header.ticks), ++chunks_, index});
-  std::push_heap(turns_.begin(), turns_.end(), [](const Turn& a, const Turn& b) { return b < a; });
+  set_turn(index,
+           Turn{ticks_of(cursor.next, chunk.header.ticks)} << 64 | Turn{++chunks_} << 32 | index);
 }
 
-void Merger::sink_first() {
-  const Turn moving = turns_.front();
-  const std::size_t size = turns_.size();
-  std::size_t place = 0;
-  for (std::size_t child = 1; child < size; child = 2 * place + 1) {
-    child += static_cast<std::size_t>(child + 1 < size && turns_[child + 1] < turns_[child]);
-    if (moving < turns_[child]) break;
-    turns_[place] = turns_[child];
-    place = child;
+void Merger::grow() {
+  const std::size_t leaves = turns_.size() / 2;
+  const std::vector<Turn> old = std::exchange(turns_, std::vector<Turn>(4 * leaves, kNever));
+  for (std::size_t cursor = 0; cursor < leaves; ++cursor) set_turn(cursor, old[leaves + cursor]);
+}
+
+// Returns the earliest of all. It must not branch, as no one can predict which CPU is next.
+Merger::Turn Merger::set_turn(std::size_t cursor, Turn turn) {
+  Turn* const turns = turns_.data();
+  for (std::size_t node = turns_.size() / 2 + cursor; node > 1; node /= 2) {
+    turns[node] = turn;
+    const Turn rival = turns[node ^ 1];
+    turn = rival < turn ? rival : turn;
   }
-  turns_[place] = moving;
+  return turns[1] = turn;
 }
 
-void Merger::close_first() {
-  Cursor& cursor = cursors_[turns_.front().cursor];
-  open_bytes_ -= cursor.storage.size() + sizeof cursor;
-  out_.retire(std::move(cursor.storage));
-  free_cursors_.push_back(turns_.front().cursor);
-  turns_.front() = turns_.back();
-  turns_.pop_back();
+void Merger::close(std::uint32_t cursor) {
+  EventPipe::Storage& storage = cursors_[cursor].storage;
+  open_bytes_ -= storage.size() + sizeof(Cursor);
+  out_.retire(std::move(storage));
+  free_cursors_.push_back(cursor);
 }
 
-// Stays with one chunk for as long as no other has an earlier event.
 template <typename Visit>
 void Merger::drain(std::uint64_t limit, Visit visit) {
-  while (!turns_.empty() && turns_.front().ticks <= limit) {
-    Turn& turn = turns_.front();
-    Cursor& cursor = cursors_[turn.cursor];
-    std::uint64_t before = std::numeric_limits<std::uint64_t>::max();
-    if (turns_.size() > 1) before = turns_[1].ticks;
-    if (turns_.size() > 2) before = std::min(before, turns_[2].ticks);
-
-    const std::byte* next = cursor.next;
-    const std::byte* const end = cursor.end;
-    std::uint64_t ticks = turn.ticks;
-    do {
-      const auto head = load<EventHead>(next);
-      visit(cursor, head, next + kWordBytes, ticks);
-      next += lengths_.of(head.type(), next);
-      if (next == end) break;
-      ticks = ticks_of(next, ticks);
-    } while (ticks < before && ticks <= limit);
-
-    cursor.next = next;
-    turn.ticks = ticks;
-    if (next == end) close_first();
-    if (turns_.size() > 1) sink_first();
+  const Turn last = std::min(Turn{limit} << 64 | ~std::uint64_t{0}, kNever - 1);
+  for (Turn turn = turns_[1]; turn <= last;) {
+    const auto index = static_cast<std::uint32_t>(turn);
+    const auto ticks = static_cast<std::uint64_t>(turn >> 64);
+    Cursor& cursor = cursors_[index];
+    const auto head = load<EventHead>(cursor.next);
+    visit(cursor, head, cursor.next + kWordBytes, ticks);
+    cursor.next += lengths_.of(head.type(), cursor.next);
+    if (cursor.next == cursor.end) [[unlikely]] {
+      close(index);
+      turn = kNever;
+    } else {
+      __builtin_prefetch(cursor.next + kCacheLine);
+      turn = Turn{ticks_of(cursor.next, ticks)} << 64 | static_cast<std::uint64_t>(turn);
+    }
+    turn = set_turn(index, turn);
   }
 }
 

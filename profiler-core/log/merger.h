@@ -40,29 +40,26 @@ class Merger {
     std::uint16_t cpu = 0;
     const std::byte* skipped_switch = nullptr;  // the thread that the consumer has not heard of
   };
-  struct Turn {
-    std::uint64_t ticks = 0;  // of the cursor's next event
-    std::uint64_t order = 0;  // the older chunk goes first
-    std::uint32_t cursor = 0;
-
-    bool operator<(const Turn& other) const {
-      return ticks != other.ticks ? ticks < other.ticks : order < other.order;
-    }
-  };
+  // From the top: the ticks of a cursor's next event, its chunk's age, and the cursor's index.
+  using Turn = unsigned __int128;
+  static constexpr Turn kNever = ~Turn{0};
 
   template <typename Visit>
   void drain(std::uint64_t limit, Visit visit);
   std::int64_t drop(std::uint64_t limit);
-  void close_first();
-  void sink_first();
+  void close(std::uint32_t cursor);
+  void grow();
+  Turn set_turn(std::size_t cursor, Turn turn);
 
   EventPipe& out_;
   EventLengths lengths_;
   Moment now_;
   std::vector<Cursor> cursors_;
   std::vector<std::uint32_t> free_cursors_;
-  std::vector<Turn> turns_;  // a heap with the earliest first
-  std::uint64_t chunks_ = 0;
+  // A tournament: a leaf for each cursor, and in each node from 1 on the earlier of its two
+  // children.
+  std::vector<Turn> turns_{kNever, kNever};
+  std::uint32_t chunks_ = 0;
   std::size_t open_bytes_ = 0;
   std::int64_t unknown_events_ = 0;
 };

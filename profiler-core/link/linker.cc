@@ -21,7 +21,7 @@ class Linker final : public EventConsumer {
   void finish(Summary summary) override;
 
  private:
-  void prefetch(std::span<const Event> coming) const;
+  void prefetch(std::span<const Event> coming);
   void thread_event(Thread& thread, const Event& event);
   void block_event(const Event& event);
   void announcement(const Event& event);
@@ -352,12 +352,20 @@ void Linker::announcement(const Event& event) {
   }
 }
 
-// Payloads were written on another core, and a trace has too many files for the cache.
-void Linker::prefetch(std::span<const Event> coming) const {
+// Events were written on another core, and a trace has too many threads and files for the cache.
+void Linker::prefetch(std::span<const Event> coming) {
+  constexpr std::size_t kFramesAhead = 3;
   constexpr std::size_t kSubjectsAhead = 8;
-  constexpr std::size_t kPayloadsAhead = 24;
-  if (coming.size() <= kPayloadsAhead) return;
+  constexpr std::size_t kPayloadsAhead = 32;
+  constexpr std::size_t kEventsAhead = 96;
+  if (coming.size() <= kEventsAhead) return;
+  __builtin_prefetch(&coming[kEventsAhead]);
   __builtin_prefetch(coming[kPayloadsAhead].payload);
+  if (const Thread* thread = threads_.on(coming[kFramesAhead].cpu);
+      thread != nullptr && !thread->calls.empty()) {
+    __builtin_prefetch(&thread->frames.back());
+    __builtin_prefetch(&thread->call()->accounted);
+  }
   const Event& event = coming[kSubjectsAhead];
   if (event.type != IOPRO_EV_IO_CALL && event.type != IOPRO_EV_VFS) return;
   const iopro_subject subject = event.type == IOPRO_EV_VFS ? event.as<iopro_enter>().subject

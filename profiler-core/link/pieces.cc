@@ -1,6 +1,7 @@
 #include "profiler-core/link/pieces.h"
 
 #include <tuple>
+#include <utility>
 
 namespace iopro::link {
 namespace {
@@ -105,11 +106,12 @@ void Sharers::add(const Owners& owners) {
 }
 
 void Sharers::add(const Sharers& others) {
+  if (charges_.empty()) charges_.reserve(others.charges_.size());
   for (const Charge& charge : others.charges_) add(charge);
 }
 
 std::span<const Charge> Sharers::distinct() {
-  keep_distinct(charges_);
+  if (std::exchange(offered_when_distinct_, offered_) != offered_) keep_distinct(charges_);
   return charges_;
 }
 

@@ -69,6 +69,7 @@ class Sharers {
   std::int64_t last_source_ = 0;
   std::uint32_t stride_ = 1;
   std::uint32_t offered_ = 0;
+  std::uint32_t offered_when_distinct_ = 0;
 };
 
 }  // namespace iopro::link

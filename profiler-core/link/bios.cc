@@ -60,7 +60,7 @@ void LiveBio::append_all_served(Pieces& to) const {
 }
 
 void LiveBio::clear() {
-  row = {};
+  row = blank<Bio>;
   pieces.clear();
   also_served.clear();
   call = CallId::none;

@@ -79,7 +79,7 @@ Frame& Frames::push(Thread& thread, FrameKind kind, std::uint8_t arg, Layer laye
     ++context_.counters.unbalanced_frames;
     abandon(thread);
   }
-  Frame& frame = thread.frames.emplace_back();
+  Frame& frame = thread.frames.emplace_back(blank<Frame>);
   frame.kind = kind;
   frame.arg = arg;
   frame.layer = layer;
@@ -165,17 +165,19 @@ void Frames::begin_operation(Thread& thread, Frame& frame) {
 
 void Frames::enter(Thread& thread, FrameKind kind, std::uint8_t arg, const iopro_enter& facts) {
   edge(thread);
-  Target its = target(thread, facts.subject);
+  const Target its = target(thread, facts.subject);
+  FileId created{};
   if (kind != FrameKind::cache && creates(arg) && facts.subject.inode == 0) {
     const Frame* around = thread.operation();
     const bool reserved = around != nullptr && around->name == facts.subject.name &&
                           around->target.file != FileId::none;
-    its.file = reserved ? around->target.file : files_.reserve(its.path);
+    created = reserved ? around->target.file : files_.reserve(its.path);
   }
   Frame& frame = push(thread, kind, arg, layer_of(kind));
   frame.object = facts.subject.inode;
   frame.name = facts.subject.name;
   frame.target = its;
+  if (created != FileId::none) frame.target.file = created;
   frame.offset = or_none(facts.offset);
   frame.size = or_none(facts.size);
   begin_operation(thread, frame);

@@ -8,6 +8,11 @@
 
 namespace iopro::link {
 
+// To copy from, and never to change. GCC fills a large object with `rep stos`, which is slower
+// than a copy, whenever it knows the value.
+template <typename T>
+inline T blank{};
+
 // T::clear() makes a used object as good as new. The pool must outlive its references.
 template <typename T>
 class Pool {

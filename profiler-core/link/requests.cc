@@ -23,7 +23,7 @@ void LiveRequest::append_pieces(Pieces& to) const {
 }
 
 void LiveRequest::clear() {
-  row = {};
+  row = blank<Request>;
   call = CallId::none;
   members.clear();
   own_pieces.clear();

@@ -28,7 +28,7 @@ struct LiveCall {
   std::vector<RequestId> awaited;
   WaiterRef in_flight;  // while an asynchronous call's time is that of its I/O
 
-  void clear() { *this = {}; }
+  void clear() { *this = blank<LiveCall>; }
 };
 using CallRef = Pool<LiveCall>::Ref;
 

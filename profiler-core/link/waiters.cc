@@ -2,11 +2,7 @@
 
 namespace iopro::link {
 
-void Waiter::clear() {
-  std::vector<Stage> room = std::move(stages);
-  room.clear();
-  *this = {.stages = std::move(room)};
-}
+void Waiter::clear() { *this = blank<Waiter>; }
 
 void Waiters::enlist(Waiter& waiter) {
   if (!waiter.topic) return;

@@ -42,6 +42,7 @@ StringPool::~StringPool() = default;
 std::uint32_t StringPool::intern(std::string_view text) {
   if (text.empty()) return 0;
   const Store::Wanted wanted{text, static_cast<std::uint32_t>(absl::HashOf(text)), views_};
+  store_->entries.prefetch(wanted);
   const auto add = [&](const auto& construct) {
     auto* copy = static_cast<char*>(store_->bytes.allocate(text.size(), 1));
     std::ranges::copy(text, copy);

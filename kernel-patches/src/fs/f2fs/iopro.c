@@ -67,7 +67,10 @@ static void file_part(struct bio *bio, enum iopro_item_use use, enum iopro_part 
 
 void __f2fs_iopro_read(struct bio *bio, struct inode *inode, pgoff_t index)
 {
-	file_part(bio, read_use(bio->bi_opf), IOPRO_PART_READ, inode, index);
+	if (holds_data(inode))
+		iopro_next_part(IOPRO_PART_READ, bio, inode, (loff_t)index << PAGE_SHIFT, PAGE_SIZE);
+	else
+		page_part(bio, read_use(bio->bi_opf), file_detail(inode), inode, index);
 }
 
 void __f2fs_iopro_part(struct bio *bio, struct f2fs_io_info *fio)

@@ -2,11 +2,7 @@
 /* Tells IOPro what a transaction of XFS changed, and what each buffer holds. */
 #include <linux/iopro/hook.h>
 
-#if IOPRO_LINUX_BEFORE(7, 3)
-#include "xfs.h"
-#else
-#include "xfs_platform.h"
-#endif
+#include IOPRO_XFS_PLATFORM_HEADER
 #include "xfs_shared.h"
 #include "xfs_format.h"
 #include "xfs_log_format.h"

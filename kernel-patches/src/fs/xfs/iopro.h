@@ -17,12 +17,6 @@ void __xfs_iopro_flush_inode(struct xfs_inode *ip, struct xfs_buf *bp);
 void __xfs_iopro_buffer_part(struct bio *bio, struct xfs_buf *bp);
 iopro_frame_t __xfs_iopro_wait_buffer(struct xfs_buf *bp);
 
-#if IOPRO_LINUX_BEFORE(7, 3)
-#define xfs_iopro_number(ip) ((ip)->i_ino)
-#else
-#define xfs_iopro_number(ip) (VFS_I(ip)->i_ino)
-#endif
-
 #define xfs_iopro_device(mp) ((mp)->m_super->s_bdev)
 #define __xfs_iopro_item(action, mp, number, value) \
 	iopro_hook(JOURNAL, iopro_item(IOPRO_ITEM_##action, xfs_iopro_device(mp), NULL, number, value))

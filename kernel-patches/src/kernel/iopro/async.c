@@ -92,7 +92,6 @@ void __iopro_async_enter(struct iopro_async_call *call, struct iopro_async_state
 
 void __iopro_async_leave(struct iopro_async_call *call)
 {
-	call->state = NULL;
 	current->iopro.pending_async = NULL;
 	current->iopro.async_id = 0;
 	iopro_leave(call->frame);

@@ -4,12 +4,14 @@
  * interrupts off, so an IPI is all that it takes to get one back.
  */
 #include <linux/cpu.h>
+#include <linux/export.h>
 #include <linux/mm.h>
 #include <linux/slab.h>
 #include <linux/smp.h>
 #include <linux/vmalloc.h>
 
 #include "buffer.h"
+#include "extent.h"
 #include "session.h"
 
 /* Past the limit: a reservation, and the TIME, SWITCH and CALLs that may precede it. */
@@ -31,6 +33,12 @@ DEFINE_PER_CPU(struct iopro_cursor, iopro_cursor) = {
 	.next = (u32 *)sizeof(u32),	/* past the limit */
 	.thread = NO_THREAD,
 };
+
+/* Closing it does no harm, which spares each event a test. */
+static struct iopro_logged_extent scrap_extent;
+#define NO_EXTENT { .owner = IOPRO_NO_OWNER, .logged = &scrap_extent }
+DEFINE_PER_CPU(struct iopro_extent, iopro_extent) = NO_EXTENT;
+EXPORT_PER_CPU_SYMBOL_GPL(iopro_extent);
 
 DEFINE_PER_CPU(u32, iopro_last_id) = IOPRO_ID_BATCH - 1;
 static DEFINE_PER_CPU(struct iopro_cpu, iopro_cpus);
@@ -89,8 +97,11 @@ static struct iopro_chunk *chunk_at(u64 sequence)
 static void seal(int cpu_number)
 {
 	struct iopro_cursor *cursor = per_cpu_ptr(&iopro_cursor, cpu_number);
+	struct iopro_extent *extent = per_cpu_ptr(&iopro_extent, cpu_number);
 	struct iopro_cpu *cpu = per_cpu_ptr(&iopro_cpus, cpu_number);
 
+	iopro_log_extent_size(extent->logged, extent->end);
+	*extent = (struct iopro_extent)NO_EXTENT;
 	if (cpu->chunk) {
 		struct iopro_slot *slot = iopro_slot(cpu->sequence);
 
@@ -132,7 +143,6 @@ static bool claim(struct iopro_cpu *cpu, struct iopro_cursor *cursor)
 	cursor->next = (u32 *)(cpu->chunk + 1);
 	cursor->limit = (void *)cpu->chunk + IOPRO_CHUNK_BYTES - SLACK_BYTES;
 	cursor->ticks = header.ticks;
-	cursor->sequence = sequence;
 	if (sequence >= READ_ONCE(buffer->kick_at))
 		iopro_kick();
 	return true;

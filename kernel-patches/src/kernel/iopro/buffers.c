@@ -14,15 +14,9 @@ static u64 buffer_sector(const struct buffer_head *bh)
 	return (u64)bh->b_blocknr * (bh->b_size >> SECTOR_SHIFT);
 }
 
-static bool in_device_cache(const struct buffer_head *bh)
-{
-	return bh->b_bdev &&
-	       READ_ONCE(iopro_buffer_folio(bh)->mapping) == iopro_device_cache(bh->b_bdev);
-}
-
 static bool is_metadata(const struct buffer_head *bh)
 {
-	return in_device_cache(bh) && iopro_is_mounted(bh->b_bdev);
+	return iopro_in_device_cache(bh) && iopro_is_mounted(bh->b_bdev);
 }
 
 static void journal_part(u32 bio, u32 size, const struct buffer_head *bh)
@@ -78,7 +72,7 @@ EXPORT_SYMBOL_GPL(__iopro_buffer_changed);
 void __iopro_buffer_dirty(struct buffer_head *bh)
 {
 	/* The first private bit is a journal's, which dirties a buffer again once committed. */
-	if (is_metadata(bh) && !test_bit(BH_PrivateStart, &bh->b_state))
+	if (iopro_is_mounted(bh->b_bdev) && !test_bit(BH_PrivateStart, &bh->b_state))
 		__iopro_buffer_changed(bh);
 }
 
@@ -101,7 +95,7 @@ iopro_frame_t __iopro_wait_buffer(struct buffer_head *bh)
 
 void __iopro_journal_change(struct buffer_head *bh, u32 tid)
 {
-	u8 detail = in_device_cache(bh) ? bh->b_iopro.detail : IOPRO_DETAIL_FILE_DATA;
+	u8 detail = iopro_in_device_cache(bh) ? bh->b_iopro.detail : IOPRO_DETAIL_FILE_DATA;
 
 	if (bh->b_bdev && iopro_announce_device(bh->b_bdev))
 		iopro_emit_thread(CHANGE, detail, bh->b_bdev->bd_dev, buffer_sector(bh), tid, true);

@@ -5,7 +5,7 @@
 #include <linux/iopro/cache.h>
 
 #include "blocks.h"
-#include "extend.h"
+#include "extent.h"
 #include "same.h"
 
 /* Returns the outermost frame that it opened. */
@@ -61,12 +61,16 @@ void __iopro_cache_read_end(iopro_frame_t frame, u32 copied)
 	iopro_commit_irq(&w);
 }
 
+static __always_inline void stop_extending(void)
+{
+	current->iopro.extent_count = 0;
+}
+
 iopro_frame_t __iopro_cache_write(const struct kiocb *iocb, size_t size)
 {
 	iopro_frame_t frame;
 
-	/* The last write's event may still be the last of a CPU that the thread had left. */
-	iopro_stop_extending();
+	stop_extending();
 	if (unlikely(!iopro_same_op(iocb->ki_filp, iocb->ki_pos, size)))
 		return iopro_enter_file(IOPRO_EV_CACHE, IOPRO_CACHE_WRITE, iocb->ki_filp,
 					iocb->ki_pos, size);
@@ -102,53 +106,45 @@ iopro_frame_t __iopro_cache_map(struct file *file, pgoff_t first, pgoff_t last)
 	return iopro_enter_file(IOPRO_EV_CACHE, IOPRO_CACHE_MAP, file, offset, end - offset);
 }
 
-static __always_inline bool extend_copy(const struct inode *inode, loff_t offset, size_t size)
+void __iopro_dirty(enum iopro_dirty how, struct inode *inode, loff_t offset, size_t size)
 {
-	struct iopro_range *last;
-	bool extends;
+	u32 id = size ? iopro_inode_id(inode) : 0;
 
-	if (!current->iopro.extent || !iopro_holds_token(inode))
-		return false;
-	local_irq_disable();
-	last = iopro_extendable(IOPRO_EV_DIRTY, IOPRO_DIRTY_COPY, sizeof(*last));
-	extends = last && last->object == inode->i_iopro.stamp.id &&
-		  last->offset + last->size == offset;
-	if (extends)
-		last->size += size;
-	local_irq_enable();
-	return extends;
+	if (!id)
+		return;
+	iopro_emit_thread(DIRTY, how, id, offset, size);
+	iopro_advance_token(inode);
 }
+EXPORT_SYMBOL_GPL(__iopro_dirty);
 
-static __always_inline void write_dirty(enum iopro_dirty how, struct inode *inode, loff_t offset,
-					size_t size)
+static __always_inline void write_copy(struct inode *inode, loff_t offset, size_t size)
 {
+	u32 token = iopro_next_token(inode), owner;
 	struct iopro_range *range;
 	struct iopro_writer w;
 
-	iopro_note_token(inode);
 	iopro_begin_thread_irq(&w);
-	range = iopro_put(&w, DIRTY, how);
+	range = iopro_put(&w, DIRTY, IOPRO_DIRTY_COPY);
 	*range = (struct iopro_range){ inode->i_iopro.stamp.id, offset, size };
-	iopro_keep_extendable(range);
+	owner = iopro_new_id();
+	current->iopro.extent_count = owner;
+	iopro_open_extent(&range->offset, owner, token, offset + size);
 	iopro_commit_irq(&w);
 	iopro_advance_token(inode);
 }
 
-noinline void __iopro_dirty(enum iopro_dirty how, struct inode *inode, loff_t offset, size_t size)
+static noinline void write_unusual_copy(struct inode *inode, loff_t offset, size_t size)
 {
 	if (size && iopro_inode_id(inode))
-		write_dirty(how, inode, offset, size);
+		write_copy(inode, offset, size);
 }
-EXPORT_SYMBOL_GPL(__iopro_dirty);
 
 void __iopro_dirty_copy(struct inode *inode, loff_t offset, size_t size)
 {
-	if (extend_copy(inode, offset, size))
-		return;
 	if (likely(size && iopro_announced_inode_id(inode)))
-		write_dirty(IOPRO_DIRTY_COPY, inode, offset, size);
+		write_copy(inode, offset, size);
 	else
-		__iopro_dirty(IOPRO_DIRTY_COPY, inode, offset, size);
+		write_unusual_copy(inode, offset, size);
 }
 EXPORT_SYMBOL_GPL(__iopro_dirty_copy);
 
@@ -230,6 +226,8 @@ iopro_frame_t __iopro_wait_folio(struct folio *folio, bool writeback)
 
 iopro_frame_t __iopro_wait_throttle(void)
 {
+	/* What the write dirties after its sleep should not seem dirty before. */
+	stop_extending();
 	/* With no frame open, the file is not one that is recorded. */
 	return current->iopro.depth ? iopro_enter_wait(IOPRO_WAIT_THROTTLE, 0, 0, 0) : 0;
 }

@@ -6,6 +6,7 @@
 #include <linux/pagemap.h>
 #include <linux/writeback.h>
 
+#include "extent.h"
 #include "same.h"
 
 struct file_range {
@@ -16,9 +17,9 @@ struct file_range {
 /* A whole file has no offset and no size. */
 static __always_inline struct file_range file_range(loff_t first, loff_t last)
 {
-	if (likely(last == LLONG_MAX))
-		return (struct file_range){ first ?: IOPRO_NO_OFFSET, IOPRO_NO_SIZE };
-	return (struct file_range){ first, last - first + 1 };
+	if (likely(last == LLONG_MAX) && likely(!first))
+		return (struct file_range){ IOPRO_NO_OFFSET, IOPRO_NO_SIZE };
+	return (struct file_range){ first, last == LLONG_MAX ? IOPRO_NO_SIZE : last - first + 1 };
 }
 
 /* The VFS has little left to do when such an operation returns, so one LEAVE closes both. */
@@ -117,8 +118,13 @@ iopro_frame_t __iopro_work_on_range(enum iopro_work work, struct inode *inode, u
 				    u64 size)
 {
 	u32 id = iopro_inode_id(inode);
+	iopro_frame_t frame;
 
-	return id ? iopro_enter_work(work, id, offset, size) : 0;
+	if (!id)
+		return 0;
+	frame = iopro_enter_work(work, id, offset, size);
+	iopro_advance_token(inode);
+	return frame;
 }
 EXPORT_SYMBOL_GPL(__iopro_work_on_range);
 

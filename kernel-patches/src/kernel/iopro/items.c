@@ -7,7 +7,7 @@
 #include <linux/magic.h>
 
 #include "bio.h"
-#include "extend.h"
+#include "extent.h"
 
 static u32 host_id(struct inode *inode)
 {
@@ -69,13 +69,15 @@ EXPORT_SYMBOL_GPL(iopro_device_wait);
 /* The event would be void, and would keep a write's own from growing. */
 static bool was_just_copied(const struct inode *inode, loff_t offset)
 {
-	struct iopro_range *last;
+	const struct iopro_extent *extent;
 	bool copied;
 
 	local_irq_disable();
-	last = iopro_extendable(IOPRO_EV_DIRTY, IOPRO_DIRTY_COPY, sizeof(*last));
-	copied = last && last->object == inode->i_iopro.stamp.id &&
-		 last->offset < offset + PAGE_SIZE && last->offset + last->size > offset;
+	extent = this_cpu_ptr(&iopro_extent);
+	copied = extent->owner == current->iopro.extent_count && iopro_holds_token(inode) &&
+		 round_up(extent->end, PAGE_SIZE) == offset + PAGE_SIZE &&
+		 container_of((void *)extent->logged, struct iopro_range, offset)->object ==
+		 inode->i_iopro.stamp.id;
 	local_irq_enable();
 	return copied;
 }

@@ -147,7 +147,7 @@ static __always_inline bool iopro_announce_device(struct block_device *bdev)
 static __always_inline u32 iopro_announced_inode_id(const struct inode *inode)
 {
 	/* Pairs with the release in __iopro_announce_inode(). */
-	return iopro_is_current(smp_load_acquire(&inode->i_iopro.stamp.epoch)) ?
+	return likely(iopro_is_current(smp_load_acquire(&inode->i_iopro.stamp.epoch))) ?
 		inode->i_iopro.stamp.id : 0;
 }
 

@@ -6,15 +6,15 @@
 
 #include "bio.h"
 #include "blocks.h"
-#include "extend.h"
+#include "extent.h"
 
 static __always_inline void write_part(enum iopro_part part, struct bio *bio, struct inode *inode,
 				       loff_t offset, u32 size)
 {
+	u32 token = iopro_next_token(inode);
 	struct iopro_file_part *event;
 	struct iopro_writer w;
 
-	iopro_note_token(inode);
 	iopro_begin_thread_irq(&w);
 	event = iopro_put(&w, FILE_PART, part);
 	event->inode = inode->i_iopro.stamp.id;
@@ -23,28 +23,10 @@ static __always_inline void write_part(enum iopro_part part, struct bio *bio, st
 	if (!bio->bi_iopro.id)
 		bio->bi_iopro.id = iopro_new_id();
 	event->bio = bio->bi_iopro.id;
-	iopro_keep_extendable(event);
+	iopro_open_extent(&event->offset, bio->bi_iopro.id, token, offset + size);
 	iopro_commit_irq(&w);
 	if (part == IOPRO_PART_WRITEBACK)
 		iopro_advance_token(inode);
-}
-
-static __always_inline bool extend_part(enum iopro_part part, const struct bio *bio,
-					const struct inode *inode, loff_t offset, u32 size)
-{
-	struct iopro_file_part *last;
-	bool extends;
-
-	if (part == IOPRO_PART_WRITEBACK && !iopro_holds_token(inode))
-		return false;
-	local_irq_disable();
-	last = iopro_extendable(IOPRO_EV_FILE_PART, part, sizeof(*last));
-	extends = last && last->bio == bio->bi_iopro.id && last->inode == inode->i_iopro.stamp.id &&
-		  last->offset + last->size == offset;
-	if (extends)
-		last->size += size;
-	local_irq_enable();
-	return extends;
 }
 
 static noinline void add_part(enum iopro_part part, struct bio *bio, struct inode *inode,
@@ -62,18 +44,14 @@ static noinline void add_part(enum iopro_part part, struct bio *bio, struct inod
 	}
 }
 
-/* The usual cases call nothing, which saves them a stack frame. */
+/* The usual case calls nothing, which saves it a stack frame. */
 void __iopro_file_part(enum iopro_part part, struct bio *bio, struct inode *inode, loff_t offset,
 		       u32 size)
 {
-	if (bio->bi_iopro.id) {
-		if (!extend_part(part, bio, inode, offset, size))
-			add_part(part, bio, inode, offset, size);
-	} else if (part == IOPRO_PART_WRITEBACK && iopro_announced_inode_id(inode)) {
+	if (part == IOPRO_PART_WRITEBACK && iopro_announced_inode_id(inode))
 		write_part(IOPRO_PART_WRITEBACK, bio, inode, offset, size);
-	} else {
+	else
 		add_part(part, bio, inode, offset, size);
-	}
 }
 EXPORT_SYMBOL_GPL(__iopro_file_part);
 

@@ -3,16 +3,19 @@
 #include "call.h"
 #include "session.h"
 
+static noinline void return_unseen(void)
+{
+	iopro_leave(1);
+	current->iopro.call_state = IOPRO_CALL_NONE;
+}
+
 void __iopro_call_return(long result)
 {
 	struct iopro_task *task = &current->iopro;
 	struct iopro_writer w;
 
-	if (unlikely(task->call_state == IOPRO_CALL_UNSEEN)) {
-		iopro_leave(1);
-		task->call_state = IOPRO_CALL_NONE;
-		return;
-	}
+	if (unlikely(task->call_state == IOPRO_CALL_UNSEEN))
+		return return_unseen();
 	iopro_begin_thread_irq(&w);
 	iopro_put(&w, RETURN, 0)->result = iopro_result(result);
 	task->call_state = IOPRO_CALL_NONE;

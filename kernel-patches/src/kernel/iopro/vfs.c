@@ -240,11 +240,10 @@ iopro_frame_t __iopro_vfs_fsync(struct file *file, loff_t start, loff_t last, bo
 	if (unlikely(start || last != LLONG_MAX))
 		return __iopro_vfs_file(op, file, start,
 					last == LLONG_MAX ? IOPRO_NO_SIZE : last - start + 1);
-	if (!is_ready(file))
+	if (!is_ready(file) || unlikely(!in_fsync_call()))
 		return __iopro_vfs_file(op, file, IOPRO_NO_OFFSET, IOPRO_NO_SIZE);
 	return enter_ready_file(op, file, IOPRO_NO_OFFSET, IOPRO_NO_SIZE,
-				in_fsync_call() ? current->iopro.call_argument :
-						  call_fd(file->f_path.dentry));
+				current->iopro.call_argument);
 }
 
 iopro_frame_t __iopro_vfs_sync(void)

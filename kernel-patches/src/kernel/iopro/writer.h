@@ -26,7 +26,6 @@ struct iopro_cursor {
 	u64 ticks;	/* of the last event */
 	u64 events;
 	u32 thread;	/* the token of the last SWITCH */
-	u32 sequence;	/* of the chunk; 0 while events are being dropped */
 };
 
 IOPRO_DECLARE_CURSOR;

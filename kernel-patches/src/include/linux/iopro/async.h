@@ -27,16 +27,21 @@ static __always_inline void iopro_async_leave(struct iopro_async_call *call)
 		__iopro_async_leave(call);
 }
 
-#define iopro_async_init(operation) \
-	((operation)->iopro = (struct iopro_async_state){ 0, iopro_open(SYSCALL, __iopro_async_now()) })
+#define iopro_async_init(operation)							\
+	do {										\
+		(operation)->iopro = (struct iopro_async_state){};			\
+		iopro_hook(SYSCALL, (operation)->iopro.start = __iopro_async_now());	\
+	} while (0)
 
-/* A declaration. The thread works on @operation until the end of the block. */
-#define iopro_async_scope(operation, type, file, fd)					\
-	struct iopro_async_call iopro_async						\
-		__attribute__((__cleanup__(iopro_async_leave))) = { .state = NULL };	\
+#define __iopro_async_work(attribute, operation, type, file, fd)	\
+	struct iopro_async_call iopro_async __uninitialized attribute;	\
+	iopro_async.state = NULL;					\
 	iopro_hook(SYSCALL, __iopro_async_enter(&iopro_async, &(operation)->iopro, type, file, fd))
 
-/* Ends that work early, where it is followed by something else. */
+/* Declarations. The thread works on @operation until the block ends, or until it is done. */
+#define iopro_async_scope(...) \
+	__iopro_async_work(__attribute__((__cleanup__(iopro_async_leave))), __VA_ARGS__)
+#define iopro_async_begin(...) __iopro_async_work(, __VA_ARGS__)
 #define iopro_async_done() iopro_async_leave(&iopro_async)
 
 #define iopro_async_end(operation, result) \
@@ -46,6 +51,7 @@ static __always_inline void iopro_async_leave(struct iopro_async_call *call)
 
 #define iopro_async_init(operation)			do { } while (0)
 #define iopro_async_scope(operation, type, file, fd)	do { } while (0)
+#define iopro_async_begin(operation, type, file, fd)	do { } while (0)
 #define iopro_async_done()				do { } while (0)
 #define iopro_async_end(operation, result)		do { } while (0)
 

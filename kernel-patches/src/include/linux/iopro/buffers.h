@@ -3,6 +3,7 @@
 #ifndef _LINUX_IOPRO_BUFFERS_H
 #define _LINUX_IOPRO_BUFFERS_H
 
+#include <linux/blk_types.h>
 #include <linux/buffer_head.h>
 #include <linux/iopro/hook.h>
 
@@ -16,6 +17,11 @@ void __iopro_buffer_changed(struct buffer_head *bh);
 void __iopro_buffer_dirty(struct buffer_head *bh);
 void __iopro_buffer_forget(struct buffer_head *bh, u32 tid);
 iopro_frame_t __iopro_wait_buffer(struct buffer_head *bh);
+
+static __always_inline bool iopro_in_device_cache(const struct buffer_head *bh)
+{
+	return bh->b_bdev && iopro_buffer_folio(bh)->mapping == iopro_device_cache(bh->b_bdev);
+}
 
 /* Not behind a key: a buffer may be cached long before the recording starts. */
 static inline void iopro_label(struct buffer_head *bh, enum iopro_detail detail)
@@ -31,7 +37,8 @@ static inline void iopro_label(struct buffer_head *bh, enum iopro_detail detail)
 #endif
 
 #define iopro_buffer_part(bio, bh)	iopro_hook(BLOCK, __iopro_buffer_part(bio, bh))
-#define iopro_buffer_dirty(bh)		iopro_hook(JOURNAL, __iopro_buffer_dirty(bh))
+#define iopro_buffer_dirty(bh) \
+	iopro_hook(JOURNAL, iopro_in_device_cache(bh) ? __iopro_buffer_dirty(bh) : (void)0)
 #define iopro_buffer_forget(bh, tid)	iopro_hook(JOURNAL, __iopro_buffer_forget(bh, tid))
 #define iopro_wait_buffer(bh)		iopro_scope(CACHE, __iopro_wait_buffer(bh))
 

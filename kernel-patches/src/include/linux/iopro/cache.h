@@ -3,13 +3,9 @@
 #ifndef _LINUX_IOPRO_CACHE_H
 #define _LINUX_IOPRO_CACHE_H
 
-#include <linux/iopro/hook.h>
+#include <linux/iopro/extent.h>
 
-struct address_space;
 struct folio;
-struct inode;
-struct kiocb;
-struct super_block;
 
 #ifdef CONFIG_IOPRO
 
@@ -33,6 +29,15 @@ void __iopro_drop(struct inode *inode, loff_t first, loff_t last);
 iopro_frame_t __iopro_wait_folio(struct folio *folio, bool writeback);
 iopro_frame_t __iopro_wait_throttle(void);
 iopro_frame_t __iopro_wait_flusher(struct super_block *sb);
+
+static __always_inline void iopro_dirty_range(enum iopro_dirty how, struct inode *inode,
+					      loff_t offset, size_t size)
+{
+	if (how != IOPRO_DIRTY_COPY)
+		__iopro_dirty(how, inode, offset, size);
+	else if (!iopro_extend(current->iopro.extent_count, inode, true, offset, size))
+		__iopro_dirty_copy(inode, offset, size);
+}
 
 static __always_inline void iopro_leave_reading(const struct iopro_reading *reading)
 {
@@ -64,19 +69,10 @@ static __always_inline void iopro_leave_reading(const struct iopro_reading *read
 	iopro_hook(CACHE, iopro_leave(__iopro_cache_map(file, first, last)))
 
 /* The folio is locked. @how is COPY or OTHER. */
-#define iopro_dirty(how, inode, offset, size)						\
-	iopro_hook(CACHE, (how) == IOPRO_DIRTY_COPY ? __iopro_dirty_copy(inode, offset, size) :	\
-						      __iopro_dirty(how, inode, offset, size))
+#define iopro_dirty(how, inode, offset, size) iopro_hook(CACHE, iopro_dirty_range(how, inode, offset, size))
 #define iopro_dirty_by_fault(folio) iopro_hook(CACHE, __iopro_dirty_by_fault(folio))
 /* After the folios are gone, for writeback may still take them until then. */
 #define iopro_drop(inode, first, last) iopro_hook(CACHE, __iopro_drop(inode, first, last))
-
-/* iopro_scope() around one statement. */
-#define iopro_during(layer, call, statement)	\
-	do {					\
-		iopro_scope(layer, call);	\
-		statement;			\
-	} while (0)
 
 #define iopro_wait_folio(folio, bit) \
 	iopro_scope(CACHE, __iopro_wait_folio(folio, (bit) == PG_writeback))

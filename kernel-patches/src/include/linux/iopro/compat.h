@@ -74,14 +74,19 @@
 #endif
 
 /* iopro_vfs_name() around one statement, where a goto would jump past it. */
-#define iopro_vfs_name_during(op, dentry, statement)	\
-	do {						\
-		iopro_vfs_name(op, dentry);		\
-		statement;				\
-	} while (0)
+#define iopro_vfs_name_during(op, dentry, statement) \
+	iopro_during(ANY, __iopro_vfs_name(IOPRO_OP_##op, dentry), statement)
 
 /* @bio is submitted in place of @source, which never is. */
 #define iopro_bio_replace(bio, source) iopro_hook(BLOCK, (bio)->bi_iopro = (source)->bi_iopro)
+#endif
+
+#if IOPRO_LINUX_BEFORE(7, 3)
+#define IOPRO_XFS_PLATFORM_HEADER	"xfs.h"
+#define xfs_iopro_number(ip)		((ip)->i_ino)
+#else
+#define IOPRO_XFS_PLATFORM_HEADER	"xfs_platform.h"
+#define xfs_iopro_number(ip)		(VFS_I(ip)->i_ino)
 #endif
 
 /* ---- Block devices ---- */

@@ -74,4 +74,11 @@ static inline void iopro_leave(iopro_frame_t frame) { }
 
 #endif
 
+/* iopro_scope() around one statement. */
+#define iopro_during(layer, call, statement)	\
+	do {					\
+		iopro_scope(layer, call);	\
+		statement;			\
+	} while (0)
+
 #endif /* _LINUX_IOPRO_HOOK_H */

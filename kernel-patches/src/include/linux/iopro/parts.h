@@ -6,12 +6,11 @@
 #ifndef _LINUX_IOPRO_PARTS_H
 #define _LINUX_IOPRO_PARTS_H
 
+#include <linux/blk_types.h>
 #include <linux/iopro/cold.h>
-#include <linux/iopro/hook.h>
+#include <linux/iopro/extent.h>
 
-struct bio;
 struct folio;
-struct inode;
 
 #ifdef CONFIG_IOPRO
 
@@ -21,11 +20,19 @@ __iopro_cold void __iopro_direct_part(struct bio *bio, struct inode *inode, loff
 void __iopro_swap_part(struct bio *bio, struct folio *folio);
 iopro_frame_t __iopro_wait_direct(struct inode *inode);
 
+/* For a bio that one thread fills, from one file. Any other takes __iopro_file_part(). */
+static __always_inline void iopro_next_part(enum iopro_part part, struct bio *bio,
+					    struct inode *inode, loff_t offset, u32 size)
+{
+	if (!iopro_extend(bio->bi_iopro.id, inode, part == IOPRO_PART_WRITEBACK, offset, size))
+		__iopro_file_part(part, bio, inode, offset, size);
+}
+
 #endif
 
 /* After the bytes were added, and while their folio is locked. */
 #define iopro_file_part(part, bio, inode, offset, size) \
-	iopro_hook(BLOCK, __iopro_file_part(IOPRO_PART_##part, bio, inode, offset, size))
+	iopro_hook(BLOCK, iopro_next_part(IOPRO_PART_##part, bio, inode, offset, size))
 
 /* Callers have a const inode, but announcing it changes only IOPro's own fields. */
 #define iopro_zeros_part(bio, host, offset, size) \

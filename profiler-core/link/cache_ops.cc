@@ -71,7 +71,7 @@ void CacheOps::leave_read(Thread& thread, const Frame& frame, Nanos end, Range g
   if (!got.empty()) readahead_.used(frame.object, got.widened(context_.page_size));
 }
 
-void CacheOps::leave(Thread& thread, const Frame& frame, Nanos end, std::optional<Bytes> copied) {
+void CacheOps::leave(Thread& thread, const Frame& frame, Nanos end, Bytes copied) {
   Range got;
   if (frame.arg == IOPRO_CACHE_FILL) {
     leave_fill(thread, frame, end);
@@ -81,8 +81,8 @@ void CacheOps::leave(Thread& thread, const Frame& frame, Nanos end, std::optiona
     write(thread, frame, CacheType::dirty, frame.dirtied, frame.start, end);
   } else if (frame.arg == IOPRO_CACHE_MAP && end != kNone) {
     got = frame.range();
-  } else if (copied && frame.offset != kNone) {
-    got = Range::of(frame.offset, *copied);
+  } else if (copied != kNone && frame.offset != kNone) {
+    got = Range::of(frame.offset, copied);
   }
   leave_read(thread, frame, end, got);
 }

@@ -11,7 +11,7 @@ class CacheOps {
   CacheOps(Context& context, Readahead& readahead) : context_(context), readahead_(readahead) {}
 
   // `frame` has just been closed. A read says how much it `copied`.
-  void leave(Thread& thread, const Frame& frame, Nanos end, std::optional<Bytes> copied);
+  void leave(Thread& thread, const Frame& frame, Nanos end, Bytes copied);
   // The thread has to wait for pages that are being read.
   void found_locked(Thread& thread, Key inode, Range range);
   void dirtied(Thread& thread, Key inode, Target target, Range range);

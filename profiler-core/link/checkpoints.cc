@@ -1,17 +1,10 @@
 #include "profiler-core/link/checkpoints.h"
 
-#include <ranges>
-
 namespace iopro::link {
 namespace {
 
 // Without it, each block of a large checkpoint would have a row for each of thousands of calls.
 constexpr Bytes kSmallestShare = 64;
-
-// Numbers wrap.
-bool is_up_to(std::uint32_t number, std::uint32_t last) {
-  return static_cast<std::int32_t>(last - number) >= 0;
-}
 
 CommitReason reason_of(const Thread& thread, const Catalog& catalog) {
   if (const LiveCall* call = thread.call(); call != nullptr && call->syncs) {
@@ -23,14 +16,8 @@ CommitReason reason_of(const Thread& thread, const Catalog& catalog) {
 }  // namespace
 
 const Frame* Checkpoints::frame_of(const Thread& thread) {
-  if (thread.works.empty()) return nullptr;
-  for (const Frame& frame : std::views::reverse(thread.frames)) {
-    if (frame.is(FrameKind::work, IOPRO_WORK_LOG) ||
-        frame.is(FrameKind::work, IOPRO_WORK_WHOLE_CHECKPOINT)) {
-      return &frame;
-    }
-  }
-  return nullptr;
+  return thread.innermost_work(
+      [](int kind) { return kind == IOPRO_WORK_LOG || kind == IOPRO_WORK_WHOLE_CHECKPOINT; });
 }
 
 void Checkpoints::join(Key device, std::uint32_t number, const Owners& owners) {
@@ -52,7 +39,7 @@ void Checkpoints::await(Key device, std::uint32_t last, Waiter& waiter, const Th
                         {owners.charges.begin(), owners.charges.end()},
                         reason_of(thread, context_.catalog)});
   for (auto& [number, checkpoint] : log.open) {
-    if (checkpoint.row.id != CommitId::none && is_up_to(number, last)) {
+    if (checkpoint.row.id != CommitId::none && since(number, last) >= 0) {
       attach(checkpoint, log.askers.back());
     }
   }
@@ -93,7 +80,7 @@ Checkpoints::Checkpoint& Checkpoints::begin(const Thread& thread, const Frame& f
     checkpoint.waiters.add({{&maker, 1}, raw(maker.call)});
   }
   for (const Asker& asker : log.askers) {
-    if (!is_up_to(number, asker.last)) continue;
+    if (since(number, asker.last) < 0) continue;
     attach(checkpoint, asker);
     if (row.reason == CommitReason::background && !asker.owners.empty()) {
       row.reason = asker.reason;
@@ -191,10 +178,8 @@ void Checkpoints::serve(CommitId commit, Pieces& to) {
   for (auto& [device, log] : logs_) {
     for (auto& [number, checkpoint] : log.open) {
       if (checkpoint.row.id != commit) continue;
-      for (Sharers* served : {&checkpoint.members, &checkpoint.waiters}) {
-        if (served->empty()) continue;
-        append_shares(to, served->distinct(), ground, 0, kNone, checkpoint.turn);
-      }
+      checkpoint.members.append_links(to, ground);
+      checkpoint.waiters.append_links(to, ground);
     }
   }
 }

@@ -66,6 +66,11 @@ inline Sector bounded_sector(std::uint64_t value) {
   return Sector{bounded(std::min<std::uint64_t>(value, kFarthest / kSectorBytes))};
 }
 
+// The numbers of transactions and checkpoints wrap.
+inline std::int32_t since(std::uint32_t earlier, std::uint32_t later) {
+  return static_cast<std::int32_t>(later - earlier);
+}
+
 // The bytes from `from` up to, but without, `to`.
 struct Range {
   Bytes from = 0;

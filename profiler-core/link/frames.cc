@@ -70,7 +70,7 @@ void note_subject(LiveCall& call, const Frame& frame) {
 
 void Frames::edge(Thread& thread) {
   accountant_.ran(thread, context_.now);
-  thread.below.reset();
+  thread.below = kInItsFrame;
   thread.last_edge = context_.now;
 }
 
@@ -107,10 +107,10 @@ void Frames::call(Thread& thread, const iopro_call& facts) {
   // An asynchronous call may have been queued while the thread was busy with another.
   const Nanos start = facts.async_id != 0 ? began : std::max(began, thread.last_edge);
   accountant_.ran(thread, start);
-  thread.below.reset();
+  thread.below = kInItsFrame;
   thread.last_edge = std::max(thread.last_edge, start);
   push(thread, FrameKind::call, 0, Layer::syscall);
-  thread.calls.push_back(calls_.begin(facts, start, thread.actor));
+  thread.push_call(calls_.begin(facts, start, thread.actor));
 }
 
 Target Frames::target(Thread& thread, const iopro_subject& subject) {
@@ -202,7 +202,7 @@ void Frames::work(Thread& thread, std::uint8_t kind, const iopro_range& facts) {
   edge(thread);
   if (const CallRef call = kind == IOPRO_WORK_CALL ? calls_.resume(facts.object) : CallRef{}) {
     push(thread, FrameKind::call, 0, Layer::syscall);
-    thread.calls.push_back(call);
+    thread.push_call(call);
     return;
   }
   Layer layer = thread.frames.empty() ? Layer::fs : thread.frames.back().layer;
@@ -296,13 +296,13 @@ void Frames::write_operation(Thread& thread, const Frame& frame, Nanos end) {
   context_.sink.fs_op(row);
 }
 
-void Frames::pop(Thread& thread, Nanos end, std::optional<Bytes> copied) {
+void Frames::pop(Thread& thread, Nanos end, Bytes copied) {
   const Frame frame = thread.frames.back();
   thread.frames.pop_back();
   switch (frame.kind) {
     case FrameKind::call:
-      calls_.suspend(*thread.calls.back());
-      thread.calls.pop_back();
+      calls_.suspend(*thread.call());
+      thread.pop_call();
       break;
     case FrameKind::vfs:
     case FrameKind::fs:
@@ -324,11 +324,11 @@ void Frames::pop(Thread& thread, Nanos end, std::optional<Bytes> copied) {
   }
 }
 
-void Frames::leave(Thread& thread, unsigned count, std::optional<Bytes> copied) {
+void Frames::leave(Thread& thread, unsigned count, Bytes copied) {
   for (; count > 0 && !thread.frames.empty(); --count) {
     // A wait accounts for its own time.
     if (thread.frames.back().kind != FrameKind::wait) edge(thread);
-    pop(thread, context_.now, std::exchange(copied, std::nullopt));
+    pop(thread, context_.now, std::exchange(copied, kNone));
   }
   if (count > 0 && thread.depth_known) ++context_.counters.unbalanced_frames;
 }
@@ -350,9 +350,9 @@ void Frames::leave_call(Thread& thread, std::int32_t result) {
 }
 
 void Frames::abandon(Thread& thread) {
-  while (!thread.frames.empty()) pop(thread, kNone, {});
+  while (!thread.frames.empty()) pop(thread, kNone, kNone);
   thread.absent.clear();
-  thread.below.reset();
+  thread.below = kInItsFrame;
   thread.depth_known = false;
 }
 

@@ -36,14 +36,14 @@ class Frames {
   // The operation that has just begun reaches persistent memory there.
   static void locate(Thread& thread, Bytes address);
 
-  void leave(Thread& thread, unsigned count, std::optional<Bytes> copied = {});
+  void leave(Thread& thread, unsigned count, Bytes copied = kNone);
   void leave_call(Thread& thread, std::int32_t result);
   // Their ends will never be seen.
   void abandon(Thread& thread);
 
   void submit(Thread& thread);
   // The thread has gone into the block layer or a driver, or with nothing, come back.
-  void descend(Thread& thread, std::optional<Layer> layer) {
+  void descend(Thread& thread, Layer layer) {
     if (thread.below == layer) return;
     accountant_.ran(thread, context_.now);
     thread.below = layer;
@@ -56,7 +56,7 @@ class Frames {
   void note_lower(Thread& thread, const Frame& frame);
   Target target(Thread& thread, const iopro_subject& subject);
   void write_operation(Thread& thread, const Frame& frame, Nanos end);
-  void pop(Thread& thread, Nanos end, std::optional<Bytes> copied);
+  void pop(Thread& thread, Nanos end, Bytes copied);
 
   Context& context_;
   Paths& paths_;

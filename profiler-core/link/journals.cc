@@ -6,11 +6,6 @@ namespace {
 constexpr auto kFileData = Detail{IOPRO_DETAIL_FILE_DATA};
 constexpr auto kFastCommit = Detail{IOPRO_DETAIL_FAST_COMMIT};
 
-// Transaction numbers wrap.
-std::int32_t since(std::uint32_t earlier, std::uint32_t later) {
-  return static_cast<std::int32_t>(later - earlier);
-}
-
 }  // namespace
 
 Journals::Journal& Journals::journal(iopro_transaction of) {
@@ -162,9 +157,8 @@ CommitId Journals::serve(Key journal, bool fast, Pieces& to) {
   Transaction* writing = being_committed(journal, fast);
   if (writing == nullptr) return CommitId::none;
   const Ground ground{IoClass::journal, Detail::none, Via::commit, identify(*writing)};
-  for (Sharers* served : {&writing->members, &writing->waiters}) {
-    if (!served->empty()) append_shares(to, served->distinct(), ground, 0, kNone, turn_);
-  }
+  writing->members.append_links(to, ground);
+  writing->waiters.append_links(to, ground);
   return ground.commit;
 }
 

@@ -16,7 +16,7 @@ struct Level {
   Nanos others_time(Nanos duration) const {
     if (others <= 0) return 0;
     const double part = std::min(others / count, 1.0);
-    return std::min<Nanos>(duration, std::llround(part * static_cast<double>(duration)));
+    return std::min<Nanos>(duration, std::llrint(part * static_cast<double>(duration)));
   }
 };
 

@@ -21,8 +21,8 @@ class Accountant {
 
   // The thread's calls ran where it now stands.
   void ran(Thread& thread, Nanos until) {
-    if (thread.calls.empty()) return;
-    const Layer layer = thread.below.value_or(thread.frames.back().layer);
+    if (thread.call() == nullptr) return;
+    const Layer layer = thread.below != kInItsFrame ? thread.below : thread.frames.back().layer;
     for (const CallRef& call : thread.calls) ran(*call, layer, until);
   }
 

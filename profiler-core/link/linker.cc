@@ -1,6 +1,7 @@
 #include "profiler-core/link/linker.h"
 
 #include "profiler-core/link/frames.h"
+#include "profiler-core/link/lookahead.h"
 #include "profiler-core/link/parts.h"
 #include "profiler-core/link/threads.h"
 #include "profiler-core/log/format.h"
@@ -21,16 +22,15 @@ class Linker final : public EventConsumer {
   void finish(Summary summary) override;
 
  private:
-  void prefetch(std::span<const Event> coming);
-  void thread_event(Thread& thread, const Event& event);
-  void block_event(const Event& event);
-  void announcement(const Event& event);
+  void handle(const Event& event);
+  void stray(const Event& event);
+  void switch_thread(const Event& event);
   void dirty(Thread& thread, const Event& event);
   void item(Thread& thread, const Event& event);
   void handoff(const Event& event);
   void commit_wanted(Thread& thread, const Event& event);
   void thread_action(const Thread& thread, const Event& event, char action, BlockAction row);
-  void passed(const Event& event, const LiveRequest* request, std::optional<Layer> layer);
+  void passed(const Event& event, const LiveRequest* request, Layer layer);
   void gone(const Event& event);
   void close_everything();
 
@@ -60,6 +60,7 @@ class Linker final : public EventConsumer {
   Parts parts_{context_,  files_,     dirty_, journals_, bios_,
                requests_, cache_ops_, blame_, items_,    checkpoints_};
   Threads threads_{context_};
+  Lookahead lookahead_{threads_, paths_, files_};
   Pieces pieces_;
 };
 
@@ -161,142 +162,14 @@ void Linker::thread_action(const Thread& thread, const Event& event, char action
   context_.sink.block_action(row);
 }
 
-void Linker::thread_event(Thread& thread, const Event& event) {
-  switch (event.type) {
-    case IOPRO_EV_CALL:
-      return frames_.call(thread, event.as<iopro_call>());
-    case IOPRO_EV_IO_CALL: {
-      const auto facts = event.as<iopro_io_call>();
-      frames_.call(thread, {facts.age, facts.type, facts.fd, 0});
-      return frames_.enter(thread, FrameKind::vfs, event.arg,
-                           {facts.subject, facts.offset, facts.size});
-    }
-    case IOPRO_EV_RETURN:
-      if (handoffs_.any()) handoffs_.returning(thread, event.as<iopro_result>().result);
-      return frames_.leave_call(thread, event.as<iopro_result>().result);
-    case IOPRO_EV_SUBJECT:
-      return frames_.subject(thread, event.arg, event.as<iopro_subject>());
-    case IOPRO_EV_VFS:
-      return frames_.enter(thread, FrameKind::vfs, event.arg, event.as<iopro_enter>());
-    case IOPRO_EV_VFS_SAME:
-      return frames_.enter_same(thread, FrameKind::vfs, event.arg);
-    case IOPRO_EV_FS:
-      return frames_.enter(thread, FrameKind::fs, event.arg, event.as<iopro_enter>());
-    case IOPRO_EV_FS_SAME:
-      return frames_.enter_same(thread, FrameKind::fs, event.arg);
-    case IOPRO_EV_CACHE:
-      return frames_.enter(thread, FrameKind::cache, event.arg, event.as<iopro_enter>());
-    case IOPRO_EV_CACHE_SAME:
-      return frames_.enter_same(thread, FrameKind::cache, event.arg);
-    case IOPRO_EV_WORK:
-      return frames_.work(thread, event.arg, event.as<iopro_range>());
-    case IOPRO_EV_WAIT:
-      if (event.arg == IOPRO_WAIT_TAG) {
-        thread_action(thread, event, 'S', {.extent = thread.last_bio});
-      }
-      return frames_.wait(thread, WaitKind{event.arg}, event.as<iopro_range>());
-    case IOPRO_EV_WAIT_DIRECT:
-      return frames_.wait(thread, WaitKind::direct, {});
-    case IOPRO_EV_LEAVE:
-      return frames_.leave(thread, event.arg);
-    case IOPRO_EV_LEAVE_READ:
-      return frames_.leave(thread, event.arg, std::max(event.as<iopro_result>().result, 0));
-    case IOPRO_EV_APPEND:
-      return frames_.append(thread, bounded(event.as<iopro_offset>().value));
-    case IOPRO_EV_DIRTY:
-      return dirty(thread, event);
-    case IOPRO_EV_DROP: {
-      const auto facts = event.as<iopro_range>();
-      const Range range = Range::of(facts.offset, facts.size);
-      readahead_.wasted(facts.object, range);
-      return dirty_.drop(facts.object, range, thread.call_id());
-    }
-    case IOPRO_EV_CHANGE:
-      return journals_.change(event.as<iopro_change>(), Detail{event.arg}, blame_.owners(thread));
-    case IOPRO_EV_COMMIT_WANTED:
-      return commit_wanted(thread, event);
-    case IOPRO_EV_FILE_PART:
-      frames_.descend(thread, {});
-      return parts_.file_part(thread, event);
-    case IOPRO_EV_META_PART:
-      frames_.descend(thread, {});
-      return parts_.meta_part(event);
-    case IOPRO_EV_JOURNAL_PART:
-      frames_.descend(thread, {});
-      return parts_.journal_part(thread, event);
-    case IOPRO_EV_ITEM:
-      return item(thread, event);
-    case IOPRO_EV_ITEM_PART:
-      frames_.descend(thread, {});
-      return parts_.item_part(thread, event);
-    case IOPRO_EV_ADDRESS:
-      return Frames::locate(thread, bounded(event.as<iopro_offset>().value));
-    case IOPRO_EV_BIO:
-      frames_.submit(thread);
-      return parts_.submit(&thread, event);
-    case IOPRO_EV_REQUEST:
-      return parts_.request(&thread, event);
-    case IOPRO_EV_UNPLUG:
-      frames_.descend(thread, Layer::block);
-      return thread_action(
-          thread, event, event.arg != 0 ? 'T' : 'U',
-          {.extent = {.device = thread.last_bio.device}, .value = event.as<iopro_id>().id});
-    case IOPRO_EV_MARK:
-      return context_.sink.mark({event.time, thread.actor, std::string(event.tail<iopro_text>())});
-    default:
-      return;
-  }
-}
-
 // A call is in the block layer or a driver while its CPU handles its request there.
-void Linker::passed(const Event& event, const LiveRequest* request, std::optional<Layer> layer) {
+void Linker::passed(const Event& event, const LiveRequest* request, Layer layer) {
   Thread* thread = threads_.on(event.cpu);
   if (request == nullptr || thread == nullptr || thread->calls.empty() ||
       thread->frames.back().kind == FrameKind::wait || request->call != thread->call_id()) {
     return;
   }
   frames_.descend(*thread, layer);
-}
-
-void Linker::block_event(const Event& event) {
-  switch (event.type) {
-    case IOPRO_EV_BIO_LINK:
-      return bios_.link(event);
-    case IOPRO_EV_BIO_END:
-      return bios_.end(event);
-    case IOPRO_EV_BIO_REQUEST: {
-      const LiveRequest* request = requests_.begin_from_bio(event);
-      // A request that waits in a plug leaves its thread to go on above.
-      if ((event.arg & IOPRO_REQUEST_PLUGS) != 0) passed(event, request, {});
-      return;
-    }
-    case IOPRO_EV_JOIN:
-      return passed(event, requests_.join(event), {});
-    case IOPRO_EV_INSERT:
-      return passed(event, requests_.insert(event), Layer::block);
-    case IOPRO_EV_ISSUE:
-      return passed(event, requests_.issue(event), Layer::driver);
-    case IOPRO_EV_REQUEUE:
-      return passed(event, requests_.requeue(event), Layer::block);
-    case IOPRO_EV_REQUEST_END:
-      // Where the driver completes inline, the thread now returns from it.
-      passed(event, requests_.find_if_live(event.as<iopro_id>().id), {});
-      return requests_.end(event);
-    case IOPRO_EV_SEND:
-      return requests_.send(event);
-    case IOPRO_EV_STAGE:
-      return requests_.stage(event);
-    case IOPRO_EV_PUBLISH:
-      return requests_.publish(event);
-    case IOPRO_EV_DONE:
-      return requests_.done(event);
-    case IOPRO_EV_STATUS:
-      return requests_.status(event);
-    case IOPRO_EV_FINGERPRINTS:
-      return requests_.fingerprints(event);
-    default:
-      return announcement(event);
-  }
 }
 
 void Linker::gone(const Event& event) {
@@ -318,8 +191,141 @@ void Linker::gone(const Event& event) {
   }
 }
 
-void Linker::announcement(const Event& event) {
+void Linker::switch_thread(const Event& event) {
+  frames_.check_depth(threads_.switch_to(event.cpu, event.as<iopro_id>().id), event.arg);
+}
+
+// A thread's event, on a CPU whose thread the log has not told.
+void Linker::stray(const Event& event) {
+  if (event.type == IOPRO_EV_SWITCH) return switch_thread(event);
+  if (event.type == IOPRO_EV_BIO) return parts_.submit(nullptr, event);
+  if (event.type == IOPRO_EV_REQUEST) return parts_.request(nullptr, event);
+  ++context_.counters.events_without_start;
+}
+
+// One switch for all: with many CPUs in a log, each test of the type is a branch that is missed.
+void Linker::handle(const Event& event) {
+  context_.now = event.time;
+  Thread* thread = threads_.on(event.cpu);
+  if (thread == nullptr && belongs_to_thread(event.type)) return stray(event);
   switch (event.type) {
+    case IOPRO_EV_SWITCH:
+      return switch_thread(event);
+    case IOPRO_EV_CALL:
+      return frames_.call(*thread, event.as<iopro_call>());
+    case IOPRO_EV_IO_CALL: {
+      const auto facts = event.as<iopro_io_call>();
+      frames_.call(*thread, {facts.age, facts.type, facts.fd, 0});
+      return frames_.enter(*thread, FrameKind::vfs, event.arg,
+                           {facts.subject, facts.offset, facts.size});
+    }
+    case IOPRO_EV_RETURN:
+      if (handoffs_.any()) handoffs_.returning(*thread, event.as<iopro_result>().result);
+      return frames_.leave_call(*thread, event.as<iopro_result>().result);
+    case IOPRO_EV_SUBJECT:
+      return frames_.subject(*thread, event.arg, event.as<iopro_subject>());
+    case IOPRO_EV_VFS:
+      return frames_.enter(*thread, FrameKind::vfs, event.arg, event.as<iopro_enter>());
+    case IOPRO_EV_VFS_SAME:
+      return frames_.enter_same(*thread, FrameKind::vfs, event.arg);
+    case IOPRO_EV_FS:
+      return frames_.enter(*thread, FrameKind::fs, event.arg, event.as<iopro_enter>());
+    case IOPRO_EV_FS_SAME:
+      return frames_.enter_same(*thread, FrameKind::fs, event.arg);
+    case IOPRO_EV_CACHE:
+      return frames_.enter(*thread, FrameKind::cache, event.arg, event.as<iopro_enter>());
+    case IOPRO_EV_CACHE_SAME:
+      return frames_.enter_same(*thread, FrameKind::cache, event.arg);
+    case IOPRO_EV_WORK:
+      return frames_.work(*thread, event.arg, event.as<iopro_range>());
+    case IOPRO_EV_WAIT:
+      if (event.arg == IOPRO_WAIT_TAG) {
+        thread_action(*thread, event, 'S', {.extent = thread->last_bio});
+      }
+      return frames_.wait(*thread, WaitKind{event.arg}, event.as<iopro_range>());
+    case IOPRO_EV_WAIT_DIRECT:
+      return frames_.wait(*thread, WaitKind::direct, {});
+    case IOPRO_EV_LEAVE:
+      return frames_.leave(*thread, event.arg);
+    case IOPRO_EV_LEAVE_READ:
+      return frames_.leave(*thread, event.arg, std::max(event.as<iopro_result>().result, 0));
+    case IOPRO_EV_APPEND:
+      return frames_.append(*thread, bounded(event.as<iopro_offset>().value));
+    case IOPRO_EV_DIRTY:
+      return dirty(*thread, event);
+    case IOPRO_EV_DROP: {
+      const auto facts = event.as<iopro_range>();
+      const Range range = Range::of(facts.offset, facts.size);
+      readahead_.wasted(facts.object, range);
+      return dirty_.drop(facts.object, range, thread->call_id());
+    }
+    case IOPRO_EV_CHANGE:
+      return journals_.change(event.as<iopro_change>(), Detail{event.arg}, blame_.owners(*thread));
+    case IOPRO_EV_COMMIT_WANTED:
+      return commit_wanted(*thread, event);
+    case IOPRO_EV_FILE_PART:
+      frames_.descend(*thread, kInItsFrame);
+      return parts_.file_part(*thread, event);
+    case IOPRO_EV_META_PART:
+      frames_.descend(*thread, kInItsFrame);
+      return parts_.meta_part(event);
+    case IOPRO_EV_JOURNAL_PART:
+      frames_.descend(*thread, kInItsFrame);
+      return parts_.journal_part(*thread, event);
+    case IOPRO_EV_ITEM:
+      return item(*thread, event);
+    case IOPRO_EV_ITEM_PART:
+      frames_.descend(*thread, kInItsFrame);
+      return parts_.item_part(*thread, event);
+    case IOPRO_EV_ADDRESS:
+      return Frames::locate(*thread, bounded(event.as<iopro_offset>().value));
+    case IOPRO_EV_BIO:
+      if ((event.arg & IOPRO_BIO_INTERRUPT) != 0) return parts_.submit(nullptr, event);
+      frames_.submit(*thread);
+      return parts_.submit(thread, event);
+    case IOPRO_EV_REQUEST:
+      return parts_.request((event.arg & IOPRO_REQUEST_INTERRUPT) != 0 ? nullptr : thread, event);
+    case IOPRO_EV_UNPLUG:
+      frames_.descend(*thread, Layer::block);
+      return thread_action(
+          *thread, event, event.arg != 0 ? 'T' : 'U',
+          {.extent = {.device = thread->last_bio.device}, .value = event.as<iopro_id>().id});
+    case IOPRO_EV_MARK:
+      return context_.sink.mark({event.time, thread->actor, std::string(event.tail<iopro_text>())});
+    case IOPRO_EV_BIO_LINK:
+      return bios_.link(event);
+    case IOPRO_EV_BIO_END:
+      return bios_.end(event);
+    case IOPRO_EV_BIO_REQUEST: {
+      const LiveRequest* request = requests_.begin_from_bio(event);
+      // A request that waits in a plug leaves its thread to go on above.
+      if ((event.arg & IOPRO_REQUEST_PLUGS) != 0) passed(event, request, kInItsFrame);
+      return;
+    }
+    case IOPRO_EV_JOIN:
+      return passed(event, requests_.join(event), kInItsFrame);
+    case IOPRO_EV_INSERT:
+      return passed(event, requests_.insert(event), Layer::block);
+    case IOPRO_EV_ISSUE:
+      return passed(event, requests_.issue(event), Layer::driver);
+    case IOPRO_EV_REQUEUE:
+      return passed(event, requests_.requeue(event), Layer::block);
+    case IOPRO_EV_REQUEST_END:
+      // Where the driver completes inline, the thread now returns from it.
+      passed(event, requests_.find_if_live(event.as<iopro_id>().id), kInItsFrame);
+      return requests_.end(event);
+    case IOPRO_EV_SEND:
+      return requests_.send(event);
+    case IOPRO_EV_STAGE:
+      return requests_.stage(event);
+    case IOPRO_EV_PUBLISH:
+      return requests_.publish(event);
+    case IOPRO_EV_DONE:
+      return requests_.done(event);
+    case IOPRO_EV_STATUS:
+      return requests_.status(event);
+    case IOPRO_EV_FINGERPRINTS:
+      return requests_.fingerprints(event);
     case IOPRO_EV_ASYNC_END:
       return calls_.end_async(event.as<iopro_async_end>());
     case IOPRO_EV_FORGET_BLOCK:
@@ -352,49 +358,10 @@ void Linker::announcement(const Event& event) {
   }
 }
 
-// Events were written on another core, and a trace has too many threads and files for the cache.
-void Linker::prefetch(std::span<const Event> coming) {
-  constexpr std::size_t kFramesAhead = 3;
-  constexpr std::size_t kSubjectsAhead = 8;
-  constexpr std::size_t kPayloadsAhead = 32;
-  constexpr std::size_t kEventsAhead = 96;
-  if (coming.size() <= kEventsAhead) return;
-  __builtin_prefetch(&coming[kEventsAhead]);
-  __builtin_prefetch(coming[kPayloadsAhead].payload);
-  if (const Thread* thread = threads_.on(coming[kFramesAhead].cpu);
-      thread != nullptr && !thread->calls.empty()) {
-    __builtin_prefetch(&thread->frames.back());
-    __builtin_prefetch(&thread->call()->accounted);
-  }
-  const Event& event = coming[kSubjectsAhead];
-  if (event.type != IOPRO_EV_IO_CALL && event.type != IOPRO_EV_VFS) return;
-  const iopro_subject subject = event.type == IOPRO_EV_VFS ? event.as<iopro_enter>().subject
-                                                           : event.as<iopro_io_call>().subject;
-  paths_.prefetch(subject.name);
-  files_.prefetch(subject.inode);
-}
-
 void Linker::events(std::span<const Event> batch) {
-  for (; !batch.empty(); batch = batch.subspan(1)) {
-    const Event& event = batch.front();
-    prefetch(batch);
-    context_.now = event.time;
-    if (!belongs_to_thread(event.type)) {
-      block_event(event);
-    } else if (event.type == IOPRO_EV_SWITCH) {
-      frames_.check_depth(threads_.switch_to(event.cpu, event.as<iopro_id>().id), event.arg);
-    } else if (Thread* thread = threads_.on(event.cpu);
-               event.type == IOPRO_EV_BIO &&
-               (thread == nullptr || (event.arg & IOPRO_BIO_INTERRUPT) != 0)) {
-      parts_.submit(nullptr, event);
-    } else if (event.type == IOPRO_EV_REQUEST &&
-               (thread == nullptr || (event.arg & IOPRO_REQUEST_INTERRUPT) != 0)) {
-      parts_.request(nullptr, event);
-    } else if (thread != nullptr) {
-      thread_event(*thread, event);
-    } else {
-      ++context_.counters.events_without_start;
-    }
+  for (std::size_t at = 0; at < batch.size(); ++at) {
+    lookahead_.prefetch(batch, at);
+    handle(batch[at]);
   }
 }
 

@@ -6,8 +6,10 @@ namespace {
 void add_topic(LiveBio& bio, const Topic& topic) {
   if (!bio.topics.empty()) {
     Topic& last = bio.topics.back();
-    if (last.kind == topic.kind && last.id == topic.id && last.range.to == topic.range.from) {
-      last.range.to = topic.range.to;
+    if (last.kind == topic.kind && last.id == topic.id &&
+        (last.range.to == topic.range.from || last.range.overlaps(topic.range))) {
+      last.range = {std::min(last.range.from, topic.range.from),
+                    std::max(last.range.to, topic.range.to)};
       return;
     }
   }
@@ -106,14 +108,14 @@ void Parts::journal_part(Thread& thread, const Event& event) {
     return;
   }
   bio.commit = journals_.write_block(part, Detail{event.arg}, blame_.owners(thread), bio.pieces);
-  bio.topics.push_back({Topic::journal, part.of.journal});
+  add_topic(bio, {Topic::journal, part.of.journal});
 }
 
 void Parts::write_item(Thread& thread, LiveBio& bio, const iopro_item_part& part, Ground ground) {
   const iopro_item& item = part.item;
   if (item.value == IOPRO_USE_WRITE_LOG) {
     bio.commit = checkpoints_.write_log(item, part.size, bio.pieces);
-    bio.topics.push_back({Topic::journal, item.device});
+    add_topic(bio, {Topic::journal, item.device});
     return;
   }
   ground.commit = checkpoints_.count(thread, part.size);
@@ -197,7 +199,7 @@ void Parts::tie_to_thread(Thread& thread, LiveBio& bio) {
   }
   if (thread.works.empty()) return;
   if (const Frame* work = Roles::journal_work(thread); work != nullptr && bio.parents.empty()) {
-    bio.topics.push_back({Topic::journal, work->object});
+    add_topic(bio, {Topic::journal, work->object});
     if (flushes(extent) && work->arg < IOPRO_WORK_CHECKPOINT) {
       bio.commit = journals_.serve(work->object, work->arg == IOPRO_WORK_FAST_COMMIT,
                                    extent.size == 0 ? bio.pieces : bio.also_served);

@@ -1,5 +1,7 @@
 #include "profiler-core/link/pieces.h"
 
+#include <numeric>
+#include <ranges>
 #include <tuple>
 #include <utility>
 
@@ -17,18 +19,52 @@ constexpr auto kIdentity = [](const Charge& charge) {
                     call ? Via::direct : charge.via);
 };
 
+// The calls that share something were mostly made at about one time, and then can be counted.
+void sort_by_call_if_dense(std::vector<Charge>& charges) {
+  constexpr std::int64_t kSparsest = 16;
+  const auto [first, last] = std::ranges::minmax(charges | std::views::transform(&Charge::call));
+  const std::int64_t span = raw(last) - raw(first) + 1;
+  if (span > kSparsest * std::ssize(charges)) return;
+  std::vector<std::uint32_t> places(span + 1);
+  const auto slot = [base = raw(first)](const Charge& charge) { return raw(charge.call) - base; };
+  for (const Charge& charge : charges) ++places[slot(charge) + 1];
+  std::partial_sum(places.begin(), places.end(), places.begin());
+  for (const Charge& charge : std::vector(charges)) charges[places[slot(charge)]++] = charge;
+}
+
+void set_ground(Charge& charge, const Ground& ground) {
+  charge.io_class = ground.io_class;
+  charge.detail = ground.detail;
+  charge.commit = ground.commit;
+  if (charge.via < Via::kernel) charge.via = ground.via;
+}
+
+void join_last_two(Pieces& pieces) {
+  if (pieces.size() < 2) return;
+  const Piece& last = pieces.back();
+  Piece& before = pieces[pieces.size() - 2];
+  if (before.charge == last.charge && before.overwritten == Overwritten::none &&
+      last.overwritten == Overwritten::none &&
+      moved(before.file_offset, before.bytes) == last.file_offset) {
+    before.bytes += last.bytes;
+    pieces.pop_back();
+  }
+}
+
+// Built in place: the copy of a charge whose bytes have just been set would stall.
+void append_share(Pieces& to, const Charge& owner, const Ground& ground, Bytes bytes,
+                  Bytes file_offset) {
+  Piece& piece = to.emplace_back();
+  piece = {owner, bytes, file_offset};
+  set_ground(piece.charge, ground);
+  join_last_two(to);
+}
+
 }  // namespace
 
 void append(Pieces& to, const Piece& piece) {
-  if (!to.empty() && piece.overwritten == Overwritten::none) {
-    Piece& last = to.back();
-    if (last.overwritten == Overwritten::none && last.charge == piece.charge &&
-        moved(last.file_offset, last.bytes) == piece.file_offset) {
-      last.bytes += piece.bytes;
-      return;
-    }
-  }
   to.push_back(piece);
+  join_last_two(to);
 }
 
 void append_slice(Pieces& to, std::span<const Piece> from, Range range) {
@@ -55,40 +91,44 @@ Bytes total(std::span<const Piece> pieces) {
 }
 
 Charge on_ground(Charge charge, const Ground& ground) {
-  charge.io_class = ground.io_class;
-  charge.detail = ground.detail;
-  charge.commit = ground.commit;
-  if (charge.via < Via::kernel) charge.via = ground.via;
+  set_ground(charge, ground);
   return charge;
 }
 
 void append_shares(Pieces& to, std::span<const Charge> owners, const Ground& ground, Bytes bytes,
                    Bytes file_offset, std::size_t& turn) {
   if (owners.empty()) {
-    append(to, {on_ground({}, ground), bytes, file_offset});
+    append_share(to, {}, ground, bytes, file_offset);
     return;
   }
   const auto count = static_cast<Bytes>(owners.size());
   const Bytes odd = bytes % count;
   // With nothing to share, as in a flush, each owner is linked. Otherwise only those who get some.
   const Bytes served = bytes == 0 ? count : std::min(count, bytes);
+  const Bytes even = bytes / count;
+  std::size_t owner = turn % owners.size();
   for (Bytes i = 0; i < served; ++i) {
-    const Bytes share = bytes / count + (i < odd ? 1 : 0);
-    append(to, {on_ground(owners[(turn + i) % owners.size()], ground), share, file_offset});
+    const Bytes share = even + (i < odd ? 1 : 0);
+    append_share(to, owners[owner], ground, share, file_offset);
+    if (++owner == owners.size()) owner = 0;
     file_offset = moved(file_offset, share);
   }
   turn += odd;
 }
 
 void keep_distinct(std::vector<Charge>& charges) {
-  if (!std::ranges::is_sorted(charges, {}, kIdentity))
-    std::ranges::stable_sort(charges, {}, kIdentity);
+  constexpr std::size_t kFew = 16;
+  const auto sorted = [&] { return std::ranges::is_sorted(charges, {}, kIdentity); };
+  if (charges.size() > kFew && !sorted()) sort_by_call_if_dense(charges);
+  if (!sorted()) std::ranges::stable_sort(charges, {}, kIdentity);
   const auto repeats = std::ranges::unique(charges, {}, kIdentity);
   charges.erase(repeats.begin(), repeats.end());
 }
 
 void Sharers::add(const Charge& charge) {
-  if (offered_++ % stride_ != 0) return;
+  constexpr std::size_t kFirstRoom = 8;
+  if ((offered_++ & (stride_ - 1)) != 0) return;
+  if (charges_.capacity() == 0) charges_.reserve(kFirstRoom);
   charges_.push_back(charge);
   if (charges_.size() < kMostSharers) return;
   keep_distinct(charges_);
@@ -108,6 +148,10 @@ void Sharers::add(const Owners& owners) {
 void Sharers::add(const Sharers& others) {
   if (charges_.empty()) charges_.reserve(others.charges_.size());
   for (const Charge& charge : others.charges_) add(charge);
+}
+
+void Sharers::append_links(Pieces& to, const Ground& ground) {
+  for (const Charge& charge : distinct()) append_share(to, charge, ground, 0, kNone);
 }
 
 std::span<const Charge> Sharers::distinct() {

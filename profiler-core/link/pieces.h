@@ -61,13 +61,15 @@ class Sharers {
   void add(const Sharers& others);
   bool empty() const { return charges_.empty(); }
   std::span<const Charge> distinct();
+  // A piece of 0 bytes for each, as for a flush that serves them.
+  void append_links(Pieces& to, const Ground& ground);
 
  private:
   void add(const Charge& charge);
 
   std::vector<Charge> charges_;
   std::int64_t last_source_ = 0;
-  std::uint32_t stride_ = 1;
+  std::uint32_t stride_ = 1;  // a power of two
   std::uint32_t offered_ = 0;
   std::uint32_t offered_when_distinct_ = 0;
 };

@@ -1,7 +1,5 @@
 #include "profiler-core/link/roles.h"
 
-#include <ranges>
-
 namespace iopro::link {
 namespace {
 
@@ -16,15 +14,10 @@ iopro_item item_of(const iopro_range& facts) {
 }  // namespace
 
 const Frame* Roles::journal_work(const Thread& thread) {
-  if (thread.works.empty()) return nullptr;
-  for (const Frame& frame : std::views::reverse(thread.frames)) {
-    if (frame.kind != FrameKind::work) continue;
-    if ((frame.arg >= IOPRO_WORK_COMMIT && frame.arg <= IOPRO_WORK_CHECKPOINT) ||
-        (frame.arg >= IOPRO_WORK_LOG && frame.arg <= IOPRO_WORK_COLLECT)) {
-      return &frame;
-    }
-  }
-  return nullptr;
+  return thread.innermost_work([](int kind) {
+    return (kind >= IOPRO_WORK_COMMIT && kind <= IOPRO_WORK_CHECKPOINT) ||
+           (kind >= IOPRO_WORK_LOG && kind <= IOPRO_WORK_COLLECT);
+  });
 }
 
 Work Roles::begin_work(Thread& thread, std::uint8_t kind, const iopro_range& facts, Layer& layer) {
@@ -189,7 +182,7 @@ void Roles::end_wait(Thread& thread, Waiter& waiter, Nanos end) {
       context_.sink.wait({call->row.id, waiter.start, kNone, waiter.kind, {}, waiter.commit});
     }
   }
-  thread.below.reset();
+  thread.below = kInItsFrame;
   thread.last_edge = context_.now;
 }
 

@@ -36,8 +36,8 @@ enum class FrameKind : std::uint8_t { unknown, call, vfs, fs, cache, work, wait 
 
 struct Frame {
   FrameKind kind = FrameKind::unknown;
+  Layer layer = Layer::syscall;  // between the two, or GCC loads both at once and stalls
   std::uint8_t arg = 0;
-  Layer layer = Layer::syscall;
   Key object = 0;  // an inode, but for work and waits
   Key name = 0;
   Nanos start = 0;
@@ -72,31 +72,65 @@ struct Absent {
   CacheType type{};
 };
 
-struct Thread {
-  std::uint32_t tid = 0;
-  ActorId actor{};
-  Place root;
+// For Thread::below. No call is ever said to be below its frames in this layer.
+inline constexpr Layer kInItsFrame = Layer::syscall;
+
+// What nearly every event needs comes first, in one line of the cache.
+struct alignas(64) Thread {
+  // `calls`, `works` and `waits` hold an entry for each frame of their kind. A resumed call is a
+  // call frame.
+  std::vector<Frame> frames;
+  LiveCall* innermost_call = nullptr;
+  Nanos last_edge = 0;  // when a frame last opened or closed
+  // The block layer and drivers open no frames: their events show when the thread is in them.
+  Layer below = kInItsFrame;
   // Without this, there may be frames beneath `frames` that the log does not show.
   bool depth_known = false;
-  Nanos last_edge = 0;  // when a frame last opened or closed
-
-  // These three hold an entry for each frame of their kind. A resumed call is a call frame.
-  std::vector<Frame> frames;
+  ActorId actor{};
   absl::InlinedVector<CallRef, 2> calls;
-  std::vector<Work> works;
-  std::vector<WaiterRef> waits;
-  std::vector<Absent> absent;
 
-  // The block layer and drivers open no frames: their events show when the thread is in them.
-  std::optional<Layer> below;
+  std::vector<Work> works;
+  std::vector<Absent> absent;
+  std::vector<WaiterRef> waits;
+
+  std::uint32_t tid = 0;
+  Place root;
   Extent last_bio;
 
   iopro_subject last_subject{};
   Target last_target;
   std::uint64_t last_paths_version = 0;
 
-  LiveCall* call() const { return calls.empty() ? nullptr : &*calls.back(); }
-  CallId call_id() const { return calls.empty() ? CallId::none : calls.back()->row.id; }
+  LiveCall* call() const { return innermost_call; }
+  CallId call_id() const { return call() == nullptr ? CallId::none : call()->row.id; }
+
+  void push_call(CallRef call) {
+    innermost_call = &*call;
+    calls.push_back(std::move(call));
+  }
+  void pop_call() {
+    calls.pop_back();
+    innermost_call = calls.empty() ? nullptr : &*calls.back();
+  }
+
+  void prefetch() const {
+    // A prefetch through null would walk the page tables.
+    const LiveCall* its = innermost_call != nullptr ? innermost_call : &blank<LiveCall>;
+    __builtin_prefetch(&its->accounted);
+    __builtin_prefetch(&its->row.latency);
+    __builtin_prefetch(frames.data() + std::max<std::size_t>(frames.size(), 1) - 1);
+    __builtin_prefetch(&works);
+  }
+
+  // The innermost frame of work that `wanted` accepts the kind of, also outside the call.
+  template <typename Wanted>
+  const Frame* innermost_work(Wanted wanted) const {
+    if (works.empty()) return nullptr;
+    for (auto at = frames.rbegin(); at != frames.rend(); ++at) {
+      if (at->kind == FrameKind::work && wanted(at->arg)) return &*at;
+    }
+    return nullptr;
+  }
 
   // The innermost frame that `wanted` accepts, within the innermost call.
   template <typename Wanted>

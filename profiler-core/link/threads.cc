@@ -5,10 +5,12 @@
 namespace iopro::link {
 
 Thread& Threads::get(std::uint32_t tid) {
+  constexpr std::size_t kUsualFrames = 4;
   std::unique_ptr<Thread>& thread = threads_[tid];
   if (!thread) {
     thread = std::make_unique<Thread>();
     thread->tid = tid;
+    thread->frames.reserve(kUsualFrames);
   }
   return *thread;
 }

@@ -1,5 +1,6 @@
 #include "profiler-core/log/event_pipe.h"
 
+#include <algorithm>
 #include <exception>
 #include <thread>
 #include <utility>
@@ -42,28 +43,19 @@ void EventPipe::send(Message message) {
   flush();
 }
 
-EventPipe::Storage EventPipe::storage() {
-  if (spare_.empty()) return {};
-  Storage result = std::move(spare_.back());
-  spare_.pop_back();
-  return result;
-}
-
-void EventPipe::retire(Storage storage) {
-  constexpr std::size_t kMostRetired = std::size_t{2} << 20;
-  filling_->retired_bytes += storage.capacity() + sizeof storage;
-  filling_->retired.push_back(std::move(storage));
-  if (filling_->retired_bytes > kMostRetired) flush();
+void EventPipe::make_room(std::size_t payload_bytes) {
+  if (next_ != filling_->events.get()) flush();
+  room_ = std::max(payload_bytes, kUsualRoom);
+  filling_->payloads.resize(room_ + std::max(kReadAhead, kBytesAhead));
+  next_payload_ = filling_->payloads.data();
+  limit_ = next_ + kBatchEvents;
 }
 
 void EventPipe::begin_batch(Batch& batch) {
-  for (Storage& storage : batch.retired) spare_.push_back(std::move(storage));
-  batch.retired.clear();
-  batch.retired_bytes = 0;
   batch.message = nullptr;
   filling_ = &batch;
-  next_ = batch.events.get();
-  limit_ = next_ + kBatchEvents;
+  // The first event makes room.
+  limit_ = next_ = batch.events.get();
 }
 
 void EventPipe::flush() {

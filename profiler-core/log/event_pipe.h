@@ -6,6 +6,7 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <utility>
 #include <vector>
 
 #include "profiler-core/log/event.h"
@@ -15,38 +16,49 @@ namespace iopro {
 class EventPipe {
  public:
   using Message = std::function<void(EventConsumer&)>;
-  using Storage = std::vector<std::byte>;
+  // This much of each payload is read, however short it is.
+  static constexpr std::size_t kReadAhead = 32;
 
   // Runs `produce` on a new thread until it returns. An exception on either side ends both.
   static void run(const std::function<void(EventPipe&)>& produce, EventConsumer& consumer);
 
   // The rest is for the producer.
-  void push(const Event& event) {
-    if (next_ == limit_) flush();
-    *next_++ = event;
+  // Payloads are copied in order, so that the other core reads one stream and not one for each CPU.
+  void push(Nanos time, std::uint16_t cpu, std::uint8_t type, std::uint8_t arg,
+            std::span<const std::byte> payload) {
+    if (next_ == limit_ || payload.size() > room_) make_room(payload.size());
+    Event* const event = next_++;
+    std::byte* const copy = std::exchange(next_payload_, next_payload_ + payload.size());
+    room_ -= payload.size();
+    // The other core still has these lines.
+    __builtin_prefetch(event + kEventsAhead, 1);
+    __builtin_prefetch(copy + kBytesAhead, 1);
+    *event = {time, copy, cpu, type, arg};
+    std::memcpy(copy, payload.data(), kReadAhead);
+    if (payload.size() > kReadAhead) std::memcpy(copy, payload.data(), payload.size());
   }
   // Any other call on the consumer. It follows the events so far, with no delay.
   void send(Message message);
 
-  // Memory for payloads, of any size and content. Retire it after pushing the last event in it.
-  Storage storage();
-  void retire(Storage storage);
-
  private:
   static constexpr std::size_t kBatchEvents = 8192;
+  static constexpr std::size_t kUsualRoom = 16 * kBatchEvents;
+  static constexpr std::size_t kEventsAhead = 64;
+  static constexpr std::size_t kBytesAhead = 1024;
   static constexpr std::size_t kBatches = 8;
 
   struct Batch {
-    std::unique_ptr<Event[]> events = std::make_unique_for_overwrite<Event[]>(kBatchEvents);
+    std::unique_ptr<Event[]> events =
+        std::make_unique_for_overwrite<Event[]>(kBatchEvents + kEventsAhead);
     std::size_t count = 0;
     Message message;
-    std::vector<Storage> retired;
-    std::size_t retired_bytes = 0;
+    std::vector<std::byte> payloads;
   };
   struct Cancelled {};
 
   EventPipe();
   void begin_batch(Batch& batch);
+  void make_room(std::size_t payload_bytes);
   void flush();
   void consume(EventConsumer& consumer);
   void end(bool& side);
@@ -54,7 +66,8 @@ class EventPipe {
   Batch* filling_ = nullptr;
   Event* next_ = nullptr;
   Event* limit_ = nullptr;
-  std::vector<Storage> spare_;
+  std::byte* next_payload_ = nullptr;
+  std::size_t room_ = 0;
 
   std::vector<Batch> batches_{kBatches};
   std::mutex mutex_;

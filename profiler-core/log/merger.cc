@@ -54,10 +54,11 @@ void Merger::add(const Chunk& chunk) {
   const std::uint32_t index = free_cursors_.back();
   free_cursors_.pop_back();
 
-  Cursor& cursor = cursors_[index] = {.storage = out_.storage(), .cpu = chunk.header.cpu};
-  cursor.storage.assign(chunk.events.begin(), chunk.events.end());
+  Cursor& cursor = cursors_[index];
+  cursor = {.storage = std::move(cursor.storage), .cpu = chunk.header.cpu};
+  cursor.storage.resize(chunk.events.size() + EventPipe::kReadAhead);
   cursor.next = cursor.storage.data();
-  cursor.end = cursor.next + cursor.storage.size();
+  cursor.end = std::ranges::copy(chunk.events, cursor.storage.data()).out;
   open_bytes_ += cursor.storage.size() + sizeof cursor;
 
   set_turn(index,
@@ -82,9 +83,7 @@ Merger::Turn Merger::set_turn(std::size_t cursor, Turn turn) {
 }
 
 void Merger::close(std::uint32_t cursor) {
-  EventPipe::Storage& storage = cursors_[cursor].storage;
-  open_bytes_ -= storage.size() + sizeof(Cursor);
-  out_.retire(std::move(storage));
+  open_bytes_ -= cursors_[cursor].storage.size() + sizeof(Cursor);
   free_cursors_.push_back(cursor);
 }
 
@@ -96,8 +95,9 @@ void Merger::drain(std::uint64_t limit, Visit visit) {
     const auto ticks = static_cast<std::uint64_t>(turn >> 64);
     Cursor& cursor = cursors_[index];
     const auto head = load<EventHead>(cursor.next);
-    visit(cursor, head, cursor.next + kWordBytes, ticks);
-    cursor.next += lengths_.of(head.type(), cursor.next);
+    const std::size_t length = lengths_.of(head.type(), cursor.next);
+    visit(cursor, head, std::span(cursor.next, length).subspan(kWordBytes), ticks);
+    cursor.next += length;
     if (cursor.next == cursor.end) [[unlikely]] {
       close(index);
       turn = kNever;
@@ -121,8 +121,8 @@ void Merger::deliver_until(Moment to) {
   to = {std::max(to.ticks, now_.ticks), std::max(to.ns, now_.ns)};
   const Line line(now_, to);
   Nanos time = now_.ns;
-  drain(to.ticks, [&](Cursor& cursor, EventHead head, const std::byte* payload, auto ticks) {
-    const std::uint8_t type = head.type();
+  drain(to.ticks, [&](Cursor& cursor, EventHead head, auto payload, auto ticks) {
+    const unsigned type = head.type();
     if ((kDelivered >> type & 1) == 0) [[unlikely]] {
       if (type != IOPRO_EV_TIME) ++unknown_events_;
       return;
@@ -131,18 +131,18 @@ void Merger::deliver_until(Moment to) {
     if (cursor.skipped_switch != nullptr) [[unlikely]] {
       const std::byte* thread = std::exchange(cursor.skipped_switch, nullptr);
       if (type != IOPRO_EV_SWITCH) {
-        out_.push({time, thread, cursor.cpu, IOPRO_EV_SWITCH, kUnknownDepth});
+        out_.push(time, cursor.cpu, IOPRO_EV_SWITCH, kUnknownDepth, {thread, sizeof(iopro_id)});
       }
     }
-    out_.push({time, payload, cursor.cpu, type, head.arg()});
+    out_.push(time, cursor.cpu, type, head.arg(), payload);
   });
   now_ = to;
 }
 
 std::int64_t Merger::drop(std::uint64_t limit) {
   std::int64_t dropped = 0;
-  drain(limit, [&](Cursor& cursor, EventHead head, const std::byte* payload, auto /*ticks*/) {
-    if (head.type() == IOPRO_EV_SWITCH) cursor.skipped_switch = payload;
+  drain(limit, [&](Cursor& cursor, EventHead head, auto payload, auto /*ticks*/) {
+    if (head.type() == IOPRO_EV_SWITCH) cursor.skipped_switch = payload.data();
     ++dropped;
   });
   return dropped;

@@ -34,7 +34,7 @@ class Merger {
 
  private:
   struct Cursor {
-    EventPipe::Storage storage;
+    std::vector<std::byte> storage;
     const std::byte* next = nullptr;
     const std::byte* end = nullptr;
     std::uint16_t cpu = 0;

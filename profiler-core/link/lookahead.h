@@ -1,0 +1,54 @@
+// Fetches into the cache what coming events will need. They were written on another core, and a
+// trace has more threads and files than the cache holds. Nothing here branches on an event.
+#pragma once
+
+#include "profiler-core/link/files.h"
+#include "profiler-core/link/threads.h"
+#include "profiler-core/log/format.h"
+
+namespace iopro::link {
+
+class Lookahead {
+ public:
+  Lookahead(const Threads& threads, const Paths& paths, const Files& files)
+      : threads_(threads), paths_(paths), files_(files) {}
+
+  // Before each event of the batch is handled.
+  void prefetch(std::span<const Event> batch, std::size_t at) const {
+    if (at + kEventsAhead >= batch.size()) return;
+    __builtin_prefetch(&batch[at + kEventsAhead]);
+    __builtin_prefetch(batch[at + kPayloadsAhead].payload);
+    __builtin_prefetch(threads_.on(batch[at + kThreadsAhead].cpu));
+    if (const Thread* thread = threads_.on(batch[at + kFramesAhead].cpu)) thread->prefetch();
+    if (at % kSubjectsAtOnce == 0) prefetch_subjects(&batch[at + kSubjectsAhead]);
+  }
+
+ private:
+  static constexpr std::size_t kFramesAhead = 2;
+  static constexpr std::size_t kThreadsAhead = 6;
+  static constexpr std::size_t kSubjectsAhead = 4;
+  static constexpr std::size_t kSubjectsAtOnce = 32;
+  static constexpr std::size_t kPayloadsAhead = 64;
+  static constexpr std::size_t kEventsAhead = 128;
+
+  void prefetch_subjects(const Event* events) const {
+    std::array<const std::byte*, kSubjectsAtOnce> subjects;
+    std::size_t count = 0;
+    for (const Event& event : std::span(events, kSubjectsAtOnce)) {
+      const std::size_t io_call = event.type == IOPRO_EV_IO_CALL ? 1 : 0;
+      subjects[count] = event.payload + io_call * offsetof(iopro_io_call, subject);
+      count += io_call + (event.type == IOPRO_EV_VFS ? 1 : 0);
+    }
+    for (const std::byte* bytes : std::span(subjects).first(count)) {
+      const auto subject = load<iopro_subject>(bytes);
+      paths_.prefetch(subject.name);
+      files_.prefetch(subject.inode);
+    }
+  }
+
+  const Threads& threads_;
+  const Paths& paths_;
+  const Files& files_;
+};
+
+}  // namespace iopro::link

@@ -32,7 +32,11 @@ else()
   find_package(absl REQUIRED)
   set(base_libraries absl::btree absl::flat_hash_map absl::flat_hash_set absl::inlined_vector
                      fmt::fmt)
+  # For programs only, as sanitisers bring their own. Debian has no static one.
+  find_package(mimalloc REQUIRED)
+  set(allocator mimalloc)
 endif()
+find_package(GIF REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(seccomp REQUIRED IMPORTED_TARGET libseccomp)
@@ -46,14 +50,18 @@ target_link_libraries(iopro-core PUBLIC ${base_libraries} PkgConfig::seccomp Pkg
                       Threads::Threads)
 # The linker is many small functions in one unit, where GCC's usual limits stop inlining early.
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_BUILD_TYPE STREQUAL Release)
-  target_compile_options(iopro-core PRIVATE -O3 --param=inline-unit-growth=400
+  target_compile_options(iopro-core PRIVATE -O3 -fno-math-errno --param=inline-unit-growth=400
                          --param=large-function-growth=400 --param=max-inline-insns-auto=100)
+endif()
+# Without it, a prefetch for writing becomes one for reading.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  target_compile_options(iopro-core PRIVATE -mprfchw)
 endif()
 
 file(GLOB_RECURSE exporter_sources CONFIGURE_DEPENDS exporters/*.cc vcd/*.cc)
 add_library(iopro-exporters STATIC ${exporter_sources})
 target_link_libraries(iopro-exporters PUBLIC iopro-core nlohmann_json::nlohmann_json
-                      SQLite::SQLite3)
+                      SQLite::SQLite3 GIF::GIF)
 
 # Every database carries these views, so the program holds their text.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS exporters/sqlite/views.sql)
@@ -66,7 +74,7 @@ add_executable(iopro ${cli_sources})
 target_compile_definitions(iopro PRIVATE IOPRO_RELEASE="${PROJECT_VERSION}")
 # Nothing here is hot, and optimising CLI11 would be half of the build.
 target_compile_options(iopro PRIVATE -O0)
-target_link_libraries(iopro PRIVATE iopro-exporters CLI11::CLI11)
+target_link_libraries(iopro PRIVATE ${allocator} iopro-exporters CLI11::CLI11)
 # The linker keeps the first copy of an inline function, so the optimised ones have to come first.
 target_link_options(iopro PRIVATE -Wl,--whole-archive $<TARGET_FILE:iopro-exporters>
                     $<TARGET_FILE:iopro-core> -Wl,--no-whole-archive)

@@ -1,23 +1,24 @@
-// The two things that are drawn from bins. Each writes what gnuplot's `terminal` makes to `output`.
+// The two things that are drawn from bins.
 #pragma once
 
 #include "exporters/plot/script.h"
 
 namespace iopro::plot {
 
-struct Canvas {
-  const Program& gnuplot;
-  std::string_view terminal;
-  int output = -1;
-};
+// In pixels, on either side of every graph.
+inline constexpr int kLeftMargin = 90;
+inline constexpr int kKeyWidth = 230;
 
 // The graphs, one above the other on one axis of time.
-void draw_graphs(const Bins& bins, const Options& options, const Canvas& canvas);
+void draw_graphs(const Bins& bins, const Options& options, Script& script,
+                 std::string_view terminal);
 
-// A frame for each column of the maps, whose rows are folded into a rectangle.
-inline constexpr int kMovieWidth = 96;
-inline constexpr MapSize kMovieSize{100, kMovieWidth * 48};
-inline constexpr int kFramesPerSecond = 10;
-void draw_frames(const Bins& bins, const Options& options, const Canvas& canvas);
+// A GIF with a frame for each column of the maps, whose rows are folded into a rectangle. `file` is
+// the script's output.
+inline constexpr int kMovieColumns = 120;
+inline constexpr int kMovieRows = 40;
+inline constexpr MapSize kMovieSize{100, kMovieColumns* kMovieRows};
+void draw_movie(const Bins& bins, const Options& options, Script& script, int file,
+                std::string_view name);
 
 }  // namespace iopro::plot

@@ -13,8 +13,17 @@ namespace {
 constexpr double kPanelHeight = 196;
 constexpr double kTitleHeight = 30;
 constexpr double kTicsHeight = 26;
-constexpr double kLeftMargin = 90;
-constexpr double kKeyWidth = 230;
+
+// A PNG has 256 colours, and gnuplot and the edges of letters take half.
+constexpr int kMapShades = 8;
+constexpr std::array<Pixel, 8> kHeatColours{{{0xfd, 0xd4, 0x9e},
+                                             {0xfd, 0xb6, 0x80},
+                                             {0xfc, 0x97, 0x63},
+                                             {0xf1, 0x72, 0x48},
+                                             {0xe2, 0x4b, 0x30},
+                                             {0xc3, 0x29, 0x1b},
+                                             {0x88, 0x15, 0x0d},
+                                             {0x4d, 0x00, 0x00}}};
 
 struct Series {
   std::string label;
@@ -27,6 +36,15 @@ double peak(const Curve& curve) { return *std::ranges::max_element(curve); }
 void add_to(Curve& total, const Curve& part) {
   total.resize(part.size());
   std::ranges::transform(total, part, total.begin(), std::plus());
+}
+
+// The least count for each colour, and then one above `most`: 1, 2, 4.. or, if need be, 1, 3, 9..
+std::vector<double> heat_steps(double most) {
+  for (double factor = 2;; ++factor) {
+    std::vector<double> steps{1};
+    while (steps.back() <= most) steps.push_back(steps.back() * factor);
+    if (steps.size() <= kHeatColours.size() + 1) return steps;
+  }
 }
 
 Unit count_unit(double /*largest*/) { return {}; }
@@ -54,12 +72,12 @@ class Figure {
     return panels_.size() != before;
   }
 
-  void draw(const Canvas& canvas) const {
+  void draw(Script& script, std::string_view terminal) const {
     const double width = options_.width;
     const double height = kPanelHeight * static_cast<double>(panels_.size()) + 2 * kTitleHeight;
-    Script script(fmt::format("{} size {},{}", canvas.terminal, width, height));
+    script.begin(fmt::format("{} size {},{}", terminal, width, height));
     script.line("set multiplot title {} font 'sans,13'", literal(options_.title));
-    if (canvas.terminal == "svg") {
+    if (terminal == "svg") {
       // Asks the viewer not to blur the maps. It takes the last word that it knows.
       script.line(
           "set print '-'; print '<style>image {{ image-rendering: optimizeSpeed; "
@@ -80,7 +98,7 @@ class Figure {
       panel.draw(script);
     }
     script.line("unset multiplot");
-    script.run(canvas.gnuplot, canvas.output);
+    script.run();
   }
 
  private:
@@ -209,7 +227,8 @@ class Figure {
     std::vector<Pixel> pixels;
     pixels.reserve(map.cells.size());
     for (const DiskMap::Cell& cell : map.cells) {
-      const double strength = std::lerp(kFaintest, 1, std::sqrt(cell.bytes / most));
+      const double shade = std::round(std::sqrt(cell.bytes / most) * (kMapShades - 1));
+      const double strength = std::lerp(kFaintest, 1, shade / (kMapShades - 1));
       pixels.push_back(cell.bytes == 0 ? kWhite : tint(colour_of(cell.colour), strength));
     }
     const Unit unit = size_unit((map.sectors.high - map.sectors.low) * kSectorBytes);
@@ -236,16 +255,24 @@ class Figure {
       const Unit unit = time_unit(2 * time);
       tics.push_back(fmt::format("'{:g} {}' {}", time / unit.size, unit.name, power));
     }
-    float most = 10;
+    float most = 1;
     for (const TraceBins& other : bins_.traces) most = std::max(most, std::ranges::max(other.heat));
-    std::vector<float> counts = trace.heat;
-    std::ranges::replace(counts, 0.0F, NAN);
+    const std::vector<double> steps = heat_steps(most);
+    std::vector<Pixel> pixels;
+    pixels.reserve(trace.heat.size());
+    for (const double count : trace.heat) {
+      const auto above = std::ranges::upper_bound(steps, count) - steps.begin();
+      pixels.push_back(above == 0 ? kWhite : kHeatColours.at(above - 1));
+    }
+    std::string key;
+    for (std::size_t step = steps.size() - 1; step-- > 0;) {
+      std::string label = fmt::format("{:.0f} to {:.0f}", steps[step], steps[step + 1] - 1);
+      if (step == 0) label = steps[1] == 2 ? "1 request" : label + " requests";
+      key += Script::key_entry(kHeatColours.at(step), label);
+    }
     script.line("set yrange [{}:{}]; set ytics ({}); unset ylabel", y.low, y.high,
                 fmt::join(tics, ","));
-    script.line("set palette defined (0 '#fdd49e', 1 '#fc8d59', 2 '#d7301f', 3 '#4d0000')");
-    script.line("set logscale cb; set cbrange [1:{:e}]; set cblabel 'requests'", most);
-    script.line("plot {}", script.image(time_, y, counts));
-    script.line("unset logscale cb");
+    script.line("plot {}{}", script.image(time_, y, pixels), key);
   }
 
   const Bins& bins_;
@@ -257,7 +284,8 @@ class Figure {
 
 }  // namespace
 
-void draw_graphs(const Bins& bins, const Options& options, const Canvas& canvas) {
+void draw_graphs(const Bins& bins, const Options& options, Script& script,
+                 std::string_view terminal) {
   Figure figure(bins, options);
   for (const Graph graph : options.graphs) {
     if (!figure.add(graph)) {
@@ -267,7 +295,7 @@ void draw_graphs(const Bins& bins, const Options& options, const Canvas& canvas)
   for (std::size_t graph = 0; options.graphs.empty() && graph < kGraphNames.size(); ++graph) {
     figure.add(static_cast<Graph>(graph));
   }
-  figure.draw(canvas);
+  figure.draw(script, terminal);
 }
 
 }  // namespace iopro::plot

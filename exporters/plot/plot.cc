@@ -1,6 +1,6 @@
 #include "exporters/plot/plot.h"
 
-#include <unistd.h>
+#include <fmt/format.h>
 
 #include <optional>
 
@@ -12,27 +12,27 @@
 namespace iopro::plot {
 namespace {
 
-enum class Medium : std::uint8_t { picture, animation, video };
+enum class Medium : std::uint8_t { png, svg, gif, video };
 
-struct Kind {
-  std::string_view ending;
-  Medium medium;
-  std::string_view terminal;
-};
+Medium medium_of(const std::filesystem::path& output) {
+  const std::filesystem::path ending = output.extension();
+  if (ending == ".png") return Medium::png;
+  if (ending == ".svg") return Medium::svg;
+  if (ending == ".gif") return Medium::gif;
+  if (ending == ".mp4" || ending == ".webm") return Medium::video;
+  throw Error("{}: the output must end in .png or .svg, or for a movie in .gif, .mp4 or .webm",
+              printable(output.native()));
+}
 
-const Kind& kind_of(const std::filesystem::path& output) {
-  static_assert(kFramesPerSecond == 10, "the delay below is in hundredths of a second");
-  static constexpr std::array<Kind, 5> kKinds{{{".png", Medium::picture, "pngcairo"},
-                                               {".svg", Medium::picture, "svg"},
-                                               {".gif", Medium::animation, "gif animate delay 10"},
-                                               {".mp4", Medium::video, "pngcairo"},
-                                               {".webm", Medium::video, "pngcairo"}}};
-  const auto* kind = std::ranges::find(kKinds, output.extension().native(), &Kind::ending);
-  if (kind == kKinds.end()) {
-    throw Error("{}: the output must end in .png or .svg, or for a movie in .gif, .mp4 or .webm",
-                printable(output.native()));
+// libgd draws a PNG in half of cairo's time, but with one font only, and reads & as markup.
+std::string_view png_terminal(const Bins& bins, const Options& options) {
+  std::string labels = fmt::format("{}{}", options.title, fmt::join(bins.colours, ""));
+  for (const TraceBins& trace : bins.traces) {
+    labels += trace.name;
+    for (const DiskMap& map : trace.maps) labels += map.name;
   }
-  return *kind;
+  const bool plain = std::ranges::all_of(labels, [](char c) { return isascii(c) && c != '&'; });
+  return plain ? "png notruecolor" : "pngcairo";
 }
 
 // Few requests need large cells to be seen.
@@ -44,11 +44,14 @@ MapSize map_size_for(std::int64_t requests, int width) {
 }  // namespace
 
 void draw(std::span<const Source> sources, const Options& options, const Destination& destination) {
-  const Kind& kind = kind_of(destination.path);
+  const Medium medium = medium_of(destination.path);
   const Program gnuplot("gnuplot", "gnuplot-nox");
   std::optional<Program> ffmpeg;
-  if (kind.medium == Medium::video) ffmpeg.emplace("ffmpeg", "ffmpeg");
+  if (medium == Medium::video) ffmpeg.emplace("ffmpeg", "ffmpeg");
   OutputFile file(destination.path, destination.inputs);
+  const std::filesystem::path& staged = file.temporary_path();
+  const Descriptor drawn = ffmpeg ? temporary_file() : duplicate(file.descriptor());
+  Script script(gnuplot, drawn.get());
 
   std::deque<Samples> traces;
   std::int64_t requests = 0;
@@ -60,19 +63,15 @@ void draw(std::span<const Source> sources, const Options& options, const Destina
     requests = std::max(requests, samples.request_count);
   }
 
-  if (kind.medium == Medium::picture) {
-    draw_graphs(make_bins(traces, map_size_for(requests, options.width)), options,
-                {gnuplot, kind.terminal, file.descriptor()});
+  if (medium == Medium::png || medium == Medium::svg) {
+    const Bins bins = make_bins(traces, map_size_for(requests, options.width));
+    draw_graphs(bins, options, script, medium == Medium::svg ? "svg" : png_terminal(bins, options));
   } else {
-    const Descriptor frames = ffmpeg ? temporary_file() : duplicate(file.descriptor());
-    draw_frames(make_bins(traces, kMovieSize), options, {gnuplot, kind.terminal, frames.get()});
-    if (ffmpeg) {
-      ::lseek(frames.get(), 0, SEEK_SET);
-      ffmpeg->run(
-          {"-loglevel", "error", "-f", "image2pipe", "-framerate", std::to_string(kFramesPerSecond),
-           "-i", "-", "-pix_fmt", "yuv420p", "-y", file.temporary_path()},
-          frames.get());
-    }
+    draw_movie(make_bins(traces, kMovieSize), options, script, drawn.get(), file.name());
+  }
+  if (ffmpeg) {
+    ffmpeg->run({"-loglevel", "error", "-i", "/dev/stdin", "-pix_fmt", "yuv420p", "-y", staged},
+                drawn.get());
   }
   file.commit();
 }

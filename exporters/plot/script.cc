@@ -1,10 +1,12 @@
 #include "exporters/plot/script.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <cmath>
 
 #include "exporters/common/text.h"
+#include "profiler-core/error.h"
 
 namespace iopro::plot {
 namespace {
@@ -16,6 +18,10 @@ Unit pick_unit(double largest, double factor, std::initializer_list<std::string_
     unit = {unit.size * factor, *name};
   }
   return unit;
+}
+
+std::string path_of(const Descriptor& file) {
+  return fmt::format("/proc/{}/fd/{}", ::getpid(), file.get());
 }
 
 }  // namespace
@@ -64,10 +70,20 @@ std::string key_label(std::string_view bytes) {
   return literal(fmt::format("..{}", bytes));
 }
 
-Script::Script(std::string_view terminal) {
+Script::Script(const Program& gnuplot, int output) {
+  std::array<int, 2> ends{};
+  if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw system_error("pipe");
+  hold_ = Descriptor(ends[1]);
+  gnuplot_ = std::async(
+      std::launch::async, [&gnuplot, output, held = Descriptor(ends[0]), script = path_of(file_)] {
+        gnuplot.run({"--default-settings", "/dev/stdin", script}, held.get(), output);
+      });
+}
+
+void Script::begin(std::string_view terminal) {
   line("set encoding utf8");
   line("set terminal {} noenhanced font 'sans,10' background 'white'", terminal);
-  line("set border 3 linecolor '#666666'; set tics out nomirror scale 0.5 textcolor 'black'");
+  line("set border 3 linecolor '#666666'; set tics {}", kTics);
   line("set style fill solid noborder");
   line("set key Left reverse samplen 1.5 noautotitle");
 }
@@ -81,20 +97,18 @@ std::string Script::steps(const Axis& x, const Curve& curve, double unit) {
   return fmt::format("$curve{}", blocks_);
 }
 
-std::string Script::binary(const Axis& x, const Axis& y, std::span<const std::byte> bytes) {
-  write_all(images_.get(), bytes, temporary_folder().native());
+std::string Script::image(const Axis& x, const Axis& y, std::span<const Pixel> pixels) {
+  write_all(images_.get(), std::as_bytes(pixels), temporary_folder().native());
   return fmt::format(
-      "'/proc/{}/fd/{}' binary skip={} array=({},{}) dx={:e} dy={:e} origin=({:.17e},{:.17e})",
-      ::getpid(), images_.get(), std::exchange(image_bytes_, image_bytes_ + bytes.size()), x.count,
+      "'{}' binary skip={} array=({},{}) dx={:e} dy={:e} origin=({:.17e},{:.17e}) "
+      "format='%uchar%uchar%uchar' with rgbimage",
+      path_of(images_), std::exchange(image_bytes_, image_bytes_ + pixels.size_bytes()), x.count,
       y.count, x.step(), y.step(), x.low + x.step() / 2, y.low + y.step() / 2);
 }
 
-std::string Script::image(const Axis& x, const Axis& y, std::span<const Pixel> pixels) {
-  return binary(x, y, std::as_bytes(pixels)) + " format='%uchar%uchar%uchar' with rgbimage";
-}
-
-std::string Script::image(const Axis& x, const Axis& y, std::span<const float> values) {
-  return binary(x, y, std::as_bytes(values)) + " format='%float' with image";
+std::string Script::key_entry(Pixel colour, std::string_view label) {
+  return fmt::format(", keyentry with boxes linecolor {} title {}", literal(colour),
+                     key_label(label));
 }
 
 std::string Script::key_entries(const DiskMap& map, std::span<const std::string> labels) {
@@ -103,17 +117,16 @@ std::string Script::key_entries(const DiskMap& map, std::span<const std::string>
     const auto has_it = [&](const DiskMap::Cell& cell) {
       return cell.bytes != 0 && cell.colour == index;
     };
-    if (std::ranges::none_of(map.cells, has_it)) continue;
-    entries += fmt::format(", keyentry with boxes linecolor {} title {}", literal(colour_of(index)),
-                           key_label(labels[index]));
+    if (std::ranges::any_of(map.cells, has_it))
+      entries += key_entry(colour_of(index), labels[index]);
   }
   return entries;
 }
 
-void Script::run(const Program& gnuplot, int output) {
+void Script::run() {
   out_.flush();
-  ::lseek(file_.get(), 0, SEEK_SET);
-  gnuplot.run({"--default-settings", "/dev/stdin"}, file_.get(), output);
+  hold_ = Descriptor();
+  gnuplot_.get();
 }
 
 }  // namespace iopro::plot

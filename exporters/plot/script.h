@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <future>
 #include <span>
 
 #include "exporters/common/program.h"
@@ -30,10 +31,15 @@ struct Unit {
 Unit size_unit(double largest);
 Unit time_unit(double largest);
 
+inline constexpr std::string_view kTics = "out nomirror scale 0.5 textcolor 'black'";
+
 class Script {
  public:
-  // With the settings that all graphs share.
-  explicit Script(std::string_view terminal);
+  // Starts gnuplot, which loads while the trace is read, and then waits for run().
+  Script(const Program& gnuplot, int output);
+
+  // The first lines, with the settings that all graphs share.
+  void begin(std::string_view terminal);
 
   template <typename... Arguments>
   void line(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
@@ -44,21 +50,21 @@ class Script {
   // Each of these stores data, and returns the part of a plot command that draws it.
   std::string steps(const Axis& x, const Curve& curve, double unit);
   std::string image(const Axis& x, const Axis& y, std::span<const Pixel> pixels);
-  std::string image(const Axis& x, const Axis& y, std::span<const float> values);
 
-  // Entries of the key for the colours that a map has, each with a comma before it.
+  // An entry of the key, and those for the colours that a map has. Each has a comma before it.
+  static std::string key_entry(Pixel colour, std::string_view label);
   static std::string key_entries(const DiskMap& map, std::span<const std::string> labels);
 
-  void run(const Program& gnuplot, int output);
+  void run();
 
  private:
-  std::string binary(const Axis& x, const Axis& y, std::span<const std::byte> bytes);
-
   Descriptor file_ = temporary_file();
   TextWriter out_{file_.get(), temporary_folder()};
   Descriptor images_ = temporary_file();
   std::size_t image_bytes_ = 0;
   int blocks_ = 0;
+  std::future<void> gnuplot_;
+  Descriptor hold_;  // a pipe that gnuplot reads to its end first. Closed before it is waited for
 };
 
 // Short enough for the key, and safe to show.

@@ -1,10 +1,12 @@
 // print, snoop and plot on made-up logs, whose true totals are known.
+#include <gif_lib.h>
 #include <gmock/gmock.h>
 
 #include <cmath>
 #include <numeric>
+#include <set>
 
-#include "exporters/plot/bins.h"
+#include "exporters/plot/script.h"
 #include "profiler-core/blktrace/record.h"
 #include "profiler-core/trace.h"
 #include "tests/support/shell.h"
@@ -115,6 +117,50 @@ TEST_F(Outputs, PlotsPicturesAndMovies) {
             "\x89PNG");
   EXPECT_EQ(run("iopro plot run.iopro --width 600 -o c.gif; grep -c NETSCAPE c.gif"), "1\n");
   EXPECT_THAT(refusal("iopro plot run.iopro -o d.jpg"), HasSubstr(".png"));
+}
+
+TEST_F(Outputs, PngKeepsEveryColourExact) {
+  const std::string png =
+      run("iopro plot run.iopro -g latency,map,layers --color file -o a.png; cat a.png");
+  const std::string palette = png.substr(png.find("PLTE"), 4 + 3 * 256);
+  for (std::size_t index = 0; index < kLayers; ++index) {
+    const plot::Pixel colour = plot::colour_of(index);
+    EXPECT_THAT(palette, HasSubstr(std::string(colour.begin(), colour.end()))) << index;
+  }
+}
+
+TEST_F(Outputs, MoviePaintsOnlyInsideItsAxes) {
+  for (const int width : {600, 1200, 1777}) {
+    run("iopro plot run.iopro run.iopro -o a.gif --width " + std::to_string(width));
+    const std::shared_ptr<GifFileType> gif(DGifOpenFileName(shell.path("a.gif").c_str(), nullptr),
+                                           [](GifFileType* file) { DGifCloseFile(file, nullptr); });
+    ASSERT_EQ(DGifSlurp(gif.get()), GIF_OK);
+    ASSERT_EQ(gif->ImageCount, 101);
+    const auto colour_at = [&](const SavedImage& image, int x, int y) {
+      const GifImageDesc& place = image.ImageDesc;
+      const ColorMapObject* map = place.ColorMap != nullptr ? place.ColorMap : gif->SColorMap;
+      const GifColorType& rgb =
+          map->Colors[image.RasterBits[(y - place.Top) * place.Width + x - place.Left]];
+      return plot::Pixel{rgb.Red, rgb.Green, rgb.Blue};
+    };
+    std::set<plot::Pixel> painted;
+    std::set<plot::Pixel> painted_over;
+    for (int frame = 1; frame < gif->ImageCount; ++frame) {
+      const SavedImage& image = gif->SavedImages[frame];
+      const GifImageDesc& place = image.ImageDesc;
+      GraphicsControlBlock control{};
+      ASSERT_EQ(DGifSavedExtensionToGCB(gif.get(), frame, &control), GIF_OK);
+      for (int at = 0; at < place.Width * place.Height; ++at) {
+        if (image.RasterBits[at] == control.TransparentColor) continue;
+        const int x = place.Left + at % place.Width;
+        const int y = place.Top + at / place.Width;
+        painted.insert(colour_at(image, x, y));
+        painted_over.insert(colour_at(gif->SavedImages[0], x, y));
+      }
+    }
+    EXPECT_THAT(painted, testing::IsSupersetOf({plot::colour_of(0), plot::colour_of(1)}));
+    EXPECT_THAT(painted_over, testing::ElementsAre(plot::kWhite)) << width;
+  }
 }
 
 TEST_F(Outputs, NamesStayText) {

@@ -6,6 +6,7 @@ $1 == "iopro" { workloads[++count] = $2 }
 
 function added(tracer, workload) { return cost[tracer, workload] - cost["untraced", workload] }
 function added_when_off(workload) { return cost["untraced", workload] - cost["unpatched", workload] }
+function by_page(buffered, direct) { return (added("iopro", buffered) - added("iopro", direct)) / 256 }
 function native(name, threads) { return cost["native", name "/threads:" threads] }
 
 function target(name, figure, limit,    met) {
@@ -33,8 +34,9 @@ function print_targets(    i, list) {
   split("direct-read cached-read write+fsync", list)
   for (i = 1; i in list; i++)
     target(list[i] ": 1/8 of ftrace", added("iopro", list[i]), added("ftrace", list[i]) / 8)
+  split("direct-read cached-read write+fsync getpid pipe socket io_uring-32 open+close stat new-deep-path", list)
   for (i = 1; i in list; i++)
-    target(list[i] ": recording off, per call", added_when_off(list[i]) / (list[i] ~ /\+/ ? 2 : 1), 40)
+    target(list[i] ": recording off, per call", added_when_off(list[i]) / (list[i] ~ /\+|new/ ? 2 : 1), 40)
   split("getpid pipe socket", list)
   for (i = 1; i in list; i++) target(list[i] ": not recorded", added("iopro", list[i]), 30)
   target("direct-read: log bytes", bytes["iopro", "direct-read"], 144)
@@ -46,6 +48,8 @@ function print_targets(    i, list) {
 END {
   print_costs()
   print_targets()
+  printf "\nBeyond a direct transfer of that size, each page of 1 MiB adds %.0f instructions to a\n", by_page("cold-read-1M", "direct-read-1M")
+  printf "cold read, and %.0f to a write and its writeback.\n", by_page("write+fsync-1M", "direct-write-1M")
   ns = events["iopro", "direct-read"] * native("event", 1)
   printf "\nAt that time per event, writing a direct read's events takes %.0f ns, which is\n", ns
   printf "0.1%% of a core at %.0f reads a second.\n", 1e6 / ns

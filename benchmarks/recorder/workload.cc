@@ -97,6 +97,14 @@ void reads(Buffer& buffer, const char* path, int flags, long size, int steps) {
   measure(steps, 1, [&](int i) { expect(pread(fd, &buffer, size, offsets[i]), size, "read"); });
 }
 
+// With no readahead, so that each read fetches what it asks for.
+void cold_reads(Buffer& buffer) {
+  const int fd = open_file("direct", O_RDONLY | O_NOATIME);
+  posix_fadvise(fd, 0, 0, POSIX_FADV_RANDOM);
+  measure(1, 1, [&](int i) { expect(pread(fd, &buffer, kLarge, i * kLarge), kLarge, "read"); });
+  posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
+}
+
 void writes(Buffer& buffer, const char* path, int flags, long size, int steps, bool sync) {
   const int fd = open_file(path, O_WRONLY | flags);
   const auto offsets = random_offsets(size, kRounds * steps);
@@ -212,6 +220,7 @@ constexpr auto kWorkloads = std::to_array<Workload>({
     {"direct-read-1M", [](Buffer& b) { reads(b, "direct", O_DIRECT, kLarge, 1); }},
     {"direct-write-1M", [](Buffer& b) { writes(b, "direct", O_DIRECT, kLarge, 1, false); }},
     {"cached-read-1M", [](Buffer& b) { reads(b, "cached", 0, kLarge, 1); }},
+    {"cold-read-1M", cold_reads},
     {"write+fsync-1M", [](Buffer& b) { writes(b, "cached", 0, kLarge, 1, true); }},
     {"io_uring-32", uring_reads},
     {"open+close", open_storm},

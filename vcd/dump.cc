@@ -39,11 +39,11 @@ class Sweep {
       span.id = ++drawn_;
       signal.open.push_back(span);
     }
-    if (span.end != kForever) ends_.emplace(span.end, &signal);
+    if (span.end != kForever) ends_.push({span.end, &signal});
   }
 
   void finish() {
-    while (!ends_.empty()) advance(ends_.top().first);
+    while (!ends_.empty()) advance(ends_.top().time);
     advance(std::max(now_ + 1, view_.to));
     out_ << '#' << now_ << '\n';
   }
@@ -51,12 +51,19 @@ class Sweep {
  private:
   static constexpr Nanos kForever = std::numeric_limits<Nanos>::max();
 
+  struct End {
+    Nanos time;
+    Signal* signal;
+    // Not by address as well, or two runs would write different files.
+    bool operator>(const End& other) const { return time > other.time; }
+  };
+
   void touch(Signal& signal) {
     if (!std::exchange(signal.changed, true)) changed_.push_back(&signal);
   }
 
   void advance(Nanos time) {
-    for (; !ends_.empty() && ends_.top().first <= time; ends_.pop()) {
+    for (; !ends_.empty() && ends_.top().time <= time; ends_.pop()) {
       const auto [end, signal] = ends_.top();
       step_to(end);
       touch(*signal);
@@ -97,7 +104,7 @@ class Sweep {
   Nanos stamp_;  // the last time written
   std::int64_t drawn_ = 0;
   std::vector<Signal*> changed_;
-  timeline::MinHeap<std::pair<Nanos, Signal*>> ends_;
+  timeline::MinHeap<End> ends_;
 };
 
 }  // namespace

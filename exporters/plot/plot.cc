@@ -35,6 +35,18 @@ std::string_view png_terminal(const Bins& bins, const Options& options) {
   return plain ? "png notruecolor" : "pngcairo";
 }
 
+void encode_video(const Program& ffmpeg, const Descriptor& gif, const std::filesystem::path& to) {
+  std::vector<std::string> words{"-loglevel", "error", "-i", "/dev/stdin", "-pix_fmt", "yuv420p"};
+  // The encoders' usual effort takes many times as long, and flat colours do not need it.
+  if (to.extension() == ".webm") {
+    words.insert(words.end(), {"-deadline", "realtime", "-cpu-used", "8"});
+  } else {
+    words.insert(words.end(), {"-preset", "veryfast"});
+  }
+  words.insert(words.end(), {"-y", to});
+  ffmpeg.run(words, gif.get());
+}
+
 // Few requests need large cells to be seen.
 MapSize map_size_for(std::int64_t requests, int width) {
   constexpr std::int64_t kFew = 5000;
@@ -69,10 +81,7 @@ void draw(std::span<const Source> sources, const Options& options, const Destina
   } else {
     draw_movie(make_bins(traces, kMovieSize), options, script, drawn.get(), file.name());
   }
-  if (ffmpeg) {
-    ffmpeg->run({"-loglevel", "error", "-i", "/dev/stdin", "-pix_fmt", "yuv420p", "-y", staged},
-                drawn.get());
-  }
+  if (ffmpeg) encode_video(*ffmpeg, drawn, staged);
   file.commit();
 }
 

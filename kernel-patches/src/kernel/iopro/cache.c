@@ -141,7 +141,7 @@ static noinline void write_unusual_copy(struct inode *inode, loff_t offset, size
 
 void __iopro_dirty_copy(struct inode *inode, loff_t offset, size_t size)
 {
-	if (likely(size && iopro_announced_inode_id(inode)))
+	if (likely(size) && iopro_inode_is_announced(inode))
 		write_copy(inode, offset, size);
 	else
 		write_unusual_copy(inode, offset, size);

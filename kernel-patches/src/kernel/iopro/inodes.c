@@ -100,7 +100,7 @@ u32 __iopro_announce_inode(struct inode *inode, struct dentry *name)
 	name = name ?: any_name(inode);
 	write_inode(inode, iopro_stamp_id(stamp), name ? iopro_name_id(name) : 0);
 	rcu_read_unlock();
-	/* Pairs with iopro_announced_inode_id(). One still being read in has no mode yet. */
+	/* Pairs with iopro_inode_is_announced(). One still being read in has no mode yet. */
 	smp_store_release(&stamp->epoch, inode->i_mode ? epoch : 0);
 	return stamp->id;
 }

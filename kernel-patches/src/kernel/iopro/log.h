@@ -144,11 +144,15 @@ static __always_inline bool iopro_announce_device(struct block_device *bdev)
 	       __iopro_announce_device(bdev);
 }
 
-static __always_inline u32 iopro_announced_inode_id(const struct inode *inode)
+static __always_inline bool iopro_inode_is_announced(const struct inode *inode)
 {
 	/* Pairs with the release in __iopro_announce_inode(). */
-	return likely(iopro_is_current(smp_load_acquire(&inode->i_iopro.stamp.epoch))) ?
-		inode->i_iopro.stamp.id : 0;
+	return likely(iopro_is_current(smp_load_acquire(&inode->i_iopro.stamp.epoch)));
+}
+
+static __always_inline u32 iopro_announced_inode_id(const struct inode *inode)
+{
+	return iopro_inode_is_announced(inode) ? inode->i_iopro.stamp.id : 0;
 }
 
 /* Announces a mapping's host, with its device and one of its names. Any context. */
@@ -195,7 +199,7 @@ static __always_inline u32 iopro_pop_frames(iopro_frame_t frame)
 	u32 frames = task->depth - frame + 1;
 
 	task->depth = frame - 1;
-	task->op_depth = 0;
+	task->op_depth = IOPRO_NO_OP;
 	return frames;
 }
 
@@ -204,7 +208,7 @@ static __always_inline bool iopro_same_op(const struct file *file, u64 offset, u
 {
 	const struct iopro_task *task = &current->iopro;
 
-	return task->op_depth == task->depth + 1 && task->op_file == file &&
+	return task->op_depth == task->depth && task->op_file == file &&
 	       task->op_offset == offset && task->op_size == size;
 }
 
@@ -224,7 +228,7 @@ static __always_inline void iopro_set_op(const struct file *file, u64 offset, u6
 {
 	struct iopro_task *task = &current->iopro;
 
-	task->op_depth = task->depth + 1;
+	task->op_depth = task->depth;
 	task->op_file = file;
 	task->op_offset = offset;
 	task->op_size = size;
@@ -233,8 +237,7 @@ static __always_inline void iopro_set_op(const struct file *file, u64 offset, u6
 /* iopro_push_frame() for a *_SAME event. */
 static __always_inline iopro_frame_t iopro_push_same_frame(void)
 {
-	current->iopro.op_depth++;
-	return iopro_push_frame();
+	return current->iopro.op_depth = iopro_push_frame();
 }
 
 /* @type is IOPRO_EV_VFS, _FS or _CACHE. The first picks the *_SAME form by itself. */

@@ -48,7 +48,7 @@ static noinline void add_part(enum iopro_part part, struct bio *bio, struct inod
 void __iopro_file_part(enum iopro_part part, struct bio *bio, struct inode *inode, loff_t offset,
 		       u32 size)
 {
-	if (part == IOPRO_PART_WRITEBACK && iopro_announced_inode_id(inode))
+	if (likely(part == IOPRO_PART_WRITEBACK) && iopro_inode_is_announced(inode))
 		write_part(IOPRO_PART_WRITEBACK, bio, inode, offset, size);
 	else
 		add_part(part, bio, inode, offset, size);

@@ -20,7 +20,7 @@ void __iopro_call_return(long result)
 	iopro_put(&w, RETURN, 0)->result = iopro_result(result);
 	task->call_state = IOPRO_CALL_NONE;
 	task->depth = 0;
-	task->op_depth = 0;
+	task->op_depth = IOPRO_NO_OP;
 	iopro_commit_irq(&w);
 	if (static_branch_unlikely(&iopro_trigger_key))
 		__iopro_check_trigger(iopro_ticks() - task->call_ticks);

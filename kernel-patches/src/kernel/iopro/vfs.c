@@ -156,7 +156,7 @@ static __always_inline void put_io_call(struct file *file, size_t size, loff_t o
 	struct iopro_writer w;
 	u64 age;
 
-	task->op_depth = 3;
+	task->op_depth = 2;
 	task->op_file = file;
 	task->op_offset = offset;
 	task->op_size = size;
@@ -233,7 +233,7 @@ static __always_inline bool in_fsync_call(void)
 	return current->iopro.call_type == __NR_fsync || current->iopro.call_type == __NR_fdatasync;
 }
 
-iopro_frame_t __iopro_vfs_fsync(struct file *file, loff_t start, loff_t last, bool data_only)
+notrace iopro_frame_t __iopro_vfs_fsync(struct file *file, loff_t start, loff_t last, int data_only)
 {
 	enum iopro_op op = data_only ? IOPRO_OP_FDATASYNC : IOPRO_OP_FSYNC;
 

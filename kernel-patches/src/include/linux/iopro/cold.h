@@ -15,26 +15,29 @@
 
 #define __iopro_cold __no_caller_saved_registers
 
-#define iopro_cold_call(function)						\
-({										\
-	u64 __result;								\
-	asm volatile("call " #function : "=a" (__result) : : "memory", "cc");	\
-	__result;								\
-})
+#define __iopro_in0()
+#define __iopro_in1(a)		"D" ((u64)(a))
+#define __iopro_in2(a, b)	__iopro_in1(a), "S" ((u64)(b))
+#define __iopro_in3(a, b, c)	__iopro_in2(a, b), "d" ((u64)(c))
+#define __iopro_in4(a, b, c, d)	__iopro_in3(a, b, c), "c" ((u64)(d))
+#define __iopro_sixth(a, b, c, d, e, f, ...) f
+#define __iopro_in(...)									\
+	__iopro_sixth(0, ##__VA_ARGS__, __iopro_in4, __iopro_in3, __iopro_in2, __iopro_in1,	\
+		      __iopro_in0)(__VA_ARGS__)
 
-#define __iopro_cold_hook(name, a, b, c, ...)						\
+/* For up to four arguments, which are integers or pointers of the parameters' types. */
+#define iopro_cold_call(function, ...)							\
 ({											\
-	asm volatile("call " name : : "D" (a), "S" (b), "d" (c) : "memory", "cc");	\
+	u64 __result;									\
+	asm volatile("call " #function : "=a" (__result) : __iopro_in(__VA_ARGS__)	\
+		     : "memory", "cc");							\
+	(typeof(function(__VA_ARGS__)))__result;					\
 })
-
-/* For up to three arguments of 64 bits, and no result. */
-#define iopro_cold_hook(function, ...) __iopro_cold_hook(#function, __VA_ARGS__, 0, 0)
 
 #else
 
 #define __iopro_cold
-#define iopro_cold_call(function) function()
-#define iopro_cold_hook(function, ...) function(__VA_ARGS__)
+#define iopro_cold_call(function, ...) function(__VA_ARGS__)
 
 #endif
 

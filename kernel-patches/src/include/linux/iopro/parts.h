@@ -40,7 +40,7 @@ static __always_inline void iopro_next_part(enum iopro_part part, struct bio *bi
 
 /* These two stand for the whole bio. The first passes over one that was declared as zeros. */
 #define iopro_direct_part(bio, inode, offset) \
-	iopro_hook(BLOCK, iopro_cold_hook(__iopro_direct_part, bio, inode, (loff_t)(offset)))
+	iopro_hook(BLOCK, iopro_cold_call(__iopro_direct_part, bio, inode, (loff_t)(offset)))
 #define iopro_swap_part(bio, folio) iopro_hook(BLOCK, __iopro_swap_part(bio, folio))
 
 #define iopro_wait_direct(inode) iopro_scope(BLOCK, __iopro_wait_direct(inode))

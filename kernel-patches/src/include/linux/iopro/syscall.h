@@ -48,8 +48,11 @@ static __always_inline void iopro_call_end(long result)
 		__iopro_call_return(result);
 }
 
+/* For op_depth, which no depth reaches. */
+#define IOPRO_NO_OP U8_MAX
+
 /* A new task is a copy of its parent, open call and all. */
-#define iopro_thread_init(task) memset(&(task)->iopro, 0, sizeof((task)->iopro))
+#define iopro_thread_init(task) ((task)->iopro = (struct iopro_task){ .op_depth = IOPRO_NO_OP })
 
 #else
 

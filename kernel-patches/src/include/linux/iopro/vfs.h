@@ -15,7 +15,8 @@
 void __iopro_vfs_read(struct file *file, size_t size, const loff_t *offset);
 void __iopro_vfs_write(struct file *file, size_t size, const loff_t *offset);
 iopro_frame_t __iopro_vfs_file(enum iopro_op op, struct file *file, u64 offset, u64 size);
-iopro_frame_t __iopro_vfs_fsync(struct file *file, loff_t start, loff_t last, bool data_only);
+__iopro_cold iopro_frame_t __iopro_vfs_fsync(struct file *file, loff_t start, loff_t last,
+					     int data_only);
 iopro_frame_t __iopro_vfs_sync(void);
 iopro_frame_t __iopro_vfs_copy(struct file *in, const loff_t *in_offset, struct file *out,
 			       const loff_t *out_offset, size_t size);
@@ -63,7 +64,7 @@ void __iopro_inode_evicted(struct inode *inode);
 					  (offset) ? *(offset) : IOPRO_NO_OFFSET, size))
 #define iopro_vfs_file(op, file) iopro_vfs_range(op, file, IOPRO_NO_OFFSET, IOPRO_NO_SIZE)
 #define iopro_vfs_fsync(file, start, last, data_only) \
-	iopro_scope(ANY, __iopro_vfs_fsync(file, start, last, data_only))
+	iopro_scope(ANY, iopro_cold_call(__iopro_vfs_fsync, file, start, last, data_only))
 #define iopro_vfs_sync() iopro_scope(ANY, __iopro_vfs_sync())
 #define iopro_vfs_open_copy(in, in_offset, out, out_offset, size) \
 	iopro_open(ANY, __iopro_vfs_copy(in, in_offset, out, out_offset, size))
@@ -81,7 +82,7 @@ void __iopro_inode_evicted(struct inode *inode);
 #define iopro_vfs_opened(file)		iopro_hook(ANY, __iopro_vfs_opened(file))
 #define iopro_vfs_append(iocb)						\
 	iopro_hook(ANY, (iocb)->ki_flags & IOCB_APPEND ?		\
-			iopro_cold_hook(__iopro_vfs_append, iocb) : (void)0)
+			iopro_cold_call(__iopro_vfs_append, iocb) : (void)0)
 
 /* @dentry may be an error pointer. */
 #define iopro_subject(role, mnt, dentry) \

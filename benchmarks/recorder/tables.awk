@@ -6,7 +6,6 @@ $1 == "iopro" { workloads[++count] = $2 }
 
 function added(tracer, workload) { return cost[tracer, workload] - cost["untraced", workload] }
 function added_when_off(workload) { return cost["untraced", workload] - cost["unpatched", workload] }
-function by_page(buffered, direct) { return (added("iopro", buffered) - added("iopro", direct)) / 256 }
 function native(name, threads) { return cost["native", name "/threads:" threads] }
 
 function target(name, figure, limit,    met) {
@@ -48,8 +47,8 @@ function print_targets(    i, list) {
 END {
   print_costs()
   print_targets()
-  printf "\nBeyond a direct transfer of that size, each page of 1 MiB adds %.0f instructions to a\n", by_page("cold-read-1M", "direct-read-1M")
-  printf "cold read, and %.0f to a write and its writeback.\n", by_page("write+fsync-1M", "direct-write-1M")
+  by_page = (added("iopro", "write+fsync-1M") - added("iopro", "direct-write-1M")) / 256
+  printf "\nBeyond a direct write of 1 MiB, a buffered one adds %.0f instructions a page.\n", by_page
   ns = events["iopro", "direct-read"] * native("event", 1)
   printf "\nAt that time per event, writing a direct read's events takes %.0f ns, which is\n", ns
   printf "0.1%% of a core at %.0f reads a second.\n", 1e6 / ns

@@ -28,6 +28,7 @@ constexpr long kSmall = 4096;
 constexpr long kLarge = 1 << 20;
 constexpr long kFileBytes = 16 << 20;
 constexpr int kRounds = 8;
+constexpr int kRoundsOfOne = 32;
 constexpr int kUringDepth = 32;
 constexpr int kStormFiles = 200;
 constexpr int kDeepPathsPerRound = 10;
@@ -76,11 +77,14 @@ std::vector<long> random_offsets(long size, int count) {
   return offsets;
 }
 
+// A round of one large transfer often holds a timer interrupt, so there must be more of those.
+int rounds_for(int steps) { return steps == 1 ? kRoundsOfOne : kRounds; }
+
 // Each round calls `step` with the next `steps` numbers. The fastest round has the
 // least of what is not the work itself: cold caches and timer interrupts.
 template <typename Step>
 void measure(int steps, int operations_per_step, Step step) {
-  std::array<double, kRounds> rounds{};
+  std::vector<double> rounds(rounds_for(steps));
   int index = 0;
   for (double& round : rounds) {
     const auto start = std::chrono::steady_clock::now();
@@ -93,21 +97,13 @@ void measure(int steps, int operations_per_step, Step step) {
 
 void reads(Buffer& buffer, const char* path, int flags, long size, int steps) {
   const int fd = open_file(path, O_RDONLY | O_NOATIME | flags);
-  const auto offsets = random_offsets(size, kRounds * steps);
+  const auto offsets = random_offsets(size, rounds_for(steps) * steps);
   measure(steps, 1, [&](int i) { expect(pread(fd, &buffer, size, offsets[i]), size, "read"); });
-}
-
-// With no readahead, so that each read fetches what it asks for.
-void cold_reads(Buffer& buffer) {
-  const int fd = open_file("direct", O_RDONLY | O_NOATIME);
-  posix_fadvise(fd, 0, 0, POSIX_FADV_RANDOM);
-  measure(1, 1, [&](int i) { expect(pread(fd, &buffer, kLarge, i * kLarge), kLarge, "read"); });
-  posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
 }
 
 void writes(Buffer& buffer, const char* path, int flags, long size, int steps, bool sync) {
   const int fd = open_file(path, O_WRONLY | flags);
-  const auto offsets = random_offsets(size, kRounds * steps);
+  const auto offsets = random_offsets(size, rounds_for(steps) * steps);
   measure(steps, 1, [&](int i) {
     expect(pwrite(fd, &buffer, size, offsets[i]), size, "write");
     if (sync) checked(fsync(fd), "fsync");
@@ -220,7 +216,6 @@ constexpr auto kWorkloads = std::to_array<Workload>({
     {"direct-read-1M", [](Buffer& b) { reads(b, "direct", O_DIRECT, kLarge, 1); }},
     {"direct-write-1M", [](Buffer& b) { writes(b, "direct", O_DIRECT, kLarge, 1, false); }},
     {"cached-read-1M", [](Buffer& b) { reads(b, "cached", 0, kLarge, 1); }},
-    {"cold-read-1M", cold_reads},
     {"write+fsync-1M", [](Buffer& b) { writes(b, "cached", 0, kLarge, 1, true); }},
     {"io_uring-32", uring_reads},
     {"open+close", open_storm},

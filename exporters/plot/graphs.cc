@@ -258,17 +258,20 @@ class Figure {
     float most = 1;
     for (const TraceBins& other : bins_.traces) most = std::max(most, std::ranges::max(other.heat));
     const std::vector<double> steps = heat_steps(most);
+    // Few steps take colours that lie further apart.
+    const std::size_t stride = std::min<std::size_t>(kHeatColours.size() / (steps.size() - 1), 3);
+    const auto colour = [&](std::size_t step) { return kHeatColours.at(step * stride); };
     std::vector<Pixel> pixels;
     pixels.reserve(trace.heat.size());
     for (const double count : trace.heat) {
       const auto above = std::ranges::upper_bound(steps, count) - steps.begin();
-      pixels.push_back(above == 0 ? kWhite : kHeatColours.at(above - 1));
+      pixels.push_back(above == 0 ? kWhite : colour(above - 1));
     }
     std::string key;
     for (std::size_t step = steps.size() - 1; step-- > 0;) {
       std::string label = fmt::format("{:.0f} to {:.0f}", steps[step], steps[step + 1] - 1);
       if (step == 0) label = steps[1] == 2 ? "1 request" : label + " requests";
-      key += Script::key_entry(kHeatColours.at(step), label);
+      key += Script::key_entry(colour(step), label);
     }
     script.line("set yrange [{}:{}]; set ytics ({}); unset ylabel", y.low, y.high,
                 fmt::join(tics, ","));

@@ -67,7 +67,7 @@ std::string key_label(std::string_view bytes) {
   constexpr unsigned kTopBits = 0xc0;
   constexpr unsigned kContinuation = 0x80;
   while (!bytes.empty() && (bytes.front() & kTopBits) == kContinuation) bytes.remove_prefix(1);
-  return literal(fmt::format("..{}", bytes));
+  return literal(fmt::format("…{}", bytes));
 }
 
 Script::Script(const Program& gnuplot, int output) {
@@ -85,7 +85,9 @@ void Script::begin(std::string_view terminal) {
   line("set terminal {} noenhanced font 'sans,10' background 'white'", terminal);
   line("set border 3 linecolor '#666666'; set tics {}", kTics);
   line("set style fill solid noborder");
-  line("set key Left reverse samplen 1.5 noautotitle");
+  // libgd sets lines too close.
+  const bool libgd = terminal.starts_with("png ") || terminal.starts_with("gif ");
+  line("set key Left reverse samplen 1.5 noautotitle spacing {}", libgd ? 1.15 : 1);
 }
 
 std::string Script::steps(const Axis& x, const Curve& curve, double unit) {

@@ -67,8 +67,10 @@ void Accountant::sweep(LiveCall& call, const Waiter& waiter) {
       if (inner.start < inner.end) edges_.emplace_back(inner.end, &inner, -1);
     }
   }
-  const auto order = [](const Edge& edge) { return std::pair(edge.time, edge.stage); };
-  if (!std::ranges::is_sorted(edges_, {}, order)) std::ranges::sort(edges_, {}, order);
+  const auto earlier = [](const Edge& a, const Edge& b) {
+    return a.time != b.time ? a.time < b.time : a.stage < b.stage;
+  };
+  if (!std::ranges::is_sorted(edges_, earlier)) std::ranges::sort(edges_, earlier);
   std::array<Level, 3> levels{};
   for (const Edge& edge : edges_) {
     if (edge.time > call.accounted) {

@@ -22,7 +22,7 @@ class Linker final : public EventConsumer {
   void finish(Summary summary) override;
 
  private:
-  void handle(const Event& event);
+  [[gnu::always_inline]] inline void handle(const Event& event);
   void stray(const Event& event);
   void switch_thread(const Event& event);
   void dirty(Thread& thread, const Event& event);

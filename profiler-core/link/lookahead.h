@@ -1,6 +1,8 @@
 // Fetches into the cache what coming events will need. They were written on another core, and a
-// trace has more threads and files than the cache holds. Nothing here branches on an event.
+// trace has more threads and files than the cache holds. It branches on events as little as it can.
 #pragma once
+
+#include <bit>
 
 #include "profiler-core/link/files.h"
 #include "profiler-core/link/threads.h"
@@ -32,15 +34,16 @@ class Lookahead {
   static constexpr std::size_t kEventsAhead = 128;
 
   void prefetch_subjects(const Event* events) const {
-    std::array<const std::byte*, kSubjectsAtOnce> subjects;
-    std::size_t count = 0;
-    for (const Event& event : std::span(events, kSubjectsAtOnce)) {
-      const std::size_t io_call = event.type == IOPRO_EV_IO_CALL ? 1 : 0;
-      subjects[count] = event.payload + io_call * offsetof(iopro_io_call, subject);
-      count += io_call + (event.type == IOPRO_EV_VFS ? 1 : 0);
+    static_assert(kSubjectsAtOnce <= 32);
+    constexpr std::uint64_t kWithSubject = 1ULL << IOPRO_EV_IO_CALL | 1ULL << IOPRO_EV_VFS;
+    std::uint32_t found = 0;
+    for (std::size_t at = 0; at < kSubjectsAtOnce; ++at) {
+      found |= (kWithSubject >> events[at].type % IOPRO_TYPES & 1) << at;
     }
-    for (const std::byte* bytes : std::span(subjects).first(count)) {
-      const auto subject = load<iopro_subject>(bytes);
+    for (; found != 0; found &= found - 1) {
+      const Event& event = events[std::countr_zero(found)];
+      const auto subject = load<iopro_subject>(
+          event.payload + (event.type == IOPRO_EV_VFS ? 0 : offsetof(iopro_io_call, subject)));
       paths_.prefetch(subject.name);
       files_.prefetch(subject.inode);
     }

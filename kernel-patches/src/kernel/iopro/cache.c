@@ -63,7 +63,7 @@ void __iopro_cache_read_end(iopro_frame_t frame, u32 copied)
 
 static __always_inline void stop_extending(void)
 {
-	current->iopro.extent_count = 0;
+	current->iopro.write_id = 0;
 }
 
 iopro_frame_t __iopro_cache_write(const struct kiocb *iocb, size_t size)
@@ -127,7 +127,7 @@ static __always_inline void write_copy(struct inode *inode, loff_t offset, size_
 	range = iopro_put(&w, DIRTY, IOPRO_DIRTY_COPY);
 	*range = (struct iopro_range){ inode->i_iopro.stamp.id, offset, size };
 	owner = iopro_new_id();
-	current->iopro.extent_count = owner;
+	current->iopro.write_id = owner;
 	iopro_open_extent(&range->offset, owner, token, offset + size);
 	iopro_commit_irq(&w);
 	iopro_advance_token(inode);

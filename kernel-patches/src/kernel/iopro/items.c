@@ -74,7 +74,7 @@ static bool was_just_copied(const struct inode *inode, loff_t offset)
 
 	local_irq_disable();
 	extent = this_cpu_ptr(&iopro_extent);
-	copied = extent->owner == current->iopro.extent_count && iopro_holds_token(inode) &&
+	copied = extent->owner == current->iopro.write_id && iopro_holds_token(inode) &&
 		 round_up(extent->end, PAGE_SIZE) == offset + PAGE_SIZE &&
 		 container_of((void *)extent->logged, struct iopro_range, offset)->object ==
 		 inode->i_iopro.stamp.id;

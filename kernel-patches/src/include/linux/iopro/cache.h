@@ -35,7 +35,7 @@ static __always_inline void iopro_dirty_range(enum iopro_dirty how, struct inode
 {
 	if (how != IOPRO_DIRTY_COPY)
 		__iopro_dirty(how, inode, offset, size);
-	else if (!iopro_extend(current->iopro.extent_count, inode, true, offset, size))
+	else if (!iopro_extend(current->iopro.write_id, inode, true, offset, size))
 		__iopro_dirty_copy(inode, offset, size);
 }
 

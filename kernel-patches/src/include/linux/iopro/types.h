@@ -28,7 +28,7 @@ struct iopro_task {
 	u32 call_argument;	/* the first, which may be a descriptor */
 	u32 async_id;		/* the AIO or io_uring operation being worked on */
 
-	/* The innermost frame is this operation if @op_depth is @depth + 1. */
+	/* The innermost frame is this operation if @op_depth is @depth. */
 	u8 op_depth;
 	const struct file *op_file;
 	u64 op_offset;
@@ -40,10 +40,7 @@ struct iopro_task {
 	u8 direct_depth;
 	bool filling_directory;
 
-	/* The last event that may be extended in place. */
-	void *extent;
-	u32 extent_chunk;
-	u32 extent_count;
+	u32 write_id;		/* of the extent that its buffered write may add to, or 0 */
 
 	/* Whose blocks the thread is writing. */
 	u32 journal;
@@ -58,7 +55,7 @@ struct iopro_task {
 
 struct iopro_inode_state {
 	struct iopro_stamp stamp;
-	atomic_t token;		/* of its last event that may be extended */
+	atomic_t token;		/* counts the events that concern its dirty bytes */
 };
 
 /* A struct iopro_subject, valid in @epoch. @inode is 0 if it is not recorded. */

@@ -15,24 +15,26 @@
 
 #define __iopro_cold __no_caller_saved_registers
 
-#define __iopro_in0()
-#define __iopro_in1(a)		"D" ((u64)(a))
-#define __iopro_in2(a, b)	__iopro_in1(a), "S" ((u64)(b))
-#define __iopro_in3(a, b, c)	__iopro_in2(a, b), "d" ((u64)(c))
-#define __iopro_in4(a, b, c, d)	__iopro_in3(a, b, c), "c" ((u64)(d))
-#define __iopro_sixth(a, b, c, d, e, f, ...) f
-#define __iopro_in(...)									\
-	__iopro_sixth(0, ##__VA_ARGS__, __iopro_in4, __iopro_in3, __iopro_in2, __iopro_in1,	\
-		      __iopro_in0)(__VA_ARGS__)
-
-/* For up to four arguments, which are integers or pointers of the parameters' types. */
-#define iopro_cold_call(function, ...)							\
+#define __iopro_call(name, ...)								\
 ({											\
 	u64 __result;									\
-	asm volatile("call " #function : "=a" (__result) : __iopro_in(__VA_ARGS__)	\
-		     : "memory", "cc");							\
-	(typeof(function(__VA_ARGS__)))__result;					\
+	asm volatile("call " name : "=a" (__result) : __VA_ARGS__ : "memory", "cc");	\
+	__result;									\
 })
+#define __iopro_call0(name)		__iopro_call(name)
+#define __iopro_call1(name, a)		__iopro_call(name, "D" ((u64)(a)))
+#define __iopro_call2(name, a, b)	__iopro_call(name, "D" ((u64)(a)), "S" ((u64)(b)))
+#define __iopro_call3(name, a, b, c) \
+	__iopro_call(name, "D" ((u64)(a)), "S" ((u64)(b)), "d" ((u64)(c)))
+#define __iopro_call4(name, a, b, c, d) \
+	__iopro_call(name, "D" ((u64)(a)), "S" ((u64)(b)), "d" ((u64)(c)), "c" ((u64)(d)))
+#define __iopro_sixth(a, b, c, d, e, f, ...) f
+
+/* For up to four arguments, which are integers or pointers of the parameters' types. */
+#define iopro_cold_call(function, ...)								\
+	((typeof(function(__VA_ARGS__)))							\
+	 __iopro_sixth(0, ##__VA_ARGS__, __iopro_call4, __iopro_call3, __iopro_call2,		\
+		       __iopro_call1, __iopro_call0)(#function, ##__VA_ARGS__))
 
 #else
 

@@ -1,12 +1,10 @@
 #include "exporters/plot/script.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <cmath>
 
 #include "exporters/common/text.h"
-#include "profiler-core/error.h"
 
 namespace iopro::plot {
 namespace {
@@ -71,13 +69,12 @@ std::string key_label(std::string_view bytes) {
 }
 
 Script::Script(const Program& gnuplot, int output) {
-  std::array<int, 2> ends{};
-  if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw system_error("pipe");
-  hold_ = Descriptor(ends[1]);
-  gnuplot_ = std::async(
-      std::launch::async, [&gnuplot, output, held = Descriptor(ends[0]), script = path_of(file_)] {
-        gnuplot.run({"--default-settings", "/dev/stdin", script}, held.get(), output);
-      });
+  Pipe pipe = make_pipe();
+  hold_ = std::move(pipe.writer);
+  gnuplot_ = std::async(std::launch::async, [&gnuplot, output, held = std::move(pipe.reader),
+                                             script = path_of(file_)] {
+    gnuplot.run({"--default-settings", "/dev/stdin", script}, held.get(), output);
+  });
 }
 
 void Script::begin(std::string_view terminal) {

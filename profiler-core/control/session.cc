@@ -91,10 +91,9 @@ void Session::apply(const Settings& settings, const std::function<void()>& rescu
 }
 
 void Session::start_guardian(const std::function<void()>& rescue) {
-  std::array<int, 2> ends{};
-  if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw system_error("pipe");
-  const Descriptor watch(ends[0]);
-  lifeline_ = Descriptor(ends[1]);
+  Pipe pipe = make_pipe();
+  const Descriptor watch = std::move(pipe.reader);
+  lifeline_ = std::move(pipe.writer);
   const pid_t child = ::fork();
   if (child < 0) throw system_error("fork");
   guardian_ = child;

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <array>
 #include <cstdlib>
 #include <string>
 #include <vector>
@@ -19,6 +20,12 @@ Descriptor open_file(const std::filesystem::path& path, int flags) {
   Descriptor file(::open(path.c_str(), flags | O_CLOEXEC, 0600));
   if (!file) throw system_error(path.native());
   return file;
+}
+
+Pipe make_pipe() {
+  std::array<int, 2> ends{};
+  if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw system_error("pipe");
+  return {Descriptor(ends[0]), Descriptor(ends[1])};
 }
 
 Descriptor duplicate(int descriptor) {

@@ -31,6 +31,12 @@ class Descriptor {
 Descriptor open_file(const std::filesystem::path& path, int flags);
 Descriptor duplicate(int descriptor);
 
+struct Pipe {
+  Descriptor reader;
+  Descriptor writer;
+};
+Pipe make_pipe();
+
 // $TMPDIR, or else /var/tmp, which unlike /tmp is seldom held in memory.
 std::filesystem::path temporary_folder();
 // It has no name, so it goes away however the program ends.

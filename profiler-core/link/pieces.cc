@@ -119,8 +119,10 @@ void append_shares(Pieces& to, std::span<const Charge> owners, const Ground& gro
 void keep_distinct(std::vector<Charge>& charges) {
   constexpr std::size_t kFew = 16;
   const auto sorted = [&] { return std::ranges::is_sorted(charges, {}, kIdentity); };
-  if (charges.size() > kFew && !sorted()) sort_by_call_if_dense(charges);
-  if (!sorted()) std::ranges::stable_sort(charges, {}, kIdentity);
+  if (!sorted()) {
+    if (charges.size() > kFew) sort_by_call_if_dense(charges);
+    if (!sorted()) std::ranges::stable_sort(charges, {}, kIdentity);
+  }
   const auto repeats = std::ranges::unique(charges, {}, kIdentity);
   charges.erase(repeats.begin(), repeats.end());
 }

@@ -9,10 +9,10 @@ ccflags-y += -foptimize-sibling-calls
 ccflags-remove-$(CONFIG_FUNCTION_TRACER) += $(CC_FLAGS_FTRACE)
 
 # The log and its controls
-obj-y += buffer.o session.o reader.o control.o
+obj-y += buffer.o session.o reader.o control.o trigger.o
 
 # Threads, frames and announcements
-obj-y += thread.o frames.o names.o inodes.o devices.o
+obj-y += thread.o frames.o stamp.o names.o inodes.o devices.o
 
 # Layers
 obj-y += syscall.o vfs.o async.o

@@ -5,34 +5,35 @@
 #include <uapi/linux/io_uring.h>
 
 #include "call.h"
-#include "session.h"
+#include "names.h"
 
-/* Starts are kept in 32 bits of this many ticks, which spans minutes. */
-#define COARSE_SHIFT 8
-
-/* Rounded up, so that an operation never seems to precede its submission. Not 0. */
-u32 __iopro_async_now(void)
+void __iopro_async_submit(struct iopro_async_state *state)
 {
-	return (u32)(iopro_ticks() >> COARSE_SHIFT) + 1 ?: 1;
-}
-
-static u64 age_of(const struct iopro_async_state *state, u64 now)
-{
-	s32 coarse = (u32)(now >> COARSE_SHIFT) - state->start;
-
-	return state->start && coarse > 0 ? (u64)coarse << COARSE_SHIFT : 0;
+	state->tid = current->pid;
+	state->start = iopro_ticks();
 }
 
 void iopro_put_async_call(struct iopro_writer *w)
 {
 	struct iopro_task *task = &current->iopro;
 	struct iopro_async_call *call = task->pending_async;
+	struct iopro_async_state *state = call->state;
+	u64 now = iopro_cpu_read(ticks);
 
 	task->pending_async = NULL;
 	task->async_id = iopro_new_id();
-	call->state->id = task->async_id;
+	if (!state->tid) {
+		state->tid = current->pid;
+		state->start = now;
+	}
+	state->id = task->async_id;
+	state->type = call->type;
+	state->fd = call->fd;
+	state->storage_ticks = 0;
+	/* Until now it may have stood in a chain, behind a timer. */
+	state->since = call->has_file ? now : 0;
 	*iopro_put(w, CALL, 0) = (struct iopro_call){
-		.age = age_of(call->state, iopro_cpu_read(ticks)),
+		.age = iopro_age(state->start),
 		.type = call->type,
 		.fd = call->fd,
 		.async_id = task->async_id,
@@ -66,16 +67,37 @@ static bool is_poll(u32 type)
 	       type == IOPRO_CALL_IO_URING + IORING_OP_POLL_ADD;
 }
 
+/* An operation with no file of its own is on storage only while its thread is. */
+static noinline void begin_timing(struct iopro_async_call *call)
+{
+	if (!call->has_file) {
+		call->storage_before = iopro_storage_ticks();
+		current->iopro.timed_async = call;
+	} else if (call->state->id && !call->state->since) {
+		call->state->since = iopro_ticks();
+	}
+}
+
+static noinline void end_timing(struct iopro_async_call *call)
+{
+	current->iopro.timed_async = NULL;
+	if (call->state->id)
+		call->state->storage_ticks += iopro_storage_ticks() - call->storage_before;
+}
+
 void __iopro_async_enter(struct iopro_async_call *call, struct iopro_async_state *state, u32 type,
 			 struct file *file, int fd)
 {
 	struct iopro_task *task = &current->iopro;
-	bool recorded = file && !is_poll(type) && iopro_announce_file(file);
+	bool recorded = file && !is_poll(type) && iopro_file_is_recorded(file);
+	bool finds_file = finds_own_file(type);
 	struct iopro_writer w;
 
-	if (task->async_id || task->pending_async || !(recorded || finds_own_file(type)))
+	if (task->async_id || task->pending_async || !(recorded || finds_file))
 		return;
-	*call = (struct iopro_async_call){ state, type, file ? fd : IOPRO_NO_FD };
+	*call = (struct iopro_async_call){ state, type, file ? fd : IOPRO_NO_FD,
+					   .has_file = !finds_file };
+	iopro_if_trigger(begin_timing(call));
 	if (state->id) {
 		call->frame = iopro_enter_work(IOPRO_WORK_CALL, state->id, 0, 0);
 		task->async_id = state->id;
@@ -92,17 +114,45 @@ void __iopro_async_enter(struct iopro_async_call *call, struct iopro_async_state
 
 void __iopro_async_leave(struct iopro_async_call *call)
 {
+	if (unlikely(current->iopro.timed_async))
+		end_timing(call);
 	current->iopro.pending_async = NULL;
 	current->iopro.async_id = 0;
 	iopro_leave(call->frame);
 }
 
-void __iopro_async_end(struct iopro_async_state *state, long result)
+/* An operation may end, and be freed, while its thread is still at work on it. */
+static void let_go_of(const struct iopro_async_state *state)
 {
-	if (!state->id)
+	struct iopro_task *task = &current->iopro;
+
+	if (!in_task())
 		return;
+	if (task->pending_async && task->pending_async->state == state)
+		task->pending_async = NULL;
+	if (task->timed_async && task->timed_async->state == state)
+		end_timing(task->timed_async);
+}
+
+static __always_inline void put_end(struct iopro_async_state *state, long result)
+{
 	iopro_emit(ASYNC_END, 0, .async_id = state->id, .result = iopro_result(result));
 	state->id = 0;
-	if (static_branch_unlikely(&iopro_trigger_key))
-		__iopro_check_trigger(age_of(state, iopro_ticks()));
+}
+
+static noinline void end_unusual_call(struct iopro_async_state *state, long result,
+				      struct file *file)
+{
+	let_go_of(state);
+	if (!state->id)
+		return;
+	iopro_time_async_end(state, result, file);
+	put_end(state, result);
+}
+
+void __iopro_async_end(struct iopro_async_state *state, long result, struct file *file)
+{
+	if (unlikely(!state->id) || iopro_trigger_is_set())
+		return end_unusual_call(state, result, file);
+	put_end(state, result);
 }

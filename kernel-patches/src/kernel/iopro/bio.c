@@ -48,7 +48,9 @@ static noinline void submit_unusual_bio(struct bio *bio)
 	/* Nobody said which part of its source this clone stands for. */
 	if (flags & IOPRO_IO_CLONE)
 		iopro_bio_init(bio);
-	if (!iopro_announce_device(iopro_bio_device(bio)))
+	/* One that is recorded is followed to where it is sent on, such as an NVMe path. */
+	if (!iopro_announce_device(iopro_bio_device(bio)) &&
+	    !(iopro_bio_is_open(bio) && iopro_announce_any_device(iopro_bio_device(bio))))
 		return;
 
 	if (flags & IOPRO_IO_KERNEL)
@@ -94,10 +96,12 @@ static __always_inline void end_bio(struct bio *bio, u32 error)
 	iopro_bio_init(bio);
 }
 
-static noinline void end_failed_bio(struct bio *bio)
+static noinline void end_unusual_bio(struct bio *bio)
 {
-	u32 error = iopro_error_index(bio->bi_status);
+	u32 error = bio->bi_status ? iopro_error_index(bio->bi_status) : 0;
 
+	if (!error)
+		iopro_emit(PLACED, IOPRO_PLACED_BIO, bio->bi_iopro.id, bio->bi_iter.bi_sector);
 	end_bio(bio, error);
 }
 
@@ -105,8 +109,8 @@ void __iopro_bio_end(struct bio *bio)
 {
 	if (bio->bi_iopro.flags != iopro_run())
 		return;
-	if (unlikely(bio->bi_status))
-		return end_failed_bio(bio);
+	if (unlikely(bio->bi_status) || unlikely(iopro_is_zone_append(bio->bi_opf)))
+		return end_unusual_bio(bio);
 	end_bio(bio, 0);
 }
 

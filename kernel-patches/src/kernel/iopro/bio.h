@@ -32,6 +32,12 @@ static __always_inline bool iopro_request_is_open(const struct request *rq)
 	return rq->iopro.flags == iopro_run();
 }
 
+/* It is sent to the start of a zone, and the disk says at its end where the data went. */
+static __always_inline bool iopro_is_zone_append(blk_opf_t opf)
+{
+	return IS_ENABLED(CONFIG_BLK_DEV_ZONED) && (opf & REQ_OP_MASK) == REQ_OP_ZONE_APPEND;
+}
+
 /* iopro_new_id() outside a reservation. */
 static inline u32 iopro_draw_id(void)
 {

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Hands chunks to CPUs and takes them back. A CPU touches its chunk only with
- * interrupts off, so an IPI is all that it takes to get one back.
+ * interrupts off, so an IPI is all that it takes to get one back. A CPU that has
+ * written nothing since is left alone, as it may be idle or isolated.
  */
 #include <linux/cpu.h>
 #include <linux/export.h>
@@ -21,10 +22,13 @@
 struct iopro_cpu {
 	struct iopro_chunk *chunk;	/* NULL while events go to @scrap */
 	u64 sequence;			/* of the last chunk */
+	bool is_writer;			/* since the last iopro_seal_all() */
 	bool dropping;
 	u64 written;
 	u64 dropped;
 	u32 scrap[SLACK_BYTES / sizeof(u32)];
+	/* Stands in while no extent is open. Closing it does no harm, which spares a test. */
+	struct iopro_logged_extent scrap_extent;
 };
 
 struct iopro_buffer iopro_buffer = { .tail = 1, .head = ATOMIC64_INIT(1) };
@@ -34,10 +38,7 @@ DEFINE_PER_CPU(struct iopro_cursor, iopro_cursor) = {
 	.thread = NO_THREAD,
 };
 
-/* Closing it does no harm, which spares each event a test. */
-static struct iopro_logged_extent scrap_extent;
-#define NO_EXTENT { .owner = IOPRO_NO_OWNER, .logged = &scrap_extent }
-DEFINE_PER_CPU(struct iopro_extent, iopro_extent) = NO_EXTENT;
+DEFINE_PER_CPU(struct iopro_extent, iopro_extent);
 EXPORT_PER_CPU_SYMBOL_GPL(iopro_extent);
 
 DEFINE_PER_CPU(u32, iopro_last_id) = IOPRO_ID_BATCH - 1;
@@ -79,11 +80,13 @@ bool iopro_end_run(enum iopro_gap_reason reason, enum iopro_state next)
 	struct iopro_buffer *buffer = &iopro_buffer;
 	struct iopro_chunk now;
 
+	if (READ_ONCE(buffer->state) != IOPRO_RUNNING)
+		return false;
 	/* Read first: no event is dropped before the time that the run is said to end. */
 	iopro_stamp_chunk(&now);
 	if (cmpxchg(&buffer->state, IOPRO_RUNNING, next) != IOPRO_RUNNING)
 		return false;
-	buffer->run_end.reason = reason;
+	WRITE_ONCE(buffer->run_end.reason, reason);
 	buffer->run_end.ticks = now.ticks;
 	buffer->run_end.ns = now.ns;
 	return true;
@@ -94,6 +97,14 @@ static struct iopro_chunk *chunk_at(u64 sequence)
 	return iopro_buffer.memory + sequence % iopro_buffer.chunks * IOPRO_CHUNK_BYTES;
 }
 
+static void forget_extent(int cpu_number)
+{
+	per_cpu(iopro_extent, cpu_number) = (struct iopro_extent){
+		.owner = IOPRO_NO_OWNER,
+		.logged = &per_cpu(iopro_cpus, cpu_number).scrap_extent,
+	};
+}
+
 static void seal(int cpu_number)
 {
 	struct iopro_cursor *cursor = per_cpu_ptr(&iopro_cursor, cpu_number);
@@ -101,7 +112,7 @@ static void seal(int cpu_number)
 	struct iopro_cpu *cpu = per_cpu_ptr(&iopro_cpus, cpu_number);
 
 	iopro_log_extent_size(extent->logged, extent->end);
-	*extent = (struct iopro_extent)NO_EXTENT;
+	forget_extent(cpu_number);
 	if (cpu->chunk) {
 		struct iopro_slot *slot = iopro_slot(cpu->sequence);
 
@@ -148,10 +159,20 @@ static bool claim(struct iopro_cpu *cpu, struct iopro_cursor *cursor)
 	return true;
 }
 
+void iopro_note_writer(void)
+{
+	if (this_cpu_read(iopro_cpus.is_writer))
+		return;
+	this_cpu_write(iopro_cpus.is_writer, true);
+	/* Pairs with on_each_writer(): either it sees this CPU, or this CPU sees its change. */
+	smp_mb();
+}
+
 static void next_chunk(void)
 {
 	struct iopro_cpu *cpu = this_cpu_ptr(&iopro_cpus);
 
+	iopro_note_writer();
 	seal(smp_processor_id());
 	/* Pairs with the release that begins a run. */
 	if (smp_load_acquire(&iopro_buffer.state) == IOPRO_RUNNING) {
@@ -219,9 +240,29 @@ void iopro_emit_variable(enum iopro_event_type type, u32 arg, void *fixed, u32 f
 	iopro_commit(&w);
 }
 
+static bool is_writer(int cpu, void *unused)
+{
+	/* Pairs with seal_writer(). */
+	return smp_load_acquire(&per_cpu(iopro_cpus, cpu).is_writer);
+}
+
+static void on_each_writer(smp_call_func_t function)
+{
+	/* Pairs with iopro_note_writer(). */
+	smp_mb();
+	on_each_cpu_cond(is_writer, function, NULL, true);
+}
+
+static void seal_writer(int cpu)
+{
+	seal(cpu);
+	/* Pairs with is_writer(). */
+	smp_store_release(&per_cpu(iopro_cpus, cpu).is_writer, false);
+}
+
 static void seal_this_cpu(void *unused)
 {
-	seal(smp_processor_id());
+	seal_writer(smp_processor_id());
 }
 
 /* Also waits out every writer that began before the call. */
@@ -230,10 +271,10 @@ void iopro_seal_all(void)
 	int cpu;
 
 	cpus_read_lock();
-	on_each_cpu(seal_this_cpu, NULL, true);
+	on_each_writer(seal_this_cpu);
 	for_each_possible_cpu(cpu)
 		if (!cpu_online(cpu))
-			seal(cpu);
+			seal_writer(cpu);
 	cpus_read_unlock();
 }
 
@@ -245,7 +286,7 @@ static void forget_thread(void *unused)
 /* Sends each CPU's next thread event through the slow path, which checks the epoch. */
 void iopro_forget_threads(void)
 {
-	on_each_cpu(forget_thread, NULL, true);
+	on_each_writer(forget_thread);
 }
 
 const struct iopro_chunk *iopro_sealed_chunk(u64 sequence)
@@ -272,9 +313,9 @@ static u64 count_events(bool dropped)
 	for_each_possible_cpu(number) {
 		const struct iopro_cpu *cpu = per_cpu_ptr(&iopro_cpus, number);
 
-		events += dropped ? READ_ONCE(cpu->dropped) : READ_ONCE(cpu->written);
-		if (dropped ? READ_ONCE(cpu->dropping) : !!READ_ONCE(cpu->chunk))
-			events += READ_ONCE(per_cpu(iopro_cursor, number).events);
+		events += data_race(dropped ? cpu->dropped : cpu->written);
+		if (data_race(dropped ? cpu->dropping : !!cpu->chunk))
+			events += data_race(per_cpu(iopro_cursor, number).events);
 	}
 	return events;
 }
@@ -348,3 +389,13 @@ int iopro_buffer_resize(u32 chunks)
 	iopro_buffer.chunks = chunks;
 	return 0;
 }
+
+static int __init iopro_buffer_init(void)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		forget_extent(cpu);
+	return 0;
+}
+early_initcall(iopro_buffer_init);

@@ -67,6 +67,8 @@ const struct iopro_chunk *iopro_sealed_chunk(u64 sequence);
 
 void iopro_stamp_chunk(struct iopro_chunk *chunk);
 bool iopro_end_run(enum iopro_gap_reason reason, enum iopro_state next);
+/* With interrupts off: this CPU must be interrupted by the next seal. */
+void iopro_note_writer(void);
 void iopro_seal_all(void);
 void iopro_forget_threads(void);
 u64 iopro_events_written(void);

@@ -23,7 +23,7 @@ static void journal_part(u32 bio, u32 size, const struct buffer_head *bh)
 {
 	const struct iopro_task *task = &current->iopro;
 	u8 detail = bh->b_iopro.detail;
-	u64 home = detail == IOPRO_DETAIL_NONE ? buffer_sector(bh->b_private) : 0;
+	u64 home = detail == IOPRO_DETAIL_NONE && bh->b_private ? buffer_sector(bh->b_private) : 0;
 
 	iopro_emit_thread(JOURNAL_PART, detail, bio, size, { task->journal, task->transaction },
 			  home);

@@ -7,6 +7,7 @@
 #include "blocks.h"
 #include "extent.h"
 #include "same.h"
+#include "stamp.h"
 
 /* Returns the outermost frame that it opened. */
 static noinline iopro_frame_t enter_read(struct file *file, loff_t offset, size_t size,
@@ -59,6 +60,7 @@ void __iopro_cache_read_end(iopro_frame_t frame, u32 copied)
 	iopro_begin_thread_irq(&w);
 	iopro_put(&w, LEAVE_READ, iopro_pop_frames(frame))->result = copied;
 	iopro_commit_irq(&w);
+	iopro_if_trigger(iopro_time_leave());
 }
 
 static __always_inline void stop_extending(void)
@@ -78,6 +80,7 @@ iopro_frame_t __iopro_cache_write(const struct kiocb *iocb, size_t size)
 	/* Unless a sync follows, the write is as good as over, and its LEAVE closes this too. */
 	return iocb->ki_flags & IOCB_DIRECT || iocb_is_dsync(iocb) ? frame : 0;
 }
+EXPORT_SYMBOL_GPL(__iopro_cache_write);
 
 iopro_frame_t __iopro_cache_fill(struct address_space *mapping, struct file *file,
 				 loff_t offset, size_t size)
@@ -125,7 +128,7 @@ static __always_inline void write_copy(struct inode *inode, loff_t offset, size_
 
 	iopro_begin_thread_irq(&w);
 	range = iopro_put(&w, DIRTY, IOPRO_DIRTY_COPY);
-	*range = (struct iopro_range){ inode->i_iopro.stamp.id, offset, size };
+	*range = (struct iopro_range){ READ_ONCE(inode->i_iopro.stamp.id), offset, size };
 	owner = iopro_new_id();
 	current->iopro.write_id = owner;
 	iopro_open_extent(&range->offset, owner, token, offset + size);
@@ -167,7 +170,7 @@ void __iopro_drop(struct inode *inode, loff_t first, loff_t last)
 	u32 id;
 
 	/* The log says nothing of an inode that this run has not seen. */
-	if (!inode || (s32)(READ_ONCE(inode->i_iopro.stamp.epoch) - READ_ONCE(iopro_run_epoch)) < 0)
+	if (!inode || !iopro_known_in_run(&inode->i_iopro.stamp))
 		return;
 	id = iopro_inode_id(inode);
 	if (!id)
@@ -180,8 +183,9 @@ EXPORT_SYMBOL_GPL(__iopro_drop);
 static iopro_frame_t wait_for_swap(struct folio *folio, enum iopro_wait wait)
 {
 #ifdef CONFIG_SWAP
-	swp_entry_t entry = iopro_swap_entry(folio);
-	struct swap_info_struct *area = swp_swap_info(entry);
+	swp_entry_t entry = data_race(iopro_swap_entry(folio));
+	/* Without an entry it has left the swap cache, and the first area may be long gone. */
+	struct swap_info_struct *area = entry.val ? swp_swap_info(entry) : NULL;
 	struct block_device *bdev = area ? READ_ONCE(area->bdev) : NULL;
 
 	if (bdev && iopro_device_is_recorded(bdev))

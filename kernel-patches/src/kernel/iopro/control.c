@@ -68,7 +68,7 @@ static int enable_store(char *text)
 
 static ssize_t buffer_mb_show(char *page)
 {
-	return show_number(page, iopro_session.buffer_mb);
+	return show_number(page, iopro_buffer_mb());
 }
 
 static int buffer_mb_store(char *text)
@@ -189,6 +189,11 @@ static int clear_store(char *text)
 	return strcmp(text, "0") ? iopro_clear() : 0;
 }
 
+static int trim_store(char *text)
+{
+	return strcmp(text, "0") ? iopro_trim() : 0;
+}
+
 static ssize_t events_recorded_show(char *page)
 {
 	return show_number(page, iopro_events_written() - iopro_session.overwritten);
@@ -218,6 +223,7 @@ static struct attribute *iopro_attrs[] = {
 	SETTING(trigger_us),
 	COMMAND(mark),
 	COMMAND(clear),
+	COMMAND(trim),
 	COUNTER(buffer_used),
 	COUNTER(events_recorded),
 	COUNTER(events_lost),

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Which block devices lie under which, which are recorded, and their announcements. */
 #include <linux/blkdev.h>
+#include <linux/iopro/block.h>
 #include <linux/rculist.h>
 #include <linux/slab.h>
 
@@ -9,16 +10,23 @@
 
 #define MAX_CHOSEN	64
 #define MAX_STACK_DEPTH	8
+/* The stackings that one question or announcement may follow. */
+#define MAX_STEPS	4096
 
-/* Block devices are freed by RCU, as these are. */
+/* It goes before either device does, and readers need only RCU. */
 struct stacking {
-	struct list_head list;
+	struct hlist_node among_lowers;	/* of @upper */
+	struct hlist_node among_uppers;	/* of @lower */
 	struct block_device *upper;
 	struct block_device *lower;
 	struct rcu_head rcu;
 };
 
-static LIST_HEAD(stackings);
+#define for_each_lower(stacking, bdev) \
+	hlist_for_each_entry_rcu(stacking, &(bdev)->bd_iopro.lowers, among_lowers)
+#define for_each_upper(stacking, bdev) \
+	hlist_for_each_entry_rcu(stacking, &(bdev)->bd_iopro.uppers, among_uppers)
+
 static DEFINE_SPINLOCK(stackings_lock);
 
 /* The filter. Empty means all. It changes only while recording is off. */
@@ -28,10 +36,18 @@ static struct chosen {
 } chosen[MAX_CHOSEN];
 static unsigned int chosen_count;
 
+/* A driver may send commands to a disk before it has added it. */
+static bool has_number(struct block_device *bdev)
+{
+	/* Pairs with iopro_partition_added(), where there is one. */
+	return bdev && smp_load_acquire(&bdev->bd_dev);
+}
+
 static void forget_device(struct block_device *bdev)
 {
 	WRITE_ONCE(bdev->bd_iopro.epoch, 0);
 	WRITE_ONCE(bdev->bd_iopro.skipped_epoch, 0);
+	WRITE_ONCE(bdev->bd_iopro.told_epoch, 0);
 }
 
 void iopro_stack_add(struct gendisk *upper, struct block_device *lower)
@@ -41,29 +57,56 @@ void iopro_stack_add(struct gendisk *upper, struct block_device *lower)
 	stacking->upper = iopro_disk_device(upper);
 	stacking->lower = iopro_device(lower);
 	spin_lock(&stackings_lock);
-	list_add_tail_rcu(&stacking->list, &stackings);
+	hlist_add_tail_rcu(&stacking->among_lowers, &stacking->upper->bd_iopro.lowers);
+	hlist_add_head_rcu(&stacking->among_uppers, &stacking->lower->bd_iopro.uppers);
+	forget_device(stacking->upper);
+	forget_device(stacking->lower);
 	spin_unlock(&stackings_lock);
-	forget_device(iopro_disk_device(upper));
-	forget_device(iopro_device(lower));
 }
 EXPORT_SYMBOL_GPL(iopro_stack_add);
 
+static void unstack(struct stacking *stacking)
+{
+	hlist_del_rcu(&stacking->among_lowers);
+	hlist_del_rcu(&stacking->among_uppers);
+	forget_device(stacking->lower);
+	forget_device(stacking->upper);
+	kfree_rcu(stacking, rcu);
+}
+
+/* With no @lower, from all. */
+static void unstack_from(struct block_device *upper, struct block_device *lower)
+{
+	struct stacking *stacking;
+	struct hlist_node *next;
+
+	hlist_for_each_entry_safe(stacking, next, &upper->bd_iopro.lowers, among_lowers)
+		if (!lower || stacking->lower == lower)
+			unstack(stacking);
+	forget_device(upper);
+}
+
 void iopro_stack_remove(struct gendisk *upper, struct block_device *lower)
 {
-	struct stacking *stacking, *next;
-
 	spin_lock(&stackings_lock);
-	list_for_each_entry_safe(stacking, next, &stackings, list) {
-		if (stacking->upper == iopro_disk_device(upper) &&
-		    (!lower || stacking->lower == iopro_device(lower))) {
-			list_del_rcu(&stacking->list);
-			kfree_rcu(stacking, rcu);
-		}
-	}
+	unstack_from(iopro_disk_device(upper), lower ? iopro_device(lower) : NULL);
 	spin_unlock(&stackings_lock);
-	forget_device(iopro_disk_device(upper));
 }
 EXPORT_SYMBOL_GPL(iopro_stack_remove);
+
+void iopro_device_released(struct block_device *bdev)
+{
+	struct stacking *stacking;
+	struct hlist_node *next;
+
+	spin_lock(&stackings_lock);
+	unstack_from(bdev, NULL);
+	hlist_for_each_entry_safe(stacking, next, &bdev->bd_iopro.uppers, among_uppers)
+		unstack(stacking);
+	spin_unlock(&stackings_lock);
+	if (iopro_on(ANY))
+		iopro_wait_for_device_readers();
+}
 
 /* ---- The filter ---- */
 
@@ -82,29 +125,30 @@ static bool is_chosen(struct block_device *bdev)
 	return false;
 }
 
-static bool lies_under_chosen(struct block_device *bdev, int depth)
+/* Of a stack that is too large to search, it is safer to record too much. */
+static bool lies_under_chosen(struct block_device *bdev, int depth, int *steps)
 {
 	struct stacking *stacking;
 
-	if (is_chosen(bdev))
+	if (!has_number(bdev))
+		return false;
+	if (is_chosen(bdev) || --*steps < 0)
 		return true;
-	list_for_each_entry_rcu(stacking, &stackings, list)
-		if (depth && (stacking->lower == bdev || stacking->lower == bdev_whole(bdev)) &&
-		    lies_under_chosen(stacking->upper, depth - 1))
+	for_each_upper(stacking, bdev)
+		if (depth && lies_under_chosen(stacking->upper, depth - 1, steps))
 			return true;
-	return false;
+	return bdev != bdev_whole(bdev) && lies_under_chosen(bdev_whole(bdev), depth, steps);
 }
 
 /* The files that cause a chosen disk's I/O may be on a device above it. */
-static bool lies_over_chosen(struct block_device *bdev, int depth)
+static bool lies_over_chosen(struct block_device *bdev, int depth, int *steps)
 {
 	struct stacking *stacking;
 
-	if (is_chosen(bdev))
+	if (is_chosen(bdev) || --*steps < 0)
 		return true;
-	list_for_each_entry_rcu(stacking, &stackings, list)
-		if (depth && stacking->upper == bdev_whole(bdev) &&
-		    lies_over_chosen(stacking->lower, depth - 1))
+	for_each_lower(stacking, bdev_whole(bdev))
+		if (depth && lies_over_chosen(stacking->lower, depth - 1, steps))
 			return true;
 	return false;
 }
@@ -112,18 +156,19 @@ static bool lies_over_chosen(struct block_device *bdev, int depth)
 bool iopro_device_is_recorded(struct block_device *bdev)
 {
 	u32 epoch = READ_ONCE(iopro_epoch);
+	int steps = MAX_STEPS;
 	bool recorded;
 
 	bdev = iopro_device(bdev);
-	if (!bdev)
+	if (!has_number(bdev))
 		return false;
 	if (iopro_records_all_devices() || READ_ONCE(bdev->bd_iopro.epoch) == epoch)
 		return true;
 	if (READ_ONCE(bdev->bd_iopro.skipped_epoch) == epoch)
 		return false;
 	rcu_read_lock();
-	recorded = lies_under_chosen(bdev, MAX_STACK_DEPTH) ||
-		   lies_over_chosen(bdev, MAX_STACK_DEPTH);
+	recorded = lies_under_chosen(bdev, MAX_STACK_DEPTH, &steps) ||
+		   lies_over_chosen(bdev, MAX_STACK_DEPTH, &steps);
 	rcu_read_unlock();
 	if (!recorded)
 		WRITE_ONCE(bdev->bd_iopro.skipped_epoch, epoch);
@@ -197,7 +242,7 @@ static void write_device(struct block_device *bdev, u32 flags)
 		.device = bdev->bd_dev,
 		.disk = bdev_whole(bdev)->bd_dev,
 		.start_sector = get_start_sect(bdev),
-		.sectors = bdev_nr_sectors(bdev),
+		.sectors = data_race(bdev_nr_sectors(bdev)),
 	};
 	char name[BDEVNAME_SIZE + 8];
 	int length = scnprintf(name, sizeof(name), "%pg", bdev);
@@ -207,39 +252,53 @@ static void write_device(struct block_device *bdev, u32 flags)
 	iopro_emit_variable(IOPRO_EV_DEVICE, flags, &event, sizeof(event), name, length);
 }
 
+/* One that has no size yet is still being set up, and is announced until it has. */
+static bool is_set_up(struct block_device *bdev)
+{
+	return data_race(bdev_nr_sectors(bdev));
+}
+
 /* Also announces devices that the filter leaves out, where others are told in terms of them. */
-static void announce(struct block_device *bdev, u32 epoch, int depth)
+static void announce(struct block_device *bdev, u32 epoch, int depth, int *steps)
 {
 	struct block_device *disk = bdev_whole(bdev);
+	bool stacked = !hlist_empty(&disk->bd_iopro.lowers);
 	struct stacking *stacking;
-	u32 flags = 0;
 
-	if (READ_ONCE(bdev->bd_iopro.epoch) == epoch || !depth)
+	if (READ_ONCE(bdev->bd_iopro.told_epoch) == epoch || !depth)
 		return;
 	if (bdev != disk)
-		announce(disk, epoch, depth);
-	list_for_each_entry_rcu(stacking, &stackings, list) {
-		if (stacking->upper == disk) {
-			announce(stacking->lower, epoch, depth - 1);
-			flags = IOPRO_DEVICE_STACKED;
-		}
+		announce(disk, epoch, depth, steps);
+	write_device(bdev, stacked ? IOPRO_DEVICE_STACKED : 0);
+	for_each_lower(stacking, bdev) {
+		if (--*steps < 0)
+			break;
+		announce(stacking->lower, epoch, depth - 1, steps);
+		iopro_emit(DEVICE_UNDER, 0, .first = bdev->bd_dev,
+			   .second = stacking->lower->bd_dev);
 	}
-	write_device(bdev, flags);
-	list_for_each_entry_rcu(stacking, &stackings, list)
-		if (stacking->upper == bdev)
-			iopro_emit(DEVICE_UNDER, 0, .first = bdev->bd_dev,
-				   .second = stacking->lower->bd_dev);
-	if (iopro_device_is_recorded(bdev))
-		WRITE_ONCE(bdev->bd_iopro.epoch, epoch);
+	if (is_set_up(bdev))
+		WRITE_ONCE(bdev->bd_iopro.told_epoch, epoch);
+}
+
+bool iopro_announce_any_device(struct block_device *bdev)
+{
+	int steps = MAX_STEPS;
+
+	bdev = iopro_device(bdev);
+	if (!has_number(bdev))
+		return false;
+	rcu_read_lock();
+	announce(bdev, READ_ONCE(iopro_epoch), MAX_STACK_DEPTH, &steps);
+	rcu_read_unlock();
+	return true;
 }
 
 bool __iopro_announce_device(struct block_device *bdev)
 {
 	bdev = iopro_device(bdev);
-	if (!bdev || !iopro_device_is_recorded(bdev))
+	if (!bdev || !iopro_device_is_recorded(bdev) || !iopro_announce_any_device(bdev))
 		return false;
-	rcu_read_lock();
-	announce(bdev, READ_ONCE(iopro_epoch), MAX_STACK_DEPTH);
-	rcu_read_unlock();
+	WRITE_ONCE(bdev->bd_iopro.epoch, READ_ONCE(bdev->bd_iopro.told_epoch));
 	return true;
 }

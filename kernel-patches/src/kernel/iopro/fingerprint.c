@@ -6,13 +6,15 @@
 #include <linux/blk-crypto.h>
 #include <linux/highmem.h>
 #include <linux/memremap.h>
-#include <linux/mutex.h>
+#include <linux/sizes.h>
+#include <linux/workqueue.h>
 
-#include "bio.h"
 #include "fingerprint.h"
 
 /* The digests of one event are gathered on the stack, which may be an interrupt's. */
 #define SECTORS_PER_EVENT 16
+/* Of one request, where its driver issues or ends it with interrupts off. */
+#define MAX_BYTES_WITHOUT_INTERRUPTS SZ_16K
 
 struct hasher {
 	struct shash_desc *md5;
@@ -24,28 +26,75 @@ struct hasher {
 
 DEFINE_STATIC_KEY_FALSE(iopro_fingerprint_key);
 
-/* Never freed, as a hook may be using it. */
+/* Never freed, as a hook may be using them. */
 static struct crypto_shash *md5_transform;
+static struct workqueue_struct *completion_workqueue;
+
+/* Requests that their device has finished, and that are yet to be completed. */
+struct deferred {
+	struct llist_head requests;
+	struct work_struct work;
+};
+
+static DEFINE_PER_CPU(struct deferred, deferred);
+
+/* As the block layer's softirq would, but others can run between one request and the next. */
+static void complete_deferred(struct work_struct *work)
+{
+	struct llist_head *requests = &container_of(work, struct deferred, work)->requests;
+	struct llist_node *link, *next;
+
+	llist_for_each_safe(link, next, llist_reverse_order(llist_del_all(requests))) {
+		struct request *rq = container_of((void *)link, struct request, ipi_list);
+
+		local_bh_disable();
+		rq->q->mq_ops->complete(rq);
+		local_bh_enable();
+		cond_resched();
+	}
+}
+
+bool __iopro_defer_completion(struct request *rq)
+{
+	struct deferred *here = raw_cpu_ptr(&deferred);
+
+	if ((in_task() && !irqs_disabled()) || rq->cmd_flags & REQ_POLLED ||
+	    !iopro_request_is_open(rq) || !iopro_is_hashed_at_end(rq))
+		return false;
+	llist_add(iopro_completion_link(rq), &here->requests);
+	queue_work(completion_workqueue, &here->work);
+	return true;
+}
+
+static int prepare(void)
+{
+	struct crypto_shash *transform;
+	int cpu;
+
+	/* Memory may be reclaimable only once these requests have ended. */
+	completion_workqueue = completion_workqueue ?:
+			       alloc_workqueue("iopro_hash", IOPRO_WQ_PER_CPU | WQ_HIGHPRI |
+					       WQ_MEM_RECLAIM, 0);
+	if (!completion_workqueue)
+		return -ENOMEM;
+	transform = crypto_alloc_shash(IOPRO_MD5_DRIVER, 0, 0);
+	if (IS_ERR(transform))
+		return PTR_ERR(transform);
+	for_each_possible_cpu(cpu)
+		INIT_WORK(&per_cpu(deferred, cpu).work, complete_deferred);
+	/* Pairs with the acquire in iopro_write_fingerprints(). */
+	smp_store_release(&md5_transform, transform);
+	return 0;
+}
 
 int iopro_fingerprint_set(bool on)
 {
-	static DEFINE_MUTEX(lock);
-	struct crypto_shash *transform;
-	int error = 0;
+	int error = on && !md5_transform ? prepare() : 0;
 
-	mutex_lock(&lock);
-	if (on && !md5_transform) {
-		transform = crypto_alloc_shash(IOPRO_MD5_DRIVER, 0, 0);
-		error = PTR_ERR_OR_ZERO(transform);
-		if (!error)
-			/* Pairs with the acquire in iopro_write_fingerprints(). */
-			smp_store_release(&md5_transform, transform);
-	}
 	if (!on)
 		static_branch_disable(&iopro_fingerprint_key);
 	else if (!error)
 		static_branch_enable(&iopro_fingerprint_key);
-	mutex_unlock(&lock);
 	return error;
 }
 
@@ -88,6 +137,7 @@ void iopro_write_fingerprints(struct request *rq, unsigned int bytes)
 	};
 	struct req_iterator iter;
 	struct bio_vec segment;
+	bool cut = (in_hardirq() || irqs_disabled()) && bytes > MAX_BYTES_WITHOUT_INTERRUPTS;
 
 	/* Pairs with the release in iopro_fingerprint_set(). */
 	md5->tfm = smp_load_acquire(&md5_transform);
@@ -95,6 +145,8 @@ void iopro_write_fingerprints(struct request *rq, unsigned int bytes)
 	if (!md5->tfm || !rq->bio || bio_has_crypt_ctx(rq->bio))
 		return;
 
+	if (cut)
+		bytes = MAX_BYTES_WITHOUT_INTERRUPTS;
 	rq_for_each_segment(segment, rq, iter) {
 		unsigned int piece = min(bytes, segment.bv_len);
 		void *data;
@@ -109,5 +161,8 @@ void iopro_write_fingerprints(struct request *rq, unsigned int bytes)
 	}
 done:
 	write_digests(&hasher);
+	if (cut)
+		iopro_emit_variable(IOPRO_EV_FINGERPRINTS, 1, &hasher.event, sizeof(hasher.event),
+				    hasher.digests, 0);
 	shash_desc_zero(md5);
 }

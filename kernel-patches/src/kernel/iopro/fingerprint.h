@@ -3,19 +3,17 @@
 #ifndef _IOPRO_FINGERPRINT_H
 #define _IOPRO_FINGERPRINT_H
 
-#include <linux/jump_label.h>
-#include <linux/types.h>
+#include <linux/iopro/block.h>
 
-struct request;
+#include "bio.h"
 
-DECLARE_STATIC_KEY_FALSE(iopro_fingerprint_key);
-
-static __always_inline bool iopro_fingerprint_get(void)
+/* A read's data and an append's place are known only then. A write is hashed as it is issued. */
+static inline bool iopro_is_hashed_at_end(const struct request *rq)
 {
-	return static_branch_unlikely(&iopro_fingerprint_key);
+	return req_op(rq) == REQ_OP_READ || iopro_is_zone_append(rq->cmd_flags);
 }
 
-/* Sleeps, and fails where MD5 is forbidden. */
+/* Needs iopro_mutex, and fails where MD5 is forbidden. */
 int iopro_fingerprint_set(bool on);
 
 /* For the first @bytes of an open request. */

@@ -2,7 +2,7 @@
 /* Opens and closes the frames that all layers have in common. */
 #include <linux/export.h>
 
-#include "log.h"
+#include "names.h"
 
 void __iopro_leave(iopro_frame_t frame)
 {
@@ -11,6 +11,7 @@ void __iopro_leave(iopro_frame_t frame)
 	iopro_begin_thread_irq(&w);
 	iopro_put(&w, LEAVE, iopro_pop_frames(frame));
 	iopro_commit_irq(&w);
+	iopro_if_trigger(iopro_time_leave());
 }
 EXPORT_SYMBOL_GPL(__iopro_leave);
 
@@ -20,7 +21,7 @@ static __always_inline iopro_frame_t enter(u32 type, u32 op, struct iopro_subjec
 	struct iopro_writer w;
 
 	iopro_begin_thread_irq(&w);
-	iopro_put_enter(&w, type, op, subject, offset, size);
+	iopro_put_enter(&w, type, op, subject, offset, size, NULL);
 	iopro_commit_irq(&w);
 	return iopro_push_frame();
 }
@@ -51,11 +52,12 @@ iopro_frame_t iopro_enter_inode(u32 type, u32 op, struct inode *inode, u64 offse
 static noinline iopro_frame_t enter_other_file(u32 type, u32 op, struct file *file, u64 offset,
 					       u64 size)
 {
+	struct iopro_subject subject = iopro_announce_file(file);
 	iopro_frame_t frame;
 
-	if (!iopro_announce_file(file))
+	if (!subject.inode)
 		return 0;
-	frame = enter(type, op, iopro_file_subject(file), offset, size);
+	frame = enter(type, op, subject, offset, size);
 	iopro_set_op(file, offset, size);
 	return frame;
 }
@@ -73,7 +75,8 @@ iopro_frame_t iopro_enter_file(u32 type, u32 op, struct file *file, u64 offset, 
 	return iopro_push_same_frame();
 }
 
-static iopro_frame_t enter_range(u32 type, u32 kind, u32 object, u64 offset, u64 size)
+static __always_inline iopro_frame_t enter_range(u32 type, u32 kind, u32 object, u64 offset,
+						 u64 size)
 {
 	struct iopro_range *event;
 	struct iopro_writer w;
@@ -81,6 +84,12 @@ static iopro_frame_t enter_range(u32 type, u32 kind, u32 object, u64 offset, u64
 	iopro_begin_thread_irq(&w);
 	event = iopro_append(&w, type, kind, sizeof(*event));
 	*event = (struct iopro_range){ object, offset, size };
+	if (type == IOPRO_EV_WAIT) {
+		current->iopro.op_depth = IOPRO_IN_WAIT;
+		iopro_if_trigger(iopro_cold_call(__iopro_time_wait, kind));
+	} else {
+		iopro_if_trigger(iopro_cold_call(__iopro_time_work, kind));
+	}
 	iopro_commit_irq(&w);
 	return iopro_push_frame();
 }

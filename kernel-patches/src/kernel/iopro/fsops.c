@@ -44,7 +44,7 @@ iopro_frame_t __iopro_fs_direct(enum iopro_op op, const struct kiocb *iocb, size
 
 	task->direct_depth = task->depth;
 	task->direct_offset = iocb->ki_pos;
-	task->direct_inode = iocb->ki_filp->f_iopro.inode;
+	task->direct_inode = READ_ONCE(iocb->ki_filp->f_iopro.inode);
 	return frame;
 }
 EXPORT_SYMBOL_GPL(__iopro_fs_direct);

@@ -47,7 +47,10 @@ static bool is_recorded_as(struct inode *inode, struct dentry *name)
 	return iopro_inode_is_recorded(inode);
 }
 
-/* The caller may hold i_lock, or have interrupted its holder. Needs RCU. */
+/*
+ * The caller may hold i_lock, or have interrupted its holder. Needs RCU, which
+ * does not keep the dentry of a file that the kernel opened for itself.
+ */
 static struct dentry *any_name(struct inode *inode)
 {
 	struct dentry *name = NULL;
@@ -56,6 +59,8 @@ static struct dentry *any_name(struct inode *inode)
 		return NULL;
 	if (!(iopro_inode_flags(inode) & I_FREEING))
 		name = hlist_entry_safe(inode->i_dentry.first, struct dentry, IOPRO_ALIAS_LINK);
+	if (name && READ_ONCE(name->d_flags) & DCACHE_NORCU)
+		name = NULL;
 	spin_unlock(&inode->i_lock);
 	return name;
 }
@@ -90,7 +95,7 @@ u32 __iopro_announce_inode(struct inode *inode, struct dentry *name)
 {
 	struct iopro_stamp *stamp = &inode->i_iopro.stamp;
 	struct block_device *bdev = device_of(inode);
-	u32 epoch = READ_ONCE(iopro_epoch);
+	u32 epoch = READ_ONCE(iopro_epoch), id;
 
 	if (!is_recorded_as(inode, name))
 		return 0;
@@ -98,11 +103,12 @@ u32 __iopro_announce_inode(struct inode *inode, struct dentry *name)
 		iopro_announce_device(bdev);
 	rcu_read_lock();
 	name = name ?: any_name(inode);
-	write_inode(inode, iopro_stamp_id(stamp), name ? iopro_name_id(name) : 0);
+	id = iopro_stamp_id(stamp);
+	write_inode(inode, id, name ? iopro_name_id(name) : 0);
 	rcu_read_unlock();
-	/* Pairs with iopro_inode_is_announced(). One still being read in has no mode yet. */
-	smp_store_release(&stamp->epoch, inode->i_mode ? epoch : 0);
-	return stamp->id;
+	/* One that is still being read in has no mode yet. */
+	iopro_set_announced(stamp, id, inode->i_mode ? epoch : READ_ONCE(iopro_run_epoch));
+	return id;
 }
 
 static bool fill_subject(struct iopro_subject *subject, struct vfsmount *mnt,
@@ -135,38 +141,50 @@ bool iopro_path_subject(struct iopro_subject *subject, struct vfsmount *mnt,
 	return recorded;
 }
 
-void __iopro_announce_file(struct file *file)
+static bool is_ever_recorded(struct inode *inode)
+{
+	return (is_raw_device(inode) || !special_file(inode->i_mode)) &&
+	       (is_storage(inode) || is_overlay(inode->i_sb));
+}
+
+struct iopro_subject __iopro_announce_file(struct file *file)
 {
 	struct iopro_file_state *state = &file->f_iopro;
 	struct inode *inode = file_inode(file);
-	struct iopro_subject subject = { .name = IOPRO_NEVER_RECORDED };
-	u32 epoch = READ_ONCE(iopro_epoch);
+	struct iopro_subject subject = {};
+	u32 epoch = READ_ONCE(iopro_epoch), known = READ_ONCE(state->epoch);
 
+	if (known == IOPRO_NEVER_RECORDED || known == ~epoch)
+		return subject;
 	/* A device's node is on another file system than its pages. */
 	if (S_ISBLK(inode->i_mode))
 		inode = file->f_mapping->host;
-	if ((is_raw_device(inode) || !special_file(inode->i_mode)) &&
-	    (is_storage(inode) || is_overlay(inode->i_sb))) {
-		subject.name = 0;
-		/* Files that the kernel opens on a device have no name. */
-		if (is_raw_device(file_inode(file)))
-			subject.inode = iopro_inode_id(inode);
-		/* Older kernels open the file beneath an overlay's under the upper one's path. */
-		else if (is_overlay(file->f_path.dentry->d_sb) && !is_overlay(inode->i_sb))
-			fill_subject(&subject, NULL, file_dentry(file), inode);
-		else
-			fill_subject(&subject, file->f_path.mnt, file->f_path.dentry, inode);
+	if (!is_ever_recorded(inode)) {
+		WRITE_ONCE(state->epoch, IOPRO_NEVER_RECORDED);
+		return subject;
 	}
-	state->mount = subject.mount;
-	state->name = subject.name;
-	state->inode = subject.inode;
-	/* Pairs with iopro_announce_file(). */
-	smp_store_release(&state->epoch, epoch);
+	if (is_raw_device(file_inode(file))) {
+		/* Files that the kernel opens on a device have no name. */
+		subject.inode = iopro_inode_id(inode);
+	} else if (is_overlay(file->f_path.dentry->d_sb) && !is_overlay(inode->i_sb)) {
+		/*
+		 * Older kernels open the file beneath an overlay's under the upper
+		 * one's path, which iopro_file_subject() must not be asked for.
+		 */
+		fill_subject(&subject, NULL, file_dentry(file), inode);
+		epoch = 0;
+	} else {
+		fill_subject(&subject, file->f_path.mnt, file->f_path.dentry, inode);
+	}
+	WRITE_ONCE(state->inode, subject.inode);
+	/* Pairs with iopro_file_is_announced(). */
+	smp_store_release(&state->epoch, subject.inode ? epoch : ~epoch);
+	return subject;
 }
 
 void __iopro_inode_evicted(struct inode *inode)
 {
 	if (iopro_known_in_run(&inode->i_iopro.stamp))
 		iopro_emit(GONE, inode->i_nlink ? IOPRO_GONE_INODE : IOPRO_GONE_DELETED_INODE,
-			   .id = inode->i_iopro.stamp.id);
+			   .id = READ_ONCE(inode->i_iopro.stamp.id));
 }

@@ -8,6 +8,7 @@
 
 #include "bio.h"
 #include "extent.h"
+#include "stamp.h"
 
 static u32 host_id(struct inode *inode)
 {
@@ -18,8 +19,7 @@ static u32 host_id(struct inode *inode)
 	id = iopro_inode_id(inode);
 	/* A file system's private inodes never get the mode that marks others as complete. */
 	if (id && !inode->i_mode && !iopro_announced_inode_id(inode))
-		/* Pairs with iopro_announced_inode_id(). */
-		smp_store_release(&inode->i_iopro.stamp.epoch, epoch);
+		iopro_set_announced(&inode->i_iopro.stamp, id, epoch);
 	return id;
 }
 
@@ -77,7 +77,7 @@ static bool was_just_copied(const struct inode *inode, loff_t offset)
 	copied = extent->owner == current->iopro.write_id && iopro_holds_token(inode) &&
 		 round_up(extent->end, PAGE_SIZE) == offset + PAGE_SIZE &&
 		 container_of((void *)extent->logged, struct iopro_range, offset)->object ==
-		 inode->i_iopro.stamp.id;
+		 READ_ONCE(inode->i_iopro.stamp.id);
 	local_irq_enable();
 	return copied;
 }

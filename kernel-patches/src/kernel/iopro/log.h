@@ -42,6 +42,7 @@ __iopro_cold u64 iopro_next_id_batch(void);
 
 DECLARE_PER_CPU(u32, iopro_last_id);
 
+#include "trigger.h"
 #include "writer.h"
 
 /* For events after IOPRO_EV_MARK, in any context but NMI. */
@@ -120,7 +121,10 @@ static __always_inline u32 iopro_new_id(void)
 
 /* Changes whenever everything has to be announced again. Never 0. */
 extern u32 iopro_epoch;
-/* The run's first epoch. A multiple of the step, which leaves low bits for flags. */
+/*
+ * The number before the run's first epoch, which marks what has an ID but is not
+ * announced. A multiple of the step, which leaves low bits for flags.
+ */
 #define IOPRO_EPOCH_STEP 32
 extern u32 iopro_run_epoch;
 
@@ -131,7 +135,9 @@ static __always_inline bool iopro_is_current(u32 epoch)
 
 bool __iopro_announce_device(struct block_device *bdev);
 u32 __iopro_announce_inode(struct inode *inode, struct dentry *name);
-void __iopro_announce_file(struct file *file);
+
+/* For a device that the filter may leave out, but that a recorded bio goes on to. */
+bool iopro_announce_any_device(struct block_device *bdev);
 
 /* These two announce nothing. The inode need only be held by RCU. */
 bool iopro_device_is_recorded(struct block_device *bdev);
@@ -146,13 +152,13 @@ static __always_inline bool iopro_announce_device(struct block_device *bdev)
 
 static __always_inline bool iopro_inode_is_announced(const struct inode *inode)
 {
-	/* Pairs with the release in __iopro_announce_inode(). */
+	/* Pairs with iopro_set_announced(). */
 	return likely(iopro_is_current(smp_load_acquire(&inode->i_iopro.stamp.epoch)));
 }
 
 static __always_inline u32 iopro_announced_inode_id(const struct inode *inode)
 {
-	return iopro_inode_is_announced(inode) ? inode->i_iopro.stamp.id : 0;
+	return iopro_inode_is_announced(inode) ? READ_ONCE(inode->i_iopro.stamp.id) : 0;
 }
 
 /* Announces a mapping's host, with its device and one of its names. Any context. */
@@ -161,28 +167,9 @@ static __always_inline u32 iopro_inode_id(struct inode *inode)
 	return iopro_announced_inode_id(inode) ?: __iopro_announce_inode(inode, NULL);
 }
 
-/* Announces an open file, and leaves its subject in @file->f_iopro. */
-static __always_inline bool iopro_announce_file(struct file *file)
-{
-	/* Pairs with the release in __iopro_announce_file(). */
-	if (unlikely(!iopro_is_current(smp_load_acquire(&file->f_iopro.epoch))))
-		__iopro_announce_file(file);
-	return file->f_iopro.inode;
-}
-
-static __always_inline struct iopro_subject iopro_file_subject(const struct file *file)
-{
-	return (struct iopro_subject){ file->f_iopro.mount, file->f_iopro.name,
-				       file->f_iopro.inode };
-}
-
 /* @mnt may be NULL, and @dentry negative. */
 bool iopro_path_subject(struct iopro_subject *subject, struct vfsmount *mnt,
 			struct dentry *dentry);
-
-/* Which device lies under which, recording or not. Removing NULL removes all. May sleep. */
-void iopro_stack_add(struct gendisk *upper, struct block_device *lower);
-void iopro_stack_remove(struct gendisk *upper, struct block_device *lower);
 
 /* ---- Frames, for threads with interrupts on. iopro_leave() closes them. ---- */
 
@@ -196,9 +183,9 @@ static __always_inline iopro_frame_t iopro_push_frame(void)
 static __always_inline u32 iopro_pop_frames(iopro_frame_t frame)
 {
 	struct iopro_task *task = &current->iopro;
-	u32 frames = task->depth - frame + 1;
+	u32 outside = frame - 1, frames = task->depth - outside;
 
-	task->depth = frame - 1;
+	task->depth = outside;
 	task->op_depth = IOPRO_NO_OP;
 	return frames;
 }
@@ -212,19 +199,21 @@ static __always_inline bool iopro_same_op(const struct file *file, u64 offset, u
 	       task->op_offset == offset && task->op_size == size;
 }
 
-/* Writes a VFS, FS or CACHE event into @w. */
+/* Writes a VFS, FS or CACHE event into @w. @file may be NULL; see __iopro_time_operation(). */
 static __always_inline void iopro_put_enter(struct iopro_writer *w, u32 type, u32 op,
-					    struct iopro_subject subject, u64 offset, u64 size)
+					    struct iopro_subject subject, u64 offset, u64 size,
+					    struct file *file)
 {
 	struct iopro_enter *event = iopro_append(w, type, op, sizeof(*event));
 
 	event->subject = subject;
 	event->offset = offset;
 	event->size = size;
+	iopro_if_trigger(iopro_cold_call(__iopro_time_operation, event, file));
 }
 
 /* Says what the frame that was just pushed is an operation on. */
-static __always_inline void iopro_set_op(const struct file *file, u64 offset, u64 size)
+static __always_inline void iopro_set_op(struct file *file, u64 offset, u64 size)
 {
 	struct iopro_task *task = &current->iopro;
 

@@ -4,165 +4,239 @@
  * may be running under any of them.
  */
 #include <linux/iopro/vfs.h>
-#include <linux/mount.h>
 
-#include "../../fs/mount.h"
 #include "names.h"
 
-/* Ancestors remembered on one climb, so that a deep path takes few climbs. */
-#define CLIMB		16
-/* A rename may be what this CPU was interrupted in, so do not wait for ever. */
-#define MAX_RETRIES	1000
+/* The names and mounts that one ID may have announced: as many as a path of PATH_MAX holds. */
+#define MAX_STEPS (PATH_MAX / 2 + 64)
 
-/* An object keeps its ID for life. */
-u32 iopro_stamp_id(struct iopro_stamp *stamp)
-{
-	static atomic_t last_id;
+struct climb {
+	u32 epoch;
+	unsigned int steps;	/* that are left */
+};
 
-	while (!READ_ONCE(stamp->id))
-		cmpxchg(&stamp->id, 0, atomic_inc_return(&last_id));
-	return stamp->id;
-}
+/* Names and mounts both form trees, in which a parent is announced before its child. */
+struct tree {
+	/* A root is its own. */
+	void *(*parent)(void *node);
+	struct iopro_stamp *(*stamp)(void *node);
+	/* Returns false if the parent is not announced after all, as after a move. */
+	bool (*announce)(void *node, struct climb *climb);
+};
 
 /* Another CPU may be a few epochs ahead of the caller. */
 static bool is_announced(const struct iopro_stamp *stamp, u32 epoch)
 {
-	/* Pairs with set_announced(). */
-	return smp_load_acquire(&stamp->epoch) - epoch < IOPRO_EPOCH_STEP && stamp->epoch;
+	/* Pairs with iopro_set_announced(). */
+	u32 announced = smp_load_acquire(&stamp->epoch);
+
+	return announced && announced - epoch < IOPRO_EPOCH_STEP;
 }
 
-/* A full barrier: either a mover sees the stamp, or the announcer sees the move. */
-static void set_announced(struct iopro_stamp *stamp, u32 epoch)
+/* Announces @node and the @count - 1 above it, from the top. Halving keeps the stack small. */
+static bool announce_downward(const struct tree *tree, void *node, unsigned int count,
+			      struct climb *climb)
 {
-	xchg(&stamp->epoch, epoch);
+	while (count > 1) {
+		unsigned int lower_half = count / 2, i;
+		void *middle = node;
+
+		for (i = 0; i < lower_half; i++)
+			middle = tree->parent(middle);
+		if (!announce_downward(tree, middle, count - lower_half, climb))
+			return false;
+		count = lower_half;
+	}
+	return tree->announce(node, climb);
 }
 
-static bool must_announce_move(struct iopro_stamp *stamp)
+/*
+ * A move may get in the way, and may be what this CPU was interrupted in. So
+ * each try takes its steps from the same allowance.
+ */
+static bool announce_with_ancestors(const struct tree *tree, void *node, struct climb *climb)
 {
-	/* Pairs with set_announced(). */
-	smp_mb();
-	if (!iopro_known_in_run(stamp))
-		return false;
-	WRITE_ONCE(stamp->epoch, 0);
+	while (!is_announced(tree->stamp(node), climb->epoch)) {
+		unsigned int count = 0;
+		void *top = node, *below;
+
+		do {
+			if (!climb->steps)
+				return false;
+			climb->steps--;
+			count++;
+			below = top;
+			top = tree->parent(below);
+		} while (top != below && !is_announced(tree->stamp(top), climb->epoch));
+		announce_downward(tree, node, count, climb);
+		if (!iopro_epoch_is_in_run(climb->epoch))
+			climb->epoch = READ_ONCE(iopro_epoch);
+	}
 	return true;
 }
 
-/* Returns false if a rename got in the way. */
-static bool announce_component(struct dentry *dentry, u32 epoch)
+static bool announce(const struct tree *tree, void *node)
 {
-	unsigned int sequence = raw_seqcount_begin(&dentry->d_seq);
-	struct dentry *parent = READ_ONCE(dentry->d_parent);
-	struct iopro_name event = { .id = iopro_stamp_id(&dentry->d_iopro) };
+	struct climb climb = { READ_ONCE(iopro_epoch), MAX_STEPS };
+	bool announced;
+
+	rcu_read_lock();
+	announced = announce_with_ancestors(tree, node, &climb);
+	rcu_read_unlock();
+	return announced;
+}
+
+/* Either the mover sees the stamp, or whoever set the stamp sees the move. */
+static bool must_announce_move(struct iopro_stamp *stamp)
+{
+	/* Pairs with iopro_set_announced(). */
+	smp_mb();
+	if (!iopro_known_in_run(stamp))
+		return false;
+	iopro_set_unannounced(stamp, READ_ONCE(stamp->id));
+	return true;
+}
+
+/* ---- Names ---- */
+
+static void *name_parent(void *dentry)
+{
+	return READ_ONCE(((struct dentry *)dentry)->d_parent);
+}
+
+static struct iopro_stamp *name_stamp(void *dentry)
+{
+	return &((struct dentry *)dentry)->d_iopro;
+}
+
+/* Returns false if a rename has come since @sequence. */
+static noinline bool write_name(struct dentry *dentry, struct dentry *parent, u32 id,
+				unsigned int sequence)
+{
+	struct iopro_name event = { .id = id };
 	char text[NAME_MAX + 1] = "";
 
 	if (parent != dentry) {
-		if (!is_announced(&parent->d_iopro, epoch))
-			return false;
-		event.parent = parent->d_iopro.id;
+		event.parent = iopro_stamp_id(&parent->d_iopro);
 		/* The length may be another name's by now, but every name is terminated. */
-		strscpy(text, smp_load_acquire(&dentry->d_name.name), sizeof(text));
+		data_race(strscpy(text, smp_load_acquire(&dentry->d_name.name), sizeof(text)));
 	}
 	if (read_seqcount_retry(&dentry->d_seq, sequence))
 		return false;
 	iopro_emit_variable(IOPRO_EV_NAME, 0, &event, sizeof(event), text, strlen(text));
-	set_announced(&dentry->d_iopro, epoch);
-	if (!read_seqcount_retry(&dentry->d_seq, sequence))
-		return true;
-	WRITE_ONCE(dentry->d_iopro.epoch, 0);
-	return false;
-}
-
-/* Announces up to CLIMB of the topmost names above @dentry that need it. */
-static bool announce_ancestors(struct dentry *dentry, u32 epoch)
-{
-	struct dentry *path[CLIMB];
-	unsigned int depth = 0, left;
-
-	while (!is_announced(&dentry->d_iopro, epoch)) {
-		path[depth++ % CLIMB] = dentry;
-		if (IS_ROOT(dentry))
-			break;
-		dentry = READ_ONCE(dentry->d_parent);
-	}
-	for (left = min_t(unsigned int, depth, CLIMB); left; left--)
-		if (!announce_component(path[--depth % CLIMB], epoch))
-			return false;
 	return true;
 }
 
-u32 iopro_name_id(struct dentry *dentry)
+static bool announce_name(void *node, struct climb *climb)
 {
-	u32 epoch = READ_ONCE(iopro_epoch);
-	unsigned int retries = 0;
+	struct dentry *dentry = node;
+	unsigned int sequence = raw_seqcount_begin(&dentry->d_seq);
+	struct dentry *parent = name_parent(dentry);
+	u32 id = iopro_stamp_id(&dentry->d_iopro);
 
-	if (likely(is_announced(&dentry->d_iopro, epoch)))
-		return dentry->d_iopro.id;
-	rcu_read_lock();
-	while (!is_announced(&dentry->d_iopro, epoch) && retries < MAX_RETRIES)
-		retries += !announce_ancestors(dentry, epoch);
-	rcu_read_unlock();
-	return retries < MAX_RETRIES ? dentry->d_iopro.id : 0;
+	if ((parent != dentry && !is_announced(&parent->d_iopro, climb->epoch)) ||
+	    !write_name(dentry, parent, id, sequence))
+		return false;
+	iopro_set_announced(&dentry->d_iopro, id, climb->epoch);
+	if (!read_seqcount_retry(&dentry->d_seq, sequence))
+		return true;
+	iopro_set_unannounced(&dentry->d_iopro, id);
+	return false;
 }
 
+static const struct tree names = { name_parent, name_stamp, announce_name };
+
+u32 iopro_name_id(struct dentry *dentry)
+{
+	if (likely(is_announced(&dentry->d_iopro, READ_ONCE(iopro_epoch))))
+		return READ_ONCE(dentry->d_iopro.id);
+	announce(&names, dentry);
+	return iopro_stamp_id(&dentry->d_iopro);
+}
+
+/* Even where its new place is too deep to tell, the reader must not keep the old one. */
 void __iopro_name_moved(struct dentry *dentry)
 {
-	if (must_announce_move(&dentry->d_iopro))
-		iopro_name_id(dentry);
+	if (must_announce_move(&dentry->d_iopro) && !announce(&names, dentry))
+		write_name(dentry, dentry->d_parent, iopro_stamp_id(&dentry->d_iopro),
+			   raw_seqcount_begin(&dentry->d_seq));
 }
 
 void __iopro_name_freed(struct dentry *dentry)
 {
 	if (iopro_known_in_run(&dentry->d_iopro))
-		iopro_emit(GONE, IOPRO_GONE_NAME, .id = dentry->d_iopro.id);
+		iopro_emit(GONE, IOPRO_GONE_NAME, .id = READ_ONCE(dentry->d_iopro.id));
 }
 
-static void announce_mount(struct mount *mount, struct mount *parent, u32 epoch)
+/* ---- Mounts ---- */
+
+static void *mount_parent(void *mount)
 {
-	struct dentry *mountpoint = READ_ONCE(mount->mnt_mountpoint);
+	return READ_ONCE(((struct mount *)mount)->mnt_parent);
+}
+
+static struct iopro_stamp *mount_stamp(void *mount)
+{
+	return &((struct mount *)mount)->mnt_iopro;
+}
+
+static u32 write_mount(struct mount *mount, struct mount *parent, struct dentry *mountpoint)
+{
 	struct iopro_mount event = {
 		.id = iopro_stamp_id(&mount->mnt_iopro),
-		.root = iopro_name_id(mount->mnt.mnt_root),
+		.root = iopro_stamp_id(&mount->mnt.mnt_root->d_iopro),
 	};
 	struct iopro_writer w;
 
 	if (parent != mount) {
-		event.parent = parent->mnt_iopro.id;
-		event.mountpoint = iopro_name_id(mountpoint);
+		event.parent = iopro_stamp_id(&parent->mnt_iopro);
+		event.mountpoint = iopro_stamp_id(&mountpoint->d_iopro);
 	}
 	iopro_begin(&w);
 	*iopro_put(&w, MOUNT, 0) = event;
 	iopro_commit(&w);
-	set_announced(&mount->mnt_iopro, epoch);
-	if (READ_ONCE(mount->mnt_parent) != parent || READ_ONCE(mount->mnt_mountpoint) != mountpoint)
-		WRITE_ONCE(mount->mnt_iopro.epoch, 0);
+	return event.id;
 }
 
-static void announce_topmost_mount(struct mount *mount, u32 epoch)
+static bool announce_mount(void *node, struct climb *climb)
 {
-	struct mount *parent = READ_ONCE(mount->mnt_parent);
+	struct mount *mount = node, *parent = mount_parent(mount);
+	struct dentry *mountpoint = READ_ONCE(mount->mnt_mountpoint);
+	u32 id;
 
-	while (parent != mount && !is_announced(&parent->mnt_iopro, epoch)) {
-		mount = parent;
-		parent = READ_ONCE(mount->mnt_parent);
-	}
-	announce_mount(mount, parent, epoch);
+	if (parent != mount && (!is_announced(&parent->mnt_iopro, climb->epoch) ||
+				!announce_with_ancestors(&names, mountpoint, climb)))
+		return false;
+	if (!announce_with_ancestors(&names, mount->mnt.mnt_root, climb))
+		return false;
+	id = write_mount(mount, parent, mountpoint);
+	iopro_set_announced(&mount->mnt_iopro, id, climb->epoch);
+	if (mount_parent(mount) == parent && READ_ONCE(mount->mnt_mountpoint) == mountpoint)
+		return true;
+	iopro_set_unannounced(&mount->mnt_iopro, id);
+	return false;
 }
 
-/* The kernel's private mounts, such as an overlay's layers, lead to no one's root. */
+static const struct tree mounts = { mount_parent, mount_stamp, announce_mount };
+
+/*
+ * The kernel's private mounts, such as an overlay's layers, lead to no one's
+ * root, and have no ID. Beneath a path that is too deep, a mount is still told
+ * by itself: that is all that a thread needs whose root is on it.
+ */
 u32 iopro_mount_id(struct vfsmount *mnt)
 {
 	struct mount *mount = real_mount(mnt);
-	u32 epoch = READ_ONCE(iopro_epoch);
 
-	if (likely(is_announced(&mount->mnt_iopro, epoch)))
-		return mount->mnt_iopro.id;
+	if (likely(is_announced(&mount->mnt_iopro, READ_ONCE(iopro_epoch))))
+		return READ_ONCE(mount->mnt_iopro.id);
 	if (READ_ONCE(mount->mnt_ns) == MNT_NS_INTERNAL)
 		return 0;
 	rcu_read_lock();
-	while (!is_announced(&mount->mnt_iopro, epoch))
-		announce_topmost_mount(mount, epoch);
+	if (!announce(&mounts, mount))
+		write_mount(mount, mount_parent(mount), READ_ONCE(mount->mnt_mountpoint));
 	rcu_read_unlock();
-	return mount->mnt_iopro.id;
+	return iopro_stamp_id(&mount->mnt_iopro);
 }
 
 void __iopro_mount_moved(struct vfsmount *mnt)

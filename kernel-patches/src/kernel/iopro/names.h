@@ -1,20 +1,45 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Announces names and mounts. Any context; objects need only be held by RCU. */
+/* Announces names, mounts and open files. Any context; names and mounts may be held by RCU. */
 #ifndef _IOPRO_NAMES_H
 #define _IOPRO_NAMES_H
 
-#include "log.h"
+#include <linux/mount.h>
 
+#include "../../fs/mount.h"
+#include "stamp.h"
+
+/* A path that is too deep is left unannounced, and the reader then knows that it lacks it. */
 u32 iopro_name_id(struct dentry *dentry);
 u32 iopro_mount_id(struct vfsmount *mnt);
-u32 iopro_stamp_id(struct iopro_stamp *stamp);
 
-/* Whether the reader knows of the object, and so needs to hear when it changes. */
-static inline bool iopro_known_in_run(const struct iopro_stamp *stamp)
+/* Only a file that is recorded ever is. */
+static __always_inline bool iopro_file_is_announced(const struct file *file)
 {
-	u32 first = READ_ONCE(iopro_run_epoch), epoch = READ_ONCE(stamp->epoch);
+	/* Pairs with __iopro_announce_file(). */
+	return likely(iopro_is_current(smp_load_acquire(&file->f_iopro.epoch)));
+}
 
-	return epoch && epoch - first <= READ_ONCE(iopro_epoch) - first;
+/* Of a file that has been announced. */
+static __always_inline struct iopro_subject iopro_file_subject(const struct file *file)
+{
+	return (struct iopro_subject){ READ_ONCE(real_mount(file->f_path.mnt)->mnt_iopro.id),
+				       READ_ONCE(file->f_path.dentry->d_iopro.id),
+				       READ_ONCE(file->f_iopro.inode) };
+}
+
+struct iopro_subject __iopro_announce_file(struct file *file);
+
+/* The subject has no inode if the file is not recorded. */
+static __always_inline struct iopro_subject iopro_announce_file(struct file *file)
+{
+	return iopro_file_is_announced(file) ? iopro_file_subject(file) :
+					       __iopro_announce_file(file);
+}
+
+/* Announces it too. */
+static __always_inline bool iopro_file_is_recorded(struct file *file)
+{
+	return iopro_file_is_announced(file) || __iopro_announce_file(file).inode;
 }
 
 bool iopro_records_all_devices(void);

@@ -17,7 +17,7 @@ static __always_inline void write_part(enum iopro_part part, struct bio *bio, st
 
 	iopro_begin_thread_irq(&w);
 	event = iopro_put(&w, FILE_PART, part);
-	event->inode = inode->i_iopro.stamp.id;
+	event->inode = READ_ONCE(inode->i_iopro.stamp.id);
 	event->offset = offset;
 	event->size = size;
 	if (!bio->bi_iopro.id)
@@ -63,7 +63,7 @@ notrace void __iopro_direct_part(struct bio *bio, struct inode *inode, loff_t of
 	if (unlikely(bio->bi_iopro.id))
 		return;
 	if (likely(task->direct_depth == task->depth && task->direct_offset == offset &&
-		   task->direct_inode == inode->i_iopro.stamp.id && task->depth)) {
+		   task->direct_inode == READ_ONCE(inode->i_iopro.stamp.id) && task->depth)) {
 		task->direct_offset += bio->bi_iter.bi_size;
 		iopro_bio_next_direct(bio);
 		return;
@@ -91,6 +91,7 @@ iopro_frame_t __iopro_wait_direct(struct inode *inode)
 		return 0;
 	iopro_begin_thread_irq(&w);
 	iopro_put(&w, WAIT_DIRECT, 0);
+	iopro_if_trigger(iopro_cold_call(__iopro_time_wait, IOPRO_SLOW_WAIT_DIRECT));
 	frame = iopro_push_frame();
 	iopro_commit_irq(&w);
 	return frame;

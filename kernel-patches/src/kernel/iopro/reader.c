@@ -90,11 +90,14 @@ static void begin_log(struct reader *reader)
 	iopro_housekeep_soon();
 }
 
-/* An idle CPU's chunk holds up all later ones, and must not do so until the buffer is full. */
+/*
+ * An idle CPU's chunk holds up all later ones, and must not do so until the buffer
+ * is full. The chunks that the CPUs claim after one seal must not call for the next.
+ */
 static void seal_if_due(struct reader *reader)
 {
 	if (time_before(jiffies, reader->next_seal) &&
-	    iopro_used_chunks() < iopro_buffer.chunks / 4)
+	    iopro_used_chunks() < max(iopro_buffer.chunks / 4, 2 * num_online_cpus()))
 		return;
 	reader->next_seal = jiffies + IOPRO_STREAM_JIFFIES;
 	iopro_stamp_chunk(&reader->watermark);

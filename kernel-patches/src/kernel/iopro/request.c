@@ -7,25 +7,46 @@
 #include "bio.h"
 #include "fingerprint.h"
 
-static bool announce_disk(const struct request_queue *q)
+/*
+ * Announces the queue's disk, and returns its number or 0. A SCSI queue takes
+ * commands while its disk comes and goes, so only RCU keeps that.
+ */
+static dev_t disk_of(const struct request_queue *q, bool if_recorded)
 {
-	return q->disk && iopro_announce_device(iopro_disk_device(q->disk));
+	struct gendisk *disk;
+	dev_t number = 0;
+
+	rcu_read_lock();
+	disk = READ_ONCE(q->disk);
+	if (disk && (if_recorded ? iopro_announce_device(iopro_disk_device(disk)) :
+				   iopro_announce_any_device(iopro_disk_device(disk))))
+		number = disk_devt(disk);
+	rcu_read_unlock();
+	return number;
 }
 
+#define any_disk_of(q)		disk_of(q, false)
+#define recorded_disk_of(q)	disk_of(q, true)
+
 /* The device filter may name a partition, which only the bios know. */
-static bool announce_target(const struct request *rq)
+static dev_t recorded_target_of(const struct request *rq)
 {
 	struct block_device *bdev = rq->bio ? iopro_bio_device(rq->bio) : NULL;
 
-	if (bdev && rq->q->disk && bdev->bd_disk == rq->q->disk)
-		return iopro_announce_device(bdev);
-	return announce_disk(rq->q);
+	if (bdev && bdev->bd_disk == READ_ONCE(rq->q->disk))
+		return iopro_announce_device(bdev) ? disk_devt(bdev->bd_disk) : 0;
+	return recorded_disk_of(rq->q);
 }
 
-static void open_request(struct request *rq, u32 flags, u32 origin)
+/* Returns false for no @disk. */
+static bool open_request(struct request *rq, dev_t disk, u32 flags, u32 origin)
 {
 	struct iopro_writer w;
 
+	if (!disk) {
+		rq->iopro.flags = 0;
+		return false;
+	}
 	if (flags & IOPRO_REQUEST_INTERRUPT)
 		iopro_begin(&w);
 	else
@@ -34,24 +55,28 @@ static void open_request(struct request *rq, u32 flags, u32 origin)
 	rq->iopro.flags = iopro_run();
 	*iopro_put(&w, REQUEST, flags) = (struct iopro_request){
 		.id = rq->iopro.id,
-		.disk = disk_devt(rq->q->disk),
+		.disk = disk,
 		.sector = blk_rq_pos(rq),
 		.size = blk_rq_bytes(rq),
 		.opf = iopro_opf(rq->cmd_flags),
 		.origin = origin,
 	};
 	iopro_commit(&w);
+	return true;
 }
 
 /* Opens a request whose beginning was not seen. False if it is not recorded. */
 static bool adopt(struct request *rq)
 {
-	if (iopro_request_is_open(rq))
-		return true;
-	if (!announce_target(rq))
-		return false;
-	open_request(rq, IOPRO_REQUEST_INTERRUPT, 0);
-	return true;
+	return iopro_request_is_open(rq) ||
+	       open_request(rq, recorded_target_of(rq), IOPRO_REQUEST_INTERRUPT, 0);
+}
+
+/* The same, whatever the filter says, as one that is recorded depends on it. */
+static bool adopt_anyway(struct request *rq)
+{
+	return iopro_request_is_open(rq) ||
+	       open_request(rq, any_disk_of(rq->q), IOPRO_REQUEST_INTERRUPT, 0);
 }
 
 void __iopro_request_from_bio(struct request *rq, const struct bio *bio)
@@ -78,14 +103,15 @@ void __iopro_request_from_bio(struct request *rq, const struct bio *bio)
 
 void __iopro_request_passthrough(struct request *rq)
 {
-	if (announce_disk(rq->q))
-		open_request(rq, in_task() ? 0 : IOPRO_REQUEST_INTERRUPT, 0);
+	open_request(rq, recorded_disk_of(rq->q), in_task() ? 0 : IOPRO_REQUEST_INTERRUPT, 0);
 }
 
 void __iopro_request_clone(struct request *clone, struct request *origin)
 {
-	if (announce_disk(clone->q))
-		open_request(clone, IOPRO_REQUEST_INTERRUPT, adopt(origin) ? origin->iopro.id : 0);
+	bool follows = adopt(origin);
+
+	open_request(clone, disk_of(clone->q, !follows), IOPRO_REQUEST_INTERRUPT,
+		     follows ? origin->iopro.id : 0);
 }
 EXPORT_SYMBOL_GPL(__iopro_request_clone);
 
@@ -93,13 +119,9 @@ void __iopro_request_flush(struct request *flush, struct list_head *waiters)
 {
 	struct request *waiter;
 
-	list_for_each_entry(waiter, waiters, IOPRO_FLUSH_LINK) {
-		if (!adopt(waiter))
-			continue;
-		if (!iopro_request_is_open(flush))
-			open_request(flush, IOPRO_REQUEST_INTERRUPT, 0);
-		iopro_emit(JOIN, IOPRO_JOIN_FLUSH, flush->iopro.id, waiter->iopro.id);
-	}
+	list_for_each_entry(waiter, waiters, IOPRO_FLUSH_LINK)
+		if (adopt(waiter) && adopt_anyway(flush))
+			iopro_emit(JOIN, IOPRO_JOIN_FLUSH, flush->iopro.id, waiter->iopro.id);
 }
 
 void __iopro_request_add_bio(struct request *rq, struct bio *bio, enum iopro_join side)
@@ -119,11 +141,8 @@ void __iopro_request_merge(struct request *rq, struct request *next)
 	if (!iopro_request_is_open(rq) && !iopro_request_is_open(next))
 		return;
 	/* Once one is recorded both are, even if the other's partition is not. */
-	if (!adopt(rq))
-		open_request(rq, IOPRO_REQUEST_INTERRUPT, 0);
-	if (!adopt(next))
-		open_request(next, IOPRO_REQUEST_INTERRUPT, 0);
-	iopro_emit(JOIN, IOPRO_JOIN_REQUEST, rq->iopro.id, next->iopro.id);
+	if (adopt_anyway(rq) && adopt_anyway(next))
+		iopro_emit(JOIN, IOPRO_JOIN_REQUEST, rq->iopro.id, next->iopro.id);
 	next->iopro.flags = 0;
 }
 
@@ -167,6 +186,21 @@ void __iopro_request_requeue(const struct request *rq)
 		iopro_emit(REQUEUE, 0, .id = rq->iopro.id);
 }
 
+void __iopro_request_gone(struct request *rq, enum iopro_gone how)
+{
+	if (!iopro_request_is_open(rq))
+		return;
+	rq->iopro.flags = 0;
+	iopro_emit(GONE, how, .id = rq->iopro.id);
+}
+EXPORT_SYMBOL_GPL(__iopro_request_gone);
+
+static bool appends_to_zone(const struct request *rq)
+{
+	return iopro_is_zone_append(rq->cmd_flags) ||
+	       (rq->bio && rq->bio->bi_flags & IOPRO_EMULATES_APPEND);
+}
+
 static noinline void complete_unusual_request(struct request *rq, blk_status_t status,
 					      unsigned int bytes)
 {
@@ -174,7 +208,9 @@ static noinline void complete_unusual_request(struct request *rq, blk_status_t s
 
 	if (!iopro_request_is_open(rq))
 		return;
-	if (iopro_fingerprint_get() && req_op(rq) == REQ_OP_READ && !status)
+	if (!status && appends_to_zone(rq))
+		iopro_emit(PLACED, IOPRO_PLACED_REQUEST, rq->iopro.id, blk_rq_pos(rq));
+	if (iopro_fingerprint_get() && iopro_is_hashed_at_end(rq) && !status)
 		iopro_write_fingerprints(rq, bytes);
 	if (rq->bio && bytes < blk_rq_bytes(rq))
 		return;
@@ -189,7 +225,8 @@ static noinline void complete_unusual_request(struct request *rq, blk_status_t s
 static __always_inline bool ends_its_bio(const struct request *rq, struct bio *bio)
 {
 	return bio && !bio->bi_next && bio->bi_iopro.flags == rq->iopro.flags &&
-	       !bio->bi_status && !bio_flagged(bio, BIO_CHAIN) && !iopro_bio_has_integrity(bio);
+	       !bio->bi_status && !(bio->bi_flags & (BIT(BIO_CHAIN) | IOPRO_EMULATES_APPEND)) &&
+	       !iopro_is_zone_append(rq->cmd_flags) && !iopro_bio_has_integrity(bio);
 }
 
 void __iopro_request_complete(struct request *rq, blk_status_t status, unsigned int bytes)
@@ -220,9 +257,9 @@ iopro_frame_t __iopro_wait_for_request(const struct request *rq)
 iopro_frame_t __iopro_wait_for_queue(enum iopro_wait wait, const struct request_queue *q)
 {
 	/* A thread with a frame open is at work on something recorded, such as a partition. */
-	if (!q->disk || !(announce_disk(q) || current->iopro.depth))
-		return 0;
-	return iopro_enter_wait(wait, disk_devt(q->disk), 0, 0);
+	dev_t disk = disk_of(q, !current->iopro.depth);
+
+	return disk ? iopro_enter_wait(wait, disk, 0, 0) : 0;
 }
 
 iopro_frame_t __iopro_wait_for_qos(void)

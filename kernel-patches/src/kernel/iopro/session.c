@@ -11,15 +11,17 @@
 #include <linux/workqueue.h>
 
 #include "session.h"
+#include "stamp.h"
 
 /* A million direct reads. */
 #define DEFAULT_BUFFER_MB	160
 #define MIN_CHUNKS_PER_CPU	4
 #define EPOCHS_PER_RING		8
+/* Each CPU claims a chunk when an epoch begins, and that alone must not end the epoch. */
+#define MIN_RING_CHUNKS_PER_CPU	(2 * EPOCHS_PER_RING)
 
 DEFINE_MUTEX(iopro_mutex);
 DECLARE_WAIT_QUEUE_HEAD(iopro_reader_wait);
-DEFINE_STATIC_KEY_FALSE(iopro_trigger_key);
 
 struct static_key_false iopro_layer_keys[IOPRO_LAYER_KEYS] = {
 	[0 ... IOPRO_LAYER_KEYS - 1] = STATIC_KEY_FALSE_INIT,
@@ -30,8 +32,7 @@ struct iopro_session iopro_session = { .layers = BIT(IOPRO_LAYER_ANY) - 1 };
 u32 iopro_epoch __read_mostly = IOPRO_EPOCH_STEP;
 u32 iopro_run_epoch __read_mostly = IOPRO_EPOCH_STEP;
 
-static s64 trigger_ticks __read_mostly;
-static bool triggered;
+static u32 default_buffer_mb;
 
 /* Where the log can be cut and keep its names, oldest first. */
 static struct cut {
@@ -41,11 +42,14 @@ static struct cut {
 static unsigned int cut_count;
 
 static void housekeep(struct work_struct *work);
-static DECLARE_DELAYED_WORK(housekeeping, housekeep);
+/* A kick is served on the CPU that made it. The regular rounds keep off isolated CPUs. */
+static DECLARE_WORK(housekeeping, housekeep);
+static DECLARE_DELAYED_WORK(regular_housekeeping, housekeep);
+static struct workqueue_struct *unbound_workqueue;
 
 void iopro_housekeep_soon(void)
 {
-	mod_delayed_work(system_highpri_wq, &housekeeping, 0);
+	queue_work(system_highpri_wq, &housekeeping);
 }
 
 static void kicked(struct irq_work *work)
@@ -110,7 +114,8 @@ static void release_chunks(u64 tail)
  */
 static void begin_epoch(u64 first, bool new_run)
 {
-	u32 epoch = ALIGN(iopro_epoch + 1, new_run ? IOPRO_EPOCH_STEP : 1) ?: IOPRO_EPOCH_STEP;
+	u32 run_epoch = ALIGN(iopro_epoch + 1, IOPRO_EPOCH_STEP) ?: IOPRO_EPOCH_STEP;
+	u32 epoch = new_run ? run_epoch + 1 : max(iopro_epoch + 1, IOPRO_EPOCH_STEP + 1U);
 	u64 ns = ktime_get_mono_fast_ns();
 
 	if (first == iopro_buffer.tail && !iopro_session.start_ns)
@@ -121,9 +126,10 @@ static void begin_epoch(u64 first, bool new_run)
 	/* In this order, what is stamped with the new epoch was not dropped. */
 	local_irq_disable();
 	if (new_run) {
+		iopro_renew_ids();
 		/* Pairs with next_chunk(). */
 		smp_store_release(&iopro_buffer.state, IOPRO_RUNNING);
-		WRITE_ONCE(iopro_run_epoch, epoch);
+		WRITE_ONCE(iopro_run_epoch, run_epoch);
 	}
 	/* See above. */
 	smp_store_release(&iopro_epoch, epoch);
@@ -139,16 +145,30 @@ static void roll_epoch(void)
 	begin_epoch(first, false);
 }
 
-/* Every chunk before a cut is sealed. With no cut left, so must all others be. */
-static void overwrite_oldest_epoch(void)
+static void overwrite_up_to(struct cut cut)
 {
-	struct cut cut = cut_count ? cuts[0] : (struct cut){ .sequence = iopro_head() };
 	u64 sequence;
 
 	for (sequence = iopro_buffer.tail; sequence < cut.sequence; sequence++)
 		iopro_session.overwritten += iopro_slot(sequence)->events;
 	iopro_session.start_ns = cut.ns;
 	release_chunks(cut.sequence);
+}
+
+/* Every chunk before a cut is sealed. With no cut left, so must all others be. */
+static void overwrite_oldest_epoch(void)
+{
+	overwrite_up_to(cut_count ? cuts[0] : (struct cut){ .sequence = iopro_head() });
+}
+
+/* From when on the chunks from @sequence hold every event. */
+static u64 complete_since(u64 sequence)
+{
+	u64 ns = iopro_session.start_ns, earlier;
+
+	for (earlier = iopro_buffer.tail; earlier < sequence; earlier++)
+		ns = max(ns, iopro_slot(earlier)->sealed_ns);
+	return ns;
 }
 
 /* A reader that has begun must not have chunks taken from under it. */
@@ -161,9 +181,11 @@ static bool may_overwrite(void)
 
 static void update_trigger(void)
 {
-	WRITE_ONCE(trigger_ticks, mul_u64_u64_div_u64(iopro_session.trigger_us,
-						      iopro_buffer.run.ticks_per_second,
-						      USEC_PER_SEC));
+	u64 microseconds = iopro_session.trigger_us;
+
+	iopro_trigger_set(microseconds ? mul_u64_u64_div_u64(microseconds,
+							     iopro_buffer.run.ticks_per_second,
+							     USEC_PER_SEC) ?: 1 : 0);
 }
 
 static void set_key(struct static_key_false *key, bool on)
@@ -221,8 +243,17 @@ static void resume_if_possible(void)
 	if (READ_ONCE(iopro_buffer.state) != IOPRO_DROPPING || iopro_session.suspended)
 		return;
 	if (has_room() || may_overwrite() ||
-	    (iopro_buffer.run_end.reason == IOPRO_GAP_CLOCK && free_chunks()))
+	    (READ_ONCE(iopro_buffer.run_end.reason) != IOPRO_GAP_FULL && free_chunks()))
 		begin_run();
+}
+
+/* The first SLOW_CALL may have found the buffer full. This one begins the log's last chunk. */
+static void stop_after_slow_call(void)
+{
+	iopro_seal_all();
+	resume_if_possible();
+	iopro_repeat_slow_call();
+	iopro_stop(IOPRO_GAP_TRIGGERED);
 }
 
 static void housekeep(struct work_struct *work)
@@ -231,8 +262,8 @@ static void housekeep(struct work_struct *work)
 	u64 kick_at;
 
 	mutex_lock(&iopro_mutex);
-	if (READ_ONCE(triggered))
-		iopro_stop(IOPRO_GAP_TRIGGERED);
+	if (session->enabled && iopro_trigger_has_fired())
+		stop_after_slow_call();
 	if (!session->enabled)
 		goto unlock;
 
@@ -249,8 +280,8 @@ static void housekeep(struct work_struct *work)
 	}
 	WRITE_ONCE(iopro_buffer.kick_at, kick_at);
 	wake_reader();
-	queue_delayed_work(system_highpri_wq, &housekeeping,
-			   session->being_read ? IOPRO_STREAM_JIFFIES : HZ);
+	mod_delayed_work(unbound_workqueue, &regular_housekeeping,
+			 session->being_read ? IOPRO_STREAM_JIFFIES : HZ);
 unlock:
 	mutex_unlock(&iopro_mutex);
 }
@@ -287,6 +318,31 @@ static void set_layer_keys(u32 layers)
 		set_key(&iopro_layer_keys[layer], layers & BIT(layer));
 }
 
+static u32 megabytes_for(unsigned int chunks_per_cpu)
+{
+	return DIV_ROUND_UP(num_present_cpus() * chunks_per_cpu, IOPRO_CHUNKS_PER_MB);
+}
+
+/* A size that was asked for is given or refused. The default leaves half of what is available. */
+static int allocate_buffer(void)
+{
+	struct iopro_session *session = &iopro_session;
+	u32 least = megabytes_for(session->ring ? MIN_RING_CHUNKS_PER_CPU : MIN_CHUNKS_PER_CPU);
+	bool may_shrink = session->buffer_mb == default_buffer_mb;
+	u32 megabytes = session->buffer_mb;
+	int error;
+
+	if (iopro_buffer.chunks >= least * IOPRO_CHUNKS_PER_MB)
+		return 0;
+	if (may_shrink)
+		megabytes = min_t(long, megabytes, (si_mem_available() >> (20 - PAGE_SHIFT)) / 2);
+	for (;; megabytes /= 2) {
+		error = iopro_buffer_resize(max(megabytes, least) * IOPRO_CHUNKS_PER_MB);
+		if (!error || !may_shrink || megabytes <= least)
+			return error;
+	}
+}
+
 int iopro_start(void)
 {
 	struct iopro_session *session = &iopro_session;
@@ -294,19 +350,21 @@ int iopro_start(void)
 
 	if (error || session->enabled)
 		return error;
-	if (!iopro_buffer.memory)
-		error = iopro_buffer_resize(session->buffer_mb * IOPRO_CHUNKS_PER_MB);
+	error = allocate_buffer();
 	if (error)
 		return error;
 	if (session->read_to_end && !session->being_read)
 		discard_log();
 	session->read_to_end = false;
 	session->enabled = true;
-	WRITE_ONCE(triggered, false);
+	iopro_trigger_arm();
 	WRITE_ONCE(iopro_buffer.kick_at, 0);
 	/* Hooks come alive one by one. The run begins when they all have. */
 	set_layer_keys(session->layers | BIT(IOPRO_LAYER_ANY));
 	begin_run();
+	/* However quiet the run is, the log must show that there was a stop before it. */
+	if (iopro_buffer.run.run > 1)
+		iopro_emit(TIME, 0, .value = iopro_cpu_read(ticks));
 	iopro_housekeep_soon();
 	return 0;
 }
@@ -331,9 +389,11 @@ void iopro_stop(enum iopro_gap_reason reason)
 
 int iopro_clear(void)
 {
+	pid_t reader = READ_ONCE(iopro_reader_pid);
 	bool enabled = iopro_session.enabled;
 
-	if (iopro_session.being_read)
+	/* A recorder opens the log at the start, long before it reads. */
+	if (iopro_session.being_read || (reader && reader != current->tgid))
 		return -EBUSY;
 	iopro_stop(IOPRO_GAP_STOPPED);
 	discard_log();
@@ -343,13 +403,26 @@ int iopro_clear(void)
 	return 0;
 }
 
+/* Drops the oldest epoch of a stopped log, or else the older half of the last one. */
+int iopro_trim(void)
+{
+	u64 middle = iopro_buffer.tail + iopro_used_chunks() / 2;
+
+	if (iopro_session.enabled || iopro_session.being_read)
+		return -EBUSY;
+	if (iopro_used_chunks() < 2)
+		return -ENODATA;
+	if (cut_count && cuts[0].sequence < iopro_head())
+		overwrite_oldest_epoch();
+	else
+		overwrite_up_to((struct cut){ middle, complete_since(middle) });
+	return 0;
+}
+
 /* The reader has taken the chunks before @sequence while recording goes on. */
 void iopro_consume(u64 sequence)
 {
-	u64 taken;
-
-	for (taken = iopro_buffer.tail; taken < sequence; taken++)
-		iopro_session.start_ns = max(iopro_session.start_ns, iopro_slot(taken)->sealed_ns);
+	iopro_session.start_ns = complete_since(sequence);
 	release_chunks(sequence);
 	resume_if_possible();
 }
@@ -370,14 +443,14 @@ void iopro_reader_left(bool consumed, bool ended)
 
 /* ---- Settings ---- */
 
-static u32 min_buffer_mb(void)
-{
-	return DIV_ROUND_UP(num_online_cpus() * MIN_CHUNKS_PER_CPU, IOPRO_CHUNKS_PER_MB);
-}
-
 static unsigned long memory_mb(void)
 {
 	return totalram_pages() >> (20 - PAGE_SHIFT);
+}
+
+u32 iopro_buffer_mb(void)
+{
+	return iopro_buffer.chunks / IOPRO_CHUNKS_PER_MB ?: iopro_session.buffer_mb;
 }
 
 /* Memory is allocated at the next start, unless there is a log to move into it. */
@@ -386,11 +459,11 @@ int iopro_set_buffer_mb(u32 megabytes)
 	struct iopro_session *session = &iopro_session;
 	int error = 0;
 
-	if (megabytes < min_buffer_mb())
+	if (megabytes < megabytes_for(MIN_CHUNKS_PER_CPU))
 		return -EINVAL;
 	if (megabytes > memory_mb() / 2)
 		return -ENOMEM;
-	if (megabytes == session->buffer_mb)
+	if (megabytes == session->buffer_mb && megabytes == iopro_buffer_mb())
 		return 0;
 	if (session->enabled)
 		return -EBUSY;
@@ -409,19 +482,7 @@ int iopro_set_buffer_mb(u32 megabytes)
 void iopro_set_trigger(u64 microseconds)
 {
 	iopro_session.trigger_us = microseconds;
-	if (microseconds)
-		update_trigger();
-	set_key(&iopro_trigger_key, microseconds);
-}
-
-void __iopro_check_trigger(s64 call_ticks)
-{
-	if (call_ticks < READ_ONCE(trigger_ticks) ||
-	    READ_ONCE(iopro_buffer.state) == IOPRO_STOPPED ||
-	    (in_task() && current->tgid == READ_ONCE(iopro_reader_pid)))
-		return;
-	WRITE_ONCE(triggered, true);
-	iopro_kick();
+	update_trigger();
 }
 
 /* The counter may stop or restart while the machine sleeps. */
@@ -443,8 +504,12 @@ static int __init iopro_session_init(void)
 {
 	static struct notifier_block power = { .notifier_call = power_changed };
 
-	iopro_session.buffer_mb = max_t(unsigned long, min_buffer_mb(),
-					min_t(unsigned long, DEFAULT_BUFFER_MB, memory_mb() / 8));
+	unbound_workqueue = alloc_workqueue("iopro", WQ_UNBOUND | WQ_HIGHPRI, 0);
+	if (!unbound_workqueue)
+		return -ENOMEM;
+	default_buffer_mb = max_t(unsigned long, megabytes_for(MIN_CHUNKS_PER_CPU),
+				  min_t(unsigned long, DEFAULT_BUFFER_MB, memory_mb() / 8));
+	iopro_session.buffer_mb = default_buffer_mb;
 	discard_log();
 	return register_pm_notifier(&power);
 }

@@ -13,7 +13,7 @@
 
 struct iopro_session {
 	/* Settings */
-	u32 buffer_mb;
+	u32 buffer_mb;		/* as asked for */
 	u32 layers;		/* a bit for each enum iopro_layer */
 	u64 trigger_us;
 	bool ring;
@@ -38,6 +38,9 @@ extern wait_queue_head_t iopro_reader_wait;
 int iopro_start(void);
 void iopro_stop(enum iopro_gap_reason reason);
 int iopro_clear(void);
+int iopro_trim(void);
+/* The size of the buffer that there is, or else the one asked for. */
+u32 iopro_buffer_mb(void);
 int iopro_set_buffer_mb(u32 megabytes);
 void iopro_set_trigger(u64 microseconds);
 void iopro_consume(u64 sequence);
@@ -50,12 +53,12 @@ int iopro_check_access(void);
 /* Any context: asks for housekeeping. */
 void iopro_kick(void);
 
-DECLARE_STATIC_KEY_FALSE(iopro_trigger_key);
-void __iopro_check_trigger(s64 call_ticks);
-
 /* thread.c */
 extern pid_t iopro_reader_pid;
 void iopro_put_switch(struct iopro_writer *w);
+/* Announces its cgroup, and returns its iopro_thread_flags. Needs RCU, and interrupts off. */
+u32 iopro_describe_thread(struct iopro_thread *event, struct task_struct *task);
+void iopro_write_thread(const struct iopro_thread *event, u32 flags);
 void iopro_mark(const char *text, u32 bytes);
 
 /* Cuts the next word off a list that has commas or spaces between them. */

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The end of a system call or a fault. */
+/* The end of a system call or a fault, and its sleeps that are not for storage. */
 #include "call.h"
-#include "session.h"
 
 static noinline void return_unseen(void)
 {
@@ -9,19 +8,48 @@ static noinline void return_unseen(void)
 	current->iopro.call_state = IOPRO_CALL_NONE;
 }
 
-void __iopro_call_return(long result)
+static __always_inline void put_return(long result)
 {
 	struct iopro_task *task = &current->iopro;
 	struct iopro_writer w;
 
-	if (unlikely(task->call_state == IOPRO_CALL_UNSEEN))
-		return return_unseen();
 	iopro_begin_thread_irq(&w);
 	iopro_put(&w, RETURN, 0)->result = iopro_result(result);
 	task->call_state = IOPRO_CALL_NONE;
 	task->depth = 0;
 	task->op_depth = IOPRO_NO_OP;
 	iopro_commit_irq(&w);
-	if (static_branch_unlikely(&iopro_trigger_key))
-		__iopro_check_trigger(iopro_ticks() - task->call_ticks);
+}
+
+static noinline void return_timed(long result)
+{
+	iopro_time_return(result);
+	put_return(result);
+}
+
+void __iopro_call_return(long result)
+{
+	if (unlikely(current->iopro.call_state == IOPRO_CALL_UNSEEN))
+		return return_unseen();
+	if (iopro_trigger_is_set())
+		return return_timed(result);
+	put_return(result);
+}
+
+/*
+ * As for the load average, a sleep that any signal may end is not one for
+ * storage. FUSE is the exception, and has a wait of its own around it.
+ */
+iopro_frame_t __iopro_sleep(void)
+{
+	const struct iopro_task *task = &current->iopro;
+	bool in_call = task->call_state == IOPRO_CALL_WRITTEN;
+
+	if (!(iopro_task_state(current) & TASK_INTERRUPTIBLE) || irqs_disabled() ||
+	    task->op_depth == IOPRO_IN_WAIT || !(in_call || task->async_id))
+		return 0;
+	/* Outside its operations, a call's time is not taken for storage's anyway. */
+	if (in_call && task->depth == 1 && iopro_on(VFS))
+		return 0;
+	return iopro_enter_wait(IOPRO_WAIT_IDLE, 0, 0, 0);
 }

@@ -3,6 +3,7 @@
 #include <linux/cgroup.h>
 #include <linux/cred.h>
 #include <linux/fs_struct.h>
+#include <linux/pid_namespace.h>
 #include <linux/sched/signal.h>
 
 #include "call.h"
@@ -12,87 +13,124 @@
 pid_t iopro_reader_pid;
 
 #ifdef CONFIG_CGROUPS
-/* Interrupts are off. Remembering the last one spares most new threads an event. */
-static u64 announce_cgroup(u32 epoch)
+/*
+ * Fills @buffer from its end, and returns where the path begins. cgroup_path()
+ * would wait for a global lock, which is not needed: this hierarchy has no
+ * renames. A path that does not fit is left empty.
+ */
+static char *build_cgroup_path(struct cgroup *cgroup, char *buffer, char *end)
 {
-	static DEFINE_PER_CPU(struct { u64 id; u32 epoch; char path[1024]; }, last_cgroup);
+	char *path = end;
+
+	for (; cgroup_parent(cgroup); cgroup = cgroup_parent(cgroup)) {
+		const char *name = iopro_cgroup_name(cgroup);
+		size_t length = strnlen(name, path - buffer);
+
+		if (length == path - buffer)
+			return end;
+		path = memcpy(path - length, name, length);
+		*--path = '/';
+	}
+	if (path == end)
+		*--path = '/';
+	return path;
+}
+
+/* Remembering the last one spares most new threads an event. */
+static u64 announce_cgroup(struct task_struct *task)
+{
+	static DEFINE_PER_CPU(struct { u64 id; u32 epoch; char path[PATH_MAX]; }, last_cgroup);
 	typeof(last_cgroup) *last = this_cpu_ptr(&last_cgroup);
-	struct cgroup *cgroup = task_dfl_cgroup(current);
+	struct cgroup *cgroup = task_dfl_cgroup(task);
 	struct iopro_cgroup event = { .id = cgroup_id(cgroup) };
+	char *end = last->path + sizeof(last->path), *path;
+	u32 epoch = READ_ONCE(iopro_epoch);
 
 	if (last->id != event.id || last->epoch != epoch) {
 		last->id = event.id;
 		last->epoch = epoch;
-		last->path[0] = '\0';
-		cgroup_path(cgroup, last->path, sizeof(last->path));
-		iopro_emit_variable(IOPRO_EV_CGROUP, 0, &event, sizeof(event), last->path,
-				    strnlen(last->path, sizeof(last->path)));
+		path = build_cgroup_path(cgroup, last->path, end);
+		iopro_emit_variable(IOPRO_EV_CGROUP, 0, &event, sizeof(event), path, end - path);
 	}
 	return event.id;
 }
 #else
-static u64 announce_cgroup(u32 epoch)
+static u64 announce_cgroup(struct task_struct *task)
 {
 	return 0;
 }
 #endif
 
-/* Whoever changes the root has the thread announced again, so a torn pair does not last. */
-static void announce_root(struct iopro_thread *event)
+/*
+ * The root is only where paths stop, so it needs IDs and no announcement. Whoever
+ * changes it has the thread announced again, so a torn pair does not last.
+ */
+static void describe_root(struct iopro_thread *event)
 {
 	struct fs_struct *fs = current->fs;
 	struct vfsmount *mnt = fs ? READ_ONCE(fs->root.mnt) : NULL;
 	struct dentry *dentry = fs ? READ_ONCE(fs->root.dentry) : NULL;
 
-	if (mnt && dentry) {
-		event->root_mount = iopro_mount_id(mnt);
-		event->root_name = iopro_name_id(dentry);
+	if (mnt && dentry && READ_ONCE(real_mount(mnt)->mnt_ns) != MNT_NS_INTERNAL) {
+		event->root_mount = iopro_stamp_id(&real_mount(mnt)->mnt_iopro);
+		event->root_name = iopro_stamp_id(&dentry->d_iopro);
 	}
 }
 
-static noinline void write_thread(u32 epoch)
+u32 iopro_describe_thread(struct iopro_thread *event, struct task_struct *task)
 {
-	struct iopro_thread event = {
-		.tid = current->pid,
-		.pid = current->tgid,
-		.uid = from_kuid_munged(&init_user_ns, current_real_cred()->uid),
-	};
-	struct iopro_writer w;
-	u32 flags = 0;
-
-	rcu_read_lock();
-	if (pid_alive(current)) {
-		event.parent_pid = rcu_dereference(current->real_parent)->tgid;
-		event.namespace_pid = task_tgid_vnr(current);
-		event.process_start_ns = current->group_leader->start_time;
+	event->tid = task->pid;
+	event->pid = task->tgid;
+	event->uid = from_kuid_munged(&init_user_ns, __task_cred(task)->uid);
+	if (pid_alive(task)) {
+		event->parent_pid = rcu_dereference(task->real_parent)->tgid;
+		event->namespace_pid = task_tgid_nr_ns(task, task_active_pid_ns(task));
+		event->process_start_ns = task->group_leader->start_time;
 	}
-	event.cgroup = announce_cgroup(epoch);
-	announce_root(&event);
-	rcu_read_unlock();
-	strscpy(event.comm, current->comm, sizeof(event.comm));
-	if (current->flags & PF_KTHREAD)
-		flags |= IOPRO_THREAD_KERNEL;
-	if (current->tgid == READ_ONCE(iopro_reader_pid))
-		flags |= IOPRO_THREAD_RECORDER;
+	event->cgroup = announce_cgroup(task);
+	if (task == current && in_task())
+		describe_root(event);
+	data_race(strscpy(event->comm, task->comm, sizeof(event->comm)));
+	return (data_race(task->flags) & PF_KTHREAD ? IOPRO_THREAD_KERNEL : 0) |
+	       (task->tgid == READ_ONCE(iopro_reader_pid) ? IOPRO_THREAD_RECORDER : 0);
+}
+
+void iopro_write_thread(const struct iopro_thread *event, u32 flags)
+{
+	struct iopro_writer w;
 
 	iopro_begin(&w);
-	*iopro_put(&w, THREAD, flags) = event;
+	*iopro_put(&w, THREAD, flags) = *event;
 	iopro_commit(&w);
+}
+
+static noinline void write_current_thread(void)
+{
+	struct iopro_thread event = {};
+	u32 flags;
+
+	rcu_read_lock();
+	flags = iopro_describe_thread(&event, current);
+	rcu_read_unlock();
+	iopro_write_thread(&event, flags);
 }
 
 /* Interrupts are off. A new token each time makes every CPU write a new SWITCH. */
 static void announce_thread(void)
 {
 	struct iopro_stamp *stamp = &current->iopro.stamp;
-	u32 epoch = READ_ONCE(iopro_epoch);
 	static atomic_t last_token;
+	u32 epoch;
 
+	/* Either a new epoch is seen here, or iopro_forget_threads() comes to this CPU. */
+	iopro_note_writer();
+	epoch = READ_ONCE(iopro_epoch);
 	if (READ_ONCE(stamp->id) && stamp->epoch == epoch)
 		return;
 	stamp->epoch = epoch;
 	/* Neither 0 nor all ones. A change that comes after this clears it again. */
 	xchg(&stamp->id, ((u32)atomic_inc_return(&last_token) % S32_MAX) + 1);
-	write_thread(epoch);
+	write_current_thread();
 }
 
 void iopro_put_switch(struct iopro_writer *w)

@@ -68,26 +68,27 @@ static noinline void name_call(const struct iopro_subject *subject, int fd)
 	if (!call_is_pending() && !current->iopro.pending_async && !current->iopro.async_id)
 		return;
 	begin_with_call(&w, fd);
-	*iopro_put(&w, SUBJECT, IOPRO_SUBJECT_FILE) = *subject;
+	*iopro_put(&w, SUBJECT, IOPRO_SUBJECT_OPERATION) = *subject;
+	iopro_if_trigger(iopro_time_rest_of_call(subject));
 	iopro_commit_irq(&w);
 }
 
 static __always_inline iopro_frame_t put_op(enum iopro_op op, struct iopro_subject subject,
-					    u64 offset, u64 size, int fd)
+					    u64 offset, u64 size, int fd, struct file *file)
 {
 	struct iopro_writer w;
 
 	begin_with_call(&w, fd);
-	iopro_put_enter(&w, IOPRO_EV_VFS, op, subject, offset, size);
+	iopro_put_enter(&w, IOPRO_EV_VFS, op, subject, offset, size, file);
 	iopro_commit_irq(&w);
 	return iopro_push_frame();
 }
 
 static iopro_frame_t enter(enum iopro_op op, const struct iopro_subject *subject, u64 offset,
-			   u64 size, int fd)
+			   u64 size, int fd, struct file *file)
 {
 	if (iopro_on(VFS))
-		return put_op(op, *subject, offset, size, fd);
+		return put_op(op, *subject, offset, size, fd, file);
 	name_call(subject, fd);
 	return 0;
 }
@@ -96,21 +97,18 @@ static iopro_frame_t enter(enum iopro_op op, const struct iopro_subject *subject
 
 static __always_inline bool is_ready(const struct file *file)
 {
-	/* Pairs with __iopro_announce_file(). */
-	return likely(iopro_is_current(smp_load_acquire(&file->f_iopro.epoch))) &&
-	       likely(file->f_iopro.inode) && iopro_on(VFS);
+	return iopro_file_is_announced(file) && iopro_on(VFS);
 }
 
 static noinline iopro_frame_t enter_file(enum iopro_op op, struct file *file, u64 offset, u64 size,
 					 int fd)
 {
-	struct iopro_subject subject;
+	struct iopro_subject subject = iopro_announce_file(file);
 	iopro_frame_t frame;
 
-	if (!iopro_announce_file(file))
+	if (!subject.inode)
 		return 0;
-	subject = iopro_file_subject(file);
-	frame = enter(op, &subject, offset, size, fd);
+	frame = enter(op, &subject, offset, size, fd, file);
 	if (frame)
 		iopro_set_op(file, offset, size);
 	return frame;
@@ -119,7 +117,7 @@ static noinline iopro_frame_t enter_file(enum iopro_op op, struct file *file, u6
 static __always_inline iopro_frame_t enter_ready_file(enum iopro_op op, struct file *file,
 						      u64 offset, u64 size, int fd)
 {
-	iopro_frame_t frame = put_op(op, iopro_file_subject(file), offset, size, fd);
+	iopro_frame_t frame = put_op(op, iopro_file_subject(file), offset, size, fd, file);
 
 	iopro_set_op(file, offset, size);
 	return frame;
@@ -143,7 +141,7 @@ static noinline void put_old_io_call(u32 *next, u32 delta, enum iopro_op op)
 
 	iopro_put_call(&w, task->call_argument);
 	iopro_put_enter(&w, IOPRO_EV_VFS, op, iopro_file_subject(task->op_file), task->op_offset,
-			task->op_size);
+			task->op_size, task->op_file);
 	iopro_push_frame();
 	iopro_commit_irq(&w);
 }
@@ -169,10 +167,11 @@ static __always_inline void put_io_call(struct file *file, size_t size, loff_t o
 	event->age = age;
 	event->type = task->call_type;
 	event->fd = task->call_argument;
-	memcpy(&event->subject, &file->f_iopro, sizeof(event->subject));
+	event->subject = iopro_file_subject(file);
 	event->offset = offset;
 	event->size = size;
 	task->depth = 2;
+	iopro_if_trigger(iopro_cold_call(__iopro_time_io_call, op));
 	iopro_commit_irq(&w);
 }
 
@@ -187,9 +186,9 @@ static noinline void enter_io_slowly(struct file *file, size_t size, const loff_
 {
 	struct iopro_task *task = &current->iopro;
 
-	if (!iopro_announce_file(file))
+	if (!iopro_file_is_recorded(file))
 		return;
-	if (offset && iopro_on(VFS) && fits_io_call(size))
+	if (offset && is_ready(file) && fits_io_call(size))
 		return put_io_call(file, size, *offset, op);
 	enter_file(op, file, offset ? *offset : IOPRO_NO_OFFSET, size, task->call_argument);
 	if (task->call_state == IOPRO_CALL_NONE)
@@ -220,7 +219,7 @@ notrace void __iopro_vfs_append(const struct kiocb *iocb)
 	const struct file *file = iocb->ki_filp;
 	struct iopro_task *task = &current->iopro;
 
-	if (!task->depth || !file->f_iopro.inode)
+	if (!task->depth || !READ_ONCE(file->f_iopro.inode))
 		return;
 	iopro_emit_thread(APPEND, 0, .value = iocb->ki_pos);
 	if (task->op_file == file)
@@ -249,20 +248,20 @@ notrace iopro_frame_t __iopro_vfs_fsync(struct file *file, loff_t start, loff_t 
 iopro_frame_t __iopro_vfs_sync(void)
 {
 	return enter(IOPRO_OP_SYNC, &(struct iopro_subject){}, IOPRO_NO_OFFSET, IOPRO_NO_SIZE,
-		     IOPRO_NO_FD);
+		     IOPRO_NO_FD, NULL);
 }
 
 /* The operation is on the source if that is recorded. Its descriptor may be any of three. */
 iopro_frame_t __iopro_vfs_copy(struct file *in, const loff_t *in_offset, struct file *out,
 			       const loff_t *out_offset, size_t size)
 {
-	bool source = iopro_announce_file(in);
+	bool source = iopro_file_is_recorded(in);
 	const loff_t *offset = source ? in_offset : out_offset;
 	struct file *file = source ? in : out;
 	unsigned long arguments[6];
 	int i, fd = IOPRO_NO_FD;
 
-	if (!source && !iopro_announce_file(out))
+	if (!source && !iopro_file_is_recorded(out))
 		return 0;
 	if (call_is_pending()) {
 		syscall_get_arguments(current, current_pt_regs(), arguments);
@@ -286,11 +285,15 @@ void __iopro_vfs_opened(struct file *file)
 iopro_frame_t __iopro_vfs_path(enum iopro_op op, const struct path *path, u64 offset, u64 size)
 {
 	struct iopro_subject subject;
+	iopro_frame_t frame;
 
 	if (!iopro_path_subject(&subject, path->mnt, path->dentry))
 		return 0;
-	return enter(op, &subject, offset, size,
-		     op == IOPRO_OP_OPEN ? IOPRO_NO_FD : call_fd(path->dentry));
+	frame = enter(op, &subject, offset, size,
+		      op == IOPRO_OP_OPEN ? IOPRO_NO_FD : call_fd(path->dentry), NULL);
+	if (frame)
+		iopro_if_trigger(iopro_time_path(path->mnt, path->dentry));
+	return frame;
 }
 
 /* Operations on a name are not told the mount. They take the one that the walk was in. */
@@ -310,7 +313,7 @@ static u32 walked_mount(const struct dentry *dentry)
 	const struct iopro_task *task = &current->iopro;
 	const struct dentry *root = dentry->d_sb->s_root;
 
-	return root && root->d_iopro.id == task->subject_name ? task->subject_mount : 0;
+	return root && READ_ONCE(root->d_iopro.id) == task->subject_name ? task->subject_mount : 0;
 }
 
 void __iopro_subject(enum iopro_subject_role role, struct vfsmount *mnt, struct dentry *dentry)
@@ -333,21 +336,26 @@ void __iopro_walk_ended(const struct path *path, int error)
 
 iopro_frame_t __iopro_vfs_name(enum iopro_op op, struct dentry *dentry)
 {
-	struct iopro_task *task = &current->iopro;
+	bool creates = op == IOPRO_OP_CREATE || op == IOPRO_OP_MKDIR || op == IOPRO_OP_SYMLINK;
 	struct iopro_subject subject;
+	iopro_frame_t frame;
 
 	if ((op == IOPRO_OP_LOOKUP && !iopro_on(VFS)) || !iopro_path_subject(&subject, NULL, dentry))
 		return 0;
 	subject.mount = walked_mount(dentry);
-	if (op == IOPRO_OP_CREATE || op == IOPRO_OP_MKDIR || op == IOPRO_OP_SYMLINK)
-		task->creating_name = subject.name;
-	return enter(op, &subject, IOPRO_NO_OFFSET, IOPRO_NO_SIZE, IOPRO_NO_FD);
+	if (creates)
+		current->iopro.creating_name = subject.name;
+	frame = enter(op, &subject, IOPRO_NO_OFFSET, IOPRO_NO_SIZE, IOPRO_NO_FD, NULL);
+	/* A lookup or a creation may put its dentry before its frame closes. */
+	if (frame && !creates && op != IOPRO_OP_LOOKUP)
+		iopro_if_trigger(iopro_time_path(NULL, dentry));
+	return frame;
 }
 
 void __iopro_instantiate(struct dentry *dentry, struct inode *inode)
 {
 	struct iopro_task *task = &current->iopro;
-	struct iopro_subject subject = { .name = dentry->d_iopro.id };
+	struct iopro_subject subject = { .name = READ_ONCE(dentry->d_iopro.id) };
 
 	if (!inode || !subject.name || subject.name != task->creating_name || !task->depth)
 		return;
@@ -356,6 +364,7 @@ void __iopro_instantiate(struct dentry *dentry, struct inode *inode)
 	/* Again, if the file system used it before it had its number. */
 	subject.inode = __iopro_announce_inode(inode, dentry);
 	write_subject(IOPRO_SUBJECT_CREATED, &subject);
+	iopro_if_trigger(iopro_time_created(&subject));
 }
 
 /* ---- Waits ---- */
@@ -379,4 +388,12 @@ iopro_frame_t __iopro_wait_inode_lock(const struct rw_semaphore *semaphore)
 iopro_frame_t __iopro_wait_direct_drain(struct inode *inode)
 {
 	return wait_for_inode(IOPRO_WAIT_DIRECT_DRAIN, inode);
+}
+
+iopro_frame_t __iopro_wait_thaw(struct super_block *sb)
+{
+	if (likely(data_race(sb->s_writers.frozen) == SB_UNFROZEN) || !sb->s_bdev ||
+	    !iopro_announce_device(sb->s_bdev))
+		return 0;
+	return iopro_enter_wait(IOPRO_WAIT_FROZEN_FS, sb->s_bdev->bd_dev, 0, 0);
 }

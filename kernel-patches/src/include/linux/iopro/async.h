@@ -7,19 +7,34 @@
 
 #ifdef CONFIG_IOPRO
 
+#include <linux/iopro/clock.h>
+
 /* One thread's stretch of work on an operation. It lives on that thread's stack. */
 struct iopro_async_call {
 	struct iopro_async_state *state;	/* may be freed once the work is handed on */
 	u32 type;
 	s32 fd;
 	iopro_frame_t frame;
+	bool has_file;
+	u64 storage_before;	/* the thread's stopwatch, when the stretch began */
 };
 
-u32 __iopro_async_now(void);
+void __iopro_async_submit(struct iopro_async_state *state);
 void __iopro_async_enter(struct iopro_async_call *call, struct iopro_async_state *state, u32 type,
 			 struct file *file, int fd);
 void __iopro_async_leave(struct iopro_async_call *call);
-void __iopro_async_end(struct iopro_async_state *state, long result);
+void __iopro_async_end(struct iopro_async_state *state, long result, struct file *file);
+
+static __always_inline void __iopro_async_pause(struct iopro_async_state *state)
+{
+	s64 ticks;
+
+	if (!state->id || !state->since)
+		return;
+	ticks = iopro_ticks() - state->since;
+	state->storage_ticks += ticks > 0 ? ticks : 0;
+	state->since = 0;
+}
 
 static __always_inline void iopro_async_leave(struct iopro_async_call *call)
 {
@@ -29,8 +44,9 @@ static __always_inline void iopro_async_leave(struct iopro_async_call *call)
 
 #define iopro_async_init(operation)							\
 	do {										\
-		(operation)->iopro = (struct iopro_async_state){};			\
-		iopro_hook(SYSCALL, (operation)->iopro.start = __iopro_async_now());	\
+		(operation)->iopro.id = 0;						\
+		(operation)->iopro.tid = 0;						\
+		iopro_hook(SYSCALL, __iopro_async_submit(&(operation)->iopro));		\
 	} while (0)
 
 #define __iopro_async_work(attribute, operation, type, file, fd)	\
@@ -44,8 +60,12 @@ static __always_inline void iopro_async_leave(struct iopro_async_call *call)
 #define iopro_async_begin(...) __iopro_async_work(, __VA_ARGS__)
 #define iopro_async_done() iopro_async_leave(&iopro_async)
 
-#define iopro_async_end(operation, result) \
-	iopro_hook(SYSCALL, __iopro_async_end(&(operation)->iopro, result))
+/* @file is the operation's, which it still holds, or NULL. */
+#define iopro_async_end(operation, result, file) \
+	iopro_hook(SYSCALL, __iopro_async_end(&(operation)->iopro, result, file))
+
+/* From here on the operation waits for its program to come back for it, and not for storage. */
+#define iopro_async_pause(operation) iopro_if_trigger(__iopro_async_pause(&(operation)->iopro))
 
 #else
 
@@ -53,7 +73,8 @@ static __always_inline void iopro_async_leave(struct iopro_async_call *call)
 #define iopro_async_scope(operation, type, file, fd)	do { } while (0)
 #define iopro_async_begin(operation, type, file, fd)	do { } while (0)
 #define iopro_async_done()				do { } while (0)
-#define iopro_async_end(operation, result)		do { } while (0)
+#define iopro_async_end(operation, result, file)	do { } while (0)
+#define iopro_async_pause(operation)			do { } while (0)
 
 #endif
 

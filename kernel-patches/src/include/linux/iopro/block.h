@@ -43,6 +43,8 @@ void __iopro_request_insert(const struct request *rq);
 void __iopro_request_issue(struct request *rq);
 void __iopro_request_requeue(const struct request *rq);
 void __iopro_request_complete(struct request *rq, blk_status_t status, unsigned int bytes);
+void __iopro_request_gone(struct request *rq, enum iopro_gone how);
+bool __iopro_defer_completion(struct request *rq);
 void __iopro_unplug(const struct request *first, unsigned int requests, bool on_sleep);
 
 #define iopro_request_from_bio(rq, bio)	iopro_hook(BLOCK, __iopro_request_from_bio(rq, bio))
@@ -58,6 +60,12 @@ void __iopro_unplug(const struct request *first, unsigned int requests, bool on_
 #define iopro_request_requeue(rq)	iopro_hook(ANY, __iopro_request_requeue(rq))
 #define iopro_request_complete(rq, status, bytes) \
 	iopro_hook(ANY, __iopro_request_complete(rq, status, bytes))
+/* Unless @status is BLK_STS_OK, @rq is about to be freed without having been completed. */
+#define iopro_request_refused(rq, status) \
+	iopro_hook(ANY, (status) ? __iopro_request_gone(rq, IOPRO_GONE_REFUSED_REQUEST) : (void)0)
+/* Its bios are taken back, to be sent on another path. */
+#define iopro_request_failed_over(rq) \
+	iopro_hook(ANY, __iopro_request_gone(rq, IOPRO_GONE_FAILED_OVER_REQUEST))
 #define iopro_unplug(first, requests, on_sleep) \
 	iopro_hook(BLOCK, __iopro_unplug(first, requests, on_sleep))
 
@@ -141,6 +149,18 @@ static inline enum iopro_completion iopro_ufs_completion(const struct request *r
 		       IOPRO_MMC_ERROR((mrq)->sbc) ?: IOPRO_MMC_ERROR((mrq)->cmd) ?:	\
 		       IOPRO_MMC_ERROR((mrq)->data) ?: IOPRO_MMC_ERROR((mrq)->stop))
 
+/* ---- Fingerprints ---- */
+
+#ifdef CONFIG_IOPRO
+DECLARE_STATIC_KEY_FALSE(iopro_fingerprint_key);
+#define iopro_fingerprint_get() static_branch_unlikely(&iopro_fingerprint_key)
+#else
+#define iopro_fingerprint_get() false
+#endif
+
+/* True if a worker will complete @rq, so that its data is not hashed in an interrupt. */
+#define iopro_defer_completion(rq) (iopro_fingerprint_get() && __iopro_defer_completion(rq))
+
 /* ---- These run whether or not anything is recorded. ---- */
 
 #ifdef CONFIG_IOPRO
@@ -152,15 +172,26 @@ static inline void iopro_bio_init(struct bio *bio)
 
 void iopro_stack_add(struct gendisk *upper, struct block_device *lower);
 void iopro_stack_remove(struct gendisk *upper, struct block_device *lower);
-/* @file is NULL when the device is detached. */
+/* Before a disk or partition is freed, so that nothing can be left that points to it. */
+void iopro_device_released(struct block_device *bdev);
+/* Once the set-up can no longer fail. @file is NULL when the device is detached. */
 void iopro_loop_bind(struct gendisk *loop, struct file *file);
+
+/* One of the paths to an NVMe namespace. @head is NULL where there can be no other. */
+static inline void iopro_path_added(struct gendisk *head, struct gendisk *path)
+{
+	if (head)
+		iopro_stack_add(head, iopro_disk_device(path));
+}
 
 #else
 
 static inline void iopro_bio_init(struct bio *bio) { }
 static inline void iopro_stack_add(struct gendisk *upper, struct block_device *lower) { }
 static inline void iopro_stack_remove(struct gendisk *upper, struct block_device *lower) { }
+static inline void iopro_device_released(struct block_device *bdev) { }
 static inline void iopro_loop_bind(struct gendisk *loop, struct file *file) { }
+static inline void iopro_path_added(struct gendisk *head, struct gendisk *path) { }
 
 #endif
 

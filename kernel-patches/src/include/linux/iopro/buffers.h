@@ -20,7 +20,8 @@ iopro_frame_t __iopro_wait_buffer(struct buffer_head *bh);
 
 static __always_inline bool iopro_in_device_cache(const struct buffer_head *bh)
 {
-	return bh->b_bdev && iopro_buffer_folio(bh)->mapping == iopro_device_cache(bh->b_bdev);
+	return bh->b_bdev &&
+	       READ_ONCE(iopro_buffer_folio(bh)->mapping) == iopro_device_cache(bh->b_bdev);
 }
 
 /* Not behind a key: a buffer may be cached long before the recording starts. */

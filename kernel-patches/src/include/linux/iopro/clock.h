@@ -23,8 +23,22 @@ DECLARE_STATIC_KEY_FALSE(iopro_ns_clock);
 #define iopro_counter()			read_sysreg(cntvct_el0)
 #define iopro_counter_ordered()		__arch_counter_get_cntvct()
 #define iopro_counter_rate()		((u64)arch_timer_get_rate())
-/* Counters with errata are kept from user space too. */
-#define iopro_counter_is_trusted()	(!has_erratum_handler(read_cntvct_el0))
+
+/* An erratum may be of one kind of core only, and all of them share the one clock. */
+static inline bool iopro_counter_is_trusted(void)
+{
+	const struct arch_timer_erratum_workaround *workaround;
+	int cpu;
+
+	if (!IS_ENABLED(CONFIG_ARM_ARCH_TIMER_OOL_WORKAROUND))
+		return true;
+	for_each_possible_cpu(cpu) {
+		workaround = READ_ONCE(per_cpu(timer_unstable_counter_workaround, cpu));
+		if (workaround && workaround->read_cntvct_el0)
+			return false;
+	}
+	return true;
+}
 #endif
 
 __iopro_cold u64 iopro_ns_ticks(void);

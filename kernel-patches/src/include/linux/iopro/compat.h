@@ -27,6 +27,18 @@
 #define iopro_reread_current() raw_cpu_read(pcpu_hot.current_task)
 #endif
 
+#if IOPRO_LINUX_BEFORE(6, 1)
+#define iopro_task_state(task) READ_ONCE((task)->state)
+#else
+#define iopro_task_state(task) READ_ONCE((task)->__state)
+#endif
+
+#if IOPRO_LINUX_BEFORE(7, 3)
+#define iopro_cgroup_name(cgroup) ((cgroup)->kn->name)
+#else
+#define iopro_cgroup_name(cgroup) rcu_dereference((cgroup)->kn->name)
+#endif
+
 /* ---- Memory ---- */
 
 #if IOPRO_LINUX_BEFORE(6, 1)
@@ -109,8 +121,15 @@
 
 #ifdef CONFIG_IOPRO
 #define iopro_partition_added(disk, part, number)			\
-	((part)->iopro_device = (struct block_device){			\
-		.bd_dev = number, .bd_disk = disk, .bd_part = part, .bd_partno = (part)->partno })
+	do {								\
+		struct block_device *__bdev = &(part)->iopro_device;	\
+									\
+		__bdev->bd_disk = disk;					\
+		__bdev->bd_part = part;					\
+		__bdev->bd_partno = (part)->partno;			\
+		/* Pairs with has_number(). */				\
+		smp_store_release(&__bdev->bd_dev, number);		\
+	} while (0)
 #define iopro_disk_added(gendisk, number)					\
 	do {									\
 		iopro_partition_added(gendisk, &(gendisk)->part0, number);	\
@@ -120,14 +139,20 @@
 	do {								\
 		if ((gendisk)->queue)					\
 			cmpxchg(&(gendisk)->queue->disk, gendisk, NULL);	\
+		iopro_device_released(iopro_disk_device(gendisk));	\
 	} while (0)
+#define iopro_partition_released(part) iopro_device_released(&(part)->iopro_device)
 #else
+#define iopro_partition_released(part)			do { } while (0)
 #define iopro_partition_added(disk, part, number)	do { } while (0)
 #define iopro_disk_added(gendisk, number)		do { } while (0)
 #define iopro_disk_released(gendisk)			do { } while (0)
 #endif
+/* Disks and partitions are freed at once, and not after a grace period. */
+#define iopro_wait_for_device_readers()	synchronize_rcu()
 
 #else
+#define iopro_wait_for_device_readers()	do { } while (0)
 #define iopro_device(bdev)	(bdev)
 #define iopro_disk_device(disk)	((disk)->part0)
 #define iopro_bio_device(bio)	((bio)->bi_bdev)
@@ -176,6 +201,16 @@
 #define IOPRO_FLUSH_LINK	queuelist
 #endif
 
+/* In bi_flags: the disk has no zone append, and gets a plain write in its place. */
+#if IOPRO_LINUX_BEFORE(6, 12)
+#define IOPRO_EMULATES_APPEND 0
+#else
+#define IOPRO_EMULATES_APPEND BIT(BIO_EMULATES_ZONE_APPEND)
+#endif
+
+/* What a request that is complete is listed by. The oldest version has a list_head there. */
+#define iopro_completion_link(rq) ((struct llist_node *)&(rq)->ipi_list)
+
 /* bio_integrity() has moved between headers. */
 #ifdef CONFIG_BLK_DEV_INTEGRITY
 #define iopro_bio_has_integrity(bio) ((bio)->bi_opf & REQ_INTEGRITY)
@@ -187,8 +222,10 @@
 
 #if IOPRO_LINUX_BEFORE(7, 3)
 #define IOPRO_MD5_DRIVER "md5-generic"
+#define IOPRO_WQ_PER_CPU 0
 #else
 #define IOPRO_MD5_DRIVER "md5-lib"
+#define IOPRO_WQ_PER_CPU WQ_PERCPU
 #endif
 
 #endif /* _LINUX_IOPRO_COMPAT_H */
@@ -212,6 +249,7 @@
 #define kobject_init_and_add(kobject, type, ...) \
 	kobject_init_and_add(kobject, (void *)(type), __VA_ARGS__)
 
+#define in_hardirq()			in_irq()
 #define iocb_is_dsync(iocb)		((iocb)->ki_flags & IOCB_DSYNC)
 #define FUSE_SUPER_MAGIC		0x65735546
 

@@ -43,6 +43,16 @@ extern struct static_key_false iopro_layer_keys[IOPRO_LAYER_KEYS];
 			call;		\
 	} while (0)
 
+/* On while a trigger is set. */
+DECLARE_STATIC_KEY_FALSE(iopro_trigger_key);
+
+#define iopro_trigger_is_set() static_branch_unlikely(&iopro_trigger_key)
+#define iopro_if_trigger(call)			\
+	do {					\
+		if (iopro_trigger_is_set())	\
+			call;			\
+	} while (0)
+
 void __iopro_leave(iopro_frame_t frame);
 
 /* Closes @frame and all inside it, unless that has been done. Needs interrupts on. */

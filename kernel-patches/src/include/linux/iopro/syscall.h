@@ -17,6 +17,7 @@ enum iopro_call_state {
 };
 
 void __iopro_call_return(long result);
+iopro_frame_t __iopro_sleep(void);
 void __iopro_thread_exit(void);
 void __iopro_thread_changed(struct task_struct *task);
 void __iopro_process_changed(struct task_struct *task);
@@ -48,8 +49,9 @@ static __always_inline void iopro_call_end(long result)
 		__iopro_call_return(result);
 }
 
-/* For op_depth, which no depth reaches. */
-#define IOPRO_NO_OP U8_MAX
+/* For op_depth, which no depth reaches. The second says that the innermost frame is a wait. */
+#define IOPRO_NO_OP	U8_MAX
+#define IOPRO_IN_WAIT	(U8_MAX - 1)
 
 /* A new task is a copy of its parent, open call and all. */
 #define iopro_thread_init(task) ((task)->iopro = (struct iopro_task){ .op_depth = IOPRO_NO_OP })
@@ -61,6 +63,9 @@ static inline void iopro_call_end(long result) { }
 #define iopro_thread_init(task) do { } while (0)
 
 #endif
+
+/* In schedule(), to the end of its block. */
+#define iopro_sleep() iopro_scope(SYSCALL, current->iopro.depth ? __iopro_sleep() : 0)
 
 #define iopro_thread_exit()		iopro_hook(ANY, __iopro_thread_exit())
 #define iopro_thread_changed(task)	iopro_hook(ANY, __iopro_thread_changed(task))

@@ -9,8 +9,8 @@
 
 #ifdef CONFIG_IOPRO
 
-/* In f_iopro.name, for pipes, sockets and the like: they need not even make a call. */
-#define IOPRO_NEVER_RECORDED U32_MAX
+/* In f_iopro.epoch, for pipes, sockets and the like: they need not even make a call. */
+#define IOPRO_NEVER_RECORDED 1
 
 void __iopro_vfs_read(struct file *file, size_t size, const loff_t *offset);
 void __iopro_vfs_write(struct file *file, size_t size, const loff_t *offset);
@@ -24,6 +24,7 @@ iopro_frame_t __iopro_vfs_path(enum iopro_op op, const struct path *path, u64 of
 iopro_frame_t __iopro_vfs_name(enum iopro_op op, struct dentry *dentry);
 iopro_frame_t __iopro_wait_inode_lock(const struct rw_semaphore *semaphore);
 iopro_frame_t __iopro_wait_direct_drain(struct inode *inode);
+iopro_frame_t __iopro_wait_thaw(struct super_block *sb);
 void __iopro_vfs_opened(struct file *file);
 __iopro_cold void __iopro_vfs_append(const struct kiocb *iocb);
 void __iopro_subject(enum iopro_subject_role role, struct vfsmount *mnt, struct dentry *dentry);
@@ -52,7 +53,7 @@ void __iopro_inode_evicted(struct inode *inode);
  * descriptor. The frame ends with the file system's, or else with the call.
  */
 #define iopro_vfs_io(direction, file, size, offset)					\
-	iopro_hook(ANY, (file)->f_iopro.name == IOPRO_NEVER_RECORDED ? (void)0 :	\
+	iopro_hook(ANY, (file)->f_iopro.epoch == IOPRO_NEVER_RECORDED ? (void)0 :	\
 			__iopro_vfs_##direction(file, size, offset))
 
 #define iopro_vfs_open_range(op, file, offset, size) \
@@ -96,6 +97,8 @@ void __iopro_inode_evicted(struct inode *inode);
 
 #define iopro_wait_inode_lock(semaphore) iopro_scope(VFS, __iopro_wait_inode_lock(semaphore))
 #define iopro_wait_direct_drain(inode)	iopro_scope(VFS, __iopro_wait_direct_drain(inode))
+/* For the changes that wait for a frozen file system before their operation begins. */
+#define iopro_wait_thaw(sb)		iopro_scope(VFS, __iopro_wait_thaw(sb))
 
 #define iopro_instantiate(dentry, inode) iopro_hook(ANY, __iopro_instantiate(dentry, inode))
 #define iopro_name_moved(dentry)	iopro_hook(ANY, __iopro_name_moved(dentry))

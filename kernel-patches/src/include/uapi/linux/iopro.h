@@ -7,7 +7,8 @@
  * A chunk is a struct iopro_chunk and then the events of one CPU. An event is a
  * 32-bit head and then a payload of whole words.
  *
- * IDs are never 0, which stands for "none". Devices are major << 20 | minor.
+ * IDs are never 0, which stands for "none", and hold for one run. Devices are
+ * major << 20 | minor.
  */
 #ifndef _UAPI_LINUX_IOPRO_H
 #define _UAPI_LINUX_IOPRO_H
@@ -78,6 +79,7 @@ enum iopro_gap_reason {
 	IOPRO_GAP_FULL,
 	IOPRO_GAP_CLOCK,	/* suspend, or a change of clock source */
 	IOPRO_GAP_TRIGGERED,	/* stopped by a slow call */
+	IOPRO_GAP_RENUMBERED,	/* the IDs of names, mounts and inodes were used up */
 };
 
 /*
@@ -175,7 +177,9 @@ struct iopro_chunk {
 	FIXED(ITEM_PART,	55, iopro_item_part) /* t; arg: iopro_detail */	\
 	FIXED(CONVERTING,	56, iopro_id)	/* a bio: a CONVERT follows it */\
 	FIXED(ADDRESS,		57, iopro_offset) /* t; of a DAX operation */	\
-	FIXED(HANDOFF,		58, iopro_handoff) /* arg: iopro_handoff_step */
+	FIXED(HANDOFF,		58, iopro_handoff) /* arg: iopro_handoff_step */\
+	FIXED(SLOW_CALL,	59, iopro_slow_call) /* arg: 1 for a repeat */	\
+	FIXED(PLACED,		60, iopro_placed)    /* arg: iopro_placed_what */
 
 #define IOPRO_EVENT_NUMBER(name, number, ...) IOPRO_EV_##name = (number),
 enum iopro_event_type {
@@ -265,6 +269,7 @@ enum iopro_subject_role {
 	IOPRO_SUBJECT_FILE,
 	IOPRO_SUBJECT_OTHER,	/* the new name of a rename or link */
 	IOPRO_SUBJECT_CREATED,	/* also fills in open operations that had no inode */
+	IOPRO_SUBJECT_OPERATION, /* a FILE, in place of an operation whose layer is off */
 };
 
 /* A *_SAME event is one of these with the file and range of the frame around it. */
@@ -302,6 +307,35 @@ struct iopro_io_call {
 enum iopro_op {
 	IOPRO_OPS(IOPRO_OP_NAME)
 };
+
+/*
+ * A call's time on recorded storage is its time inside operations, work and
+ * waits, less IOPRO_WAIT_IDLE. A copy, and a sync of all file systems, reach
+ * other things too, so of these only the frames inside count.
+ */
+#define IOPRO_OP_IS_STORAGE(op, inode) ((op) != IOPRO_OP_COPY && ((op) != IOPRO_OP_SYNC || (inode)))
+
+/*
+ * The call that fired the trigger. It comes after a THREAD and just before the
+ * call's RETURN or ASYNC_END, and is repeated as the last event of the log. It
+ * says all that is needed for a row, as a ring may have overwritten the rest.
+ * Ages are in ticks before this event.
+ */
+struct iopro_slow_call {
+	struct iopro_call call;
+	__u64 end_age;
+	__u64 storage_ticks;
+	__u32 tid;
+	__s32 result;
+	__u32 op;		/* of @operation, if that has an inode */
+	struct iopro_enter operation;
+	__u32 wait;		/* the longest one, if it ends after it starts */
+	__u64 wait_start_age;
+	__u64 wait_end_age;
+};
+
+/* In iopro_slow_call.wait, which is otherwise an iopro_wait, for a WAIT_DIRECT. */
+#define IOPRO_SLOW_WAIT_DIRECT	0xff
 
 /* ---- Page cache ---- */
 
@@ -363,6 +397,8 @@ enum iopro_wait {
 	IOPRO_WAIT_COLLECTION,		/* journal */
 	IOPRO_WAIT_FLUSH,		/* journal */
 	IOPRO_WAIT_DAEMON,		/* handoff */
+	IOPRO_WAIT_FROZEN_FS,		/* device */
+	IOPRO_WAIT_IDLE,		/* not for storage: a pipe, a socket, a lease, a timer */
 };
 
 /* ---- Metadata and journals. A journal is named by its file system's device. ---- */
@@ -576,7 +612,21 @@ enum iopro_completion {
 
 #define IOPRO_DONE(driver, completion) ((driver) << 2 | (completion))
 
-/* Followed by a 16-byte MD5 for each sector from @sector of the request's disk. */
+/* Before the end of a zone append: where on its disk the data was put. */
+struct iopro_placed {
+	__u32 id;
+	__u64 sector;
+};
+
+enum iopro_placed_what {
+	IOPRO_PLACED_BIO,
+	IOPRO_PLACED_REQUEST,
+};
+
+/*
+ * Followed by a 16-byte MD5 for each sector from @sector of the request's disk.
+ * With argument 1 there are none, and the sectors from there on were left out.
+ */
 struct iopro_fingerprints {
 	__u32 bytes;
 	__u32 request;
@@ -662,6 +712,9 @@ enum iopro_gone {
 	IOPRO_GONE_NAME,
 	IOPRO_GONE_INODE,
 	IOPRO_GONE_DELETED_INODE,
+	/* These two end in place of a REQUEST_END. Their bios live on. */
+	IOPRO_GONE_REFUSED_REQUEST,	/* it never reached the device */
+	IOPRO_GONE_FAILED_OVER_REQUEST,	/* its path failed, and it moved no bytes */
 };
 
 #pragma pack(pop)

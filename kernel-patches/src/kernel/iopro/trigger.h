@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Times each call's stay on recorded storage, as the log format defines it, and
+ * fires the trigger. The hooks call this only while a trigger is set.
+ */
+#ifndef _IOPRO_TRIGGER_H
+#define _IOPRO_TRIGGER_H
+
+#include <linux/iopro/cold.h>
+#include <linux/iopro/hook.h>
+
+/*
+ * These stand in the reservation of the event that opens a frame, before the
+ * frame is pushed. @file is NULL unless it is held for as long as the frame.
+ */
+__iopro_cold void __iopro_time_operation(const struct iopro_enter *event, struct file *file);
+__iopro_cold void __iopro_time_io_call(u32 op);
+__iopro_cold void __iopro_time_wait(u32 wait);
+__iopro_cold void __iopro_time_work(u32 work);
+/* In place of an operation whose layer is off: the rest of the call counts. */
+void iopro_time_rest_of_call(const struct iopro_subject *subject);
+
+/* The operation that has just begun is on this path, which is held for as long as its frame. */
+void iopro_time_path(struct vfsmount *mnt, struct dentry *dentry);
+void iopro_time_created(const struct iopro_subject *subject);
+
+/* After frames were popped. */
+void iopro_time_leave(void);
+/* Before the event that ends the call. */
+void iopro_time_return(long result);
+
+/* The thread's time on storage so far, of all its calls. */
+u64 iopro_storage_ticks(void);
+void iopro_time_async_end(struct iopro_async_state *state, long result, struct file *file);
+
+/* The rest needs iopro_mutex. */
+void iopro_trigger_arm(void);
+/* 0 is for no trigger. */
+void iopro_trigger_set(u64 ticks);
+bool iopro_trigger_has_fired(void);
+void iopro_repeat_slow_call(void);
+
+#endif /* _IOPRO_TRIGGER_H */

@@ -40,7 +40,7 @@ void add_explain(CLI::App& app) {
   };
   CLI::Option* slowest =
       add_choice("--slowest", options.slowest, "N",
-                 "The N slowest calls, or requests if there are none (default 1)");
+                 "The N calls with the most time on storage, or requests if there are none");
   CLI::Option* call = add_choice("--syscall", options.call, "ID", "This call")->excludes(slowest);
   add_choice("--request", options.request, "ID", "This request")->excludes(slowest, call);
   command.add_flag("--every-step", options.every_step, "Never fold a timeline's short steps");

@@ -48,15 +48,30 @@ class Exporter final : public timeline::Timeline {
   }
 
  private:
-  // The call that was asked for; or else the slowest call; or else the slowest request.
+  // Whether it was asked for, fired the trigger and is a call; and how slow it was.
+  using Interest = std::tuple<bool, bool, bool, Nanos>;
+
+  // The call that was asked for; or else the one that fired the trigger; or else the slowest.
+  void call(const Call& row) override {
+    next_call_interest_ = {row.id == destination_.focus, row.fired_trigger, true,
+                           row.latency.storage};
+    Timeline::call(row);
+    if (focus_ && focus_->call == row.id && focus_->track != Track::block) {
+      focus_duration_ = row.end - row.start;
+    }
+  }
+
+  // With no calls, it is the slowest request.
   void added(const Span& span) override {
     if (span.track != Track::syscall && span.track != Track::async && span.track != Track::block)
       return;
-    const auto interest = [this](const Span& each) {
-      const bool is_call = each.track != Track::block;
-      return std::tuple(is_call && each.call == destination_.focus, is_call, each.end - each.start);
-    };
-    if (!focus_ || interest(span) > interest(*focus_)) focus_ = span;
+    const Interest interest = span.track == Track::block
+                                  ? Interest{false, false, false, span.end - span.start}
+                                  : next_call_interest_;
+    if (focus_ && interest <= focus_interest_) return;
+    focus_ = span;
+    focus_interest_ = interest;
+    focus_duration_ = span.end - span.start;
   }
 
   View first_view() const {
@@ -72,7 +87,7 @@ class Exporter final : public timeline::Timeline {
     const bool asked_for = !id.empty() && focus_->call == destination_.focus;
     return {std::max<Nanos>(focus_->start - margin, 0), focus_->end + margin, focus_->group,
             fmt::format("{}{}{}, {}", asked_for ? "" : "slowest: ", printable(operation(*focus_)),
-                        id, focus_->unfinished ? "unfinished" : show_time(duration))};
+                        id, focus_->unfinished ? "unfinished" : show_time(focus_duration_))};
   }
 
   // The header lists the signals, which are known only once all spans are drawn.
@@ -94,6 +109,9 @@ class Exporter final : public timeline::Timeline {
   OutputFile file_;
   std::optional<OutputFile> save_file_;
   std::optional<Span> focus_;
+  Interest focus_interest_;
+  Interest next_call_interest_;
+  Nanos focus_duration_ = 0;  // longer than its span, if it began before the trace
 };
 
 }  // namespace

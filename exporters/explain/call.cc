@@ -23,6 +23,9 @@ void write_heading(Page& page, const Call& call, const Catalog& catalog) {
   page.fact("pid", Value::id(actor.pid));
   page.fact("start_ns", Value::moment(call.start - catalog.info.start));
   page.fact("duration_ns", Value::time(ended ? call.end - call.start : kNone));
+  page.fact("storage_ns", Value::time(ended ? call.latency.storage : kNone));
+  page.fact("fired_trigger", Value::flag(call.fired_trigger));
+  page.fact("start_is_missing", Value::flag(call.restated));
   page.fact("result", ended ? Value::count(call.result) : Value{});
 
   std::string what(catalog.texts[call.type]);
@@ -38,6 +41,17 @@ void write_heading(Page& page, const Call& call, const Catalog& catalog) {
     outcome += " and failed: " + std::generic_category().message(-call.result);
   page.say(fmt::format("By {} (pid {}) at {}; {}.", printable(catalog.texts[actor.comm]), actor.pid,
                        show_moment(call.start - catalog.info.start), outcome));
+  if (ended && 2 * call.latency.storage < call.end - call.start) {
+    page.say(
+        fmt::format("Only {} of that was on recorded storage.", show_time(call.latency.storage)));
+  }
+  if (call.restated) {
+    page.say(
+        "It fired the trigger, but the trace does not go back to its start. To see each of its "
+        "steps, record with a larger -b or -s, or fewer devices.");
+  } else if (call.fired_trigger) {
+    page.say("It fired the trigger.");
+  }
 }
 
 std::vector<Step> readable_steps(const CallEvidence& call, const Case& at_hand) {
@@ -109,7 +123,7 @@ void write_bytes(Page& page, const CallEvidence& call, const Case& at_hand) {
     page.say(fmt::format("Of what it caused, {} came after it had returned.",
                          show_size(call.caused_later)));
   }
-  if (call.caused.empty() && requests.empty())
+  if (call.caused.empty() && requests.empty() && !call.row.restated)
     page.say("It caused no disk I/O, and waited for none that was recorded.");
 }
 

@@ -15,8 +15,8 @@ class Chooser : public Sink {
   Chooser(const ExplainOptions& options, Evidence& evidence)
       : options_(options),
         evidence_(evidence),
-        calls_(options.slowest),
-        requests_(options.slowest) {}
+        calls_(std::max<std::size_t>(options.slowest, 1)),
+        requests_(std::max<std::size_t>(options.slowest, 1)) {}
 
   Wants wants() const override { return options_.request == RequestId::none ? kWantPhases : 0; }
 
@@ -34,7 +34,8 @@ class Chooser : public Sink {
     if (call == nullptr) return;
     call->row = row;
     if (row.id == options_.call || (row.end != kNone && !catalog_->actors[row.actor].recorder)) {
-      calls_.offer(row.end - row.start, *call);
+      const bool first = row.fired_trigger && options_.slowest == 0;
+      calls_.offer(first ? std::numeric_limits<Nanos>::max() : row.latency.storage, *call);
     }
     call->phases.clear();
     call->waits.clear();

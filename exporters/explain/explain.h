@@ -10,7 +10,9 @@ namespace iopro {
 struct ExplainOptions {
   CallId call{};
   RequestId request{};
-  std::size_t slowest = 1;  // calls, or requests if there are no calls; used if no ID is given
+  // With no ID: so many calls, or requests if there are no calls. 0 is for the call that fired the
+  // trigger, or else the slowest.
+  std::size_t slowest = 0;
   bool every_step = false;
   bool filtered = false;
   Invocation invocation;

@@ -50,6 +50,10 @@ std::string_view describe(WaitKind kind) {
       return "a merged flush";
     case WaitKind::daemon:
       return "the FUSE daemon";
+    case WaitKind::frozen_fs:
+      return "a frozen file system";
+    case WaitKind::idle:
+      return "something other than storage, such as a pipe";
     case WaitKind::bio:
     case WaitKind::request:
     case WaitKind::direct:
@@ -97,7 +101,10 @@ bool on_commit(const Wait* wait) { return wait != nullptr && wait->commit != Com
 
 bool is_plain_io(const Wait* wait) {
   if (wait == nullptr) return true;
-  if (wait->kind == WaitKind::gc || wait->kind == WaitKind::daemon) return false;
+  if (wait->kind == WaitKind::gc ||
+      (wait->kind >= WaitKind::daemon && wait->kind <= WaitKind::idle)) {
+    return false;
+  }
   return wait->kind >= WaitKind::bio || wait->kind <= WaitKind::fast_commit;
 }
 
@@ -220,6 +227,10 @@ std::string verdict(const CallEvidence& call, const Evidence& evidence, const Ca
   const Topic topic = main_topic(call);
   const Layer layer = main_layer(topic.layers);
   const std::string time = show_time(topic.time);
+  if (!topic.waiting && call.row.restated) {
+    return fmt::format("spent {} on storage, in steps that the trace does not hold",
+                       show_time(call.row.latency.storage));
+  }
   if (!topic.waiting) {
     return fmt::format("spent {} in {}, not waiting for any I/O or known lock",
                        show_time(topic.layers[raw(layer)]), describe(layer));
@@ -247,7 +258,7 @@ std::vector<Step> steps_of(const CallEvidence& call, const Evidence& evidence,
     Step step{phase.start,
               phase.end,
               {},
-              "running",
+              call.row.restated ? "not in the trace" : "running",
               grain == Grain::wait ? RequestId::none : phase.request,
               on_commit(wait) ? wait->commit : CommitId::none};
     step.layers[raw(phase.layer)] = step.duration();

@@ -49,7 +49,7 @@ class CallStats : public Sink {
     }
     flush += row.latency.flush;
     others += row.latency.others;
-    slowest.offer(row.end - row.start, row);
+    slowest.offer(row.latency.storage, row);
   }
 
  private:

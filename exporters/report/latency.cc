@@ -41,9 +41,10 @@ void write_with_commands(Page& page, const std::string& key, std::vector<Page::C
 void write_slowest_calls(Page& page, const Findings& found) {
   const Invocation& invocation = found.options.invocation;
   std::vector<std::vector<Value>> rows;
-  for (const auto& [duration, call] : found.calls.slowest.sorted()) {
+  for (const auto& [on_storage, call] : found.calls.slowest.sorted()) {
     const Actor& actor = found.catalog.actors[call.actor];
-    rows.push_back({Value::id(raw(call.id)), found.moment(call.start), Value::time(duration),
+    rows.push_back({Value::id(raw(call.id)), found.moment(call.start),
+                    Value::time(call.end - call.start), Value::time(on_storage),
                     found.text(call.type), found.text(actor.comm), Value::id(actor.pid),
                     Value::name(found.catalog.paths[call.target.path]),
                     invocation.command("explain", fmt::format("--syscall {}", raw(call.id)))});
@@ -51,7 +52,8 @@ void write_slowest_calls(Page& page, const Findings& found) {
   write_with_commands(page, "slowest_calls",
                       {{"id", invocation.repeatable ? "" : "id"},
                        {"start_ns", ""},
-                       {"duration_ns", "slowest"},
+                       {"duration_ns", ""},
+                       {"storage_ns", "slowest"},
                        {"type", "call", Align::left},
                        {"comm", "by", Align::name},
                        {"pid", ""},

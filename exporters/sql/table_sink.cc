@@ -3,6 +3,7 @@
 namespace iopro::sql {
 
 void TableSink::call(const Call& row) {
+  if (row.fired_trigger) trigger_calls_.push_back(row.id);
   add(TableId::syscalls, &row);
   if (row.end != kNone) add(TableId::latency, &row);
 }
@@ -46,6 +47,10 @@ void TableSink::add_facts(const Summary& summary) {
            {"start_ns", number(info.start)},
            {"end_ns", number(summary.end)},
            {"start_realtime_ns", number(info.start_realtime)}}) {
+    add(TableId::trace_info, &row);
+  }
+  for (const CallId call : trigger_calls_) {
+    const Fact row{"trigger_syscall_id", number(raw(call))};
     add(TableId::trace_info, &row);
   }
   for (const std::string& note : summary.notes) {

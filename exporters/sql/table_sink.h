@@ -38,6 +38,7 @@ class TableSink : public Sink {
   void add_facts(const Summary& summary);
 
   const Catalog* catalog_ = nullptr;
+  std::vector<CallId> trigger_calls_;
 };
 
 }  // namespace iopro::sql

@@ -28,7 +28,7 @@ class CallFinder : public Sink {
     constexpr Nanos kLeastMargin = 10'000;
     const Nanos margin = std::max(kLeastMargin, (row.end - row.start) / 4);
     filter_.from = std::max<Nanos>(0, row.start - origin_ - margin);
-    filter_.to = row.end == kNone ? kNone : row.end - origin_ + margin;
+    filter_.to = row.end == kNone ? kNone : std::max<Nanos>(0, row.end - origin_ + margin);
     found_ = true;
   }
 

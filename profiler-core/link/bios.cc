@@ -73,6 +73,7 @@ void LiveBio::clear() {
   writebacks.clear();
   commit = CommitId::none;
   in_request = false;
+  sent_back = false;
 }
 
 LiveBio& Bios::open(Key key) {
@@ -109,7 +110,9 @@ void Bios::adopt(LiveBio& child, const BioRef& parent, LinkKind kind) {
   child.parents.push_back({parent, kind});
   if (!child.submitted()) return;
   context_.sink.bio_link({parent->row.id, child.row.id, kind});
-  if (kind != LinkKind::split) devices_.stack(parent->row.extent.device, child.row.volume);
+  if (kind != LinkKind::split && !parent->sent_back) {
+    devices_.stack(parent->row.extent.device, child.row.volume);
+  }
 }
 
 // A clone learns its size when it is submitted, and only then takes its parent's pieces.
@@ -147,6 +150,11 @@ LiveBio* Bios::submit(const Event& event, ActorId submitter) {
     const Bytes front = known.size - extent.size;
     if (known.device == extent.device && front >= 0 && known.lba + front == extent.lba) {
       bio->front = front;  // what a split left
+      return nullptr;
+    }
+    const auto& beneath = context_.catalog.devices[extent.device].lower;
+    if (std::ranges::find(beneath, known.device) != beneath.end()) {
+      bio->sent_back = true;
       return nullptr;
     }
     // Sent on to another device as it is: the earlier pass becomes its parent.
@@ -286,6 +294,16 @@ void Bios::finish(LiveBio& bio) {
     parent->row.end = row.end;
     parent->row.error = row.error;
     finish(*parent);
+  }
+}
+
+void Bios::place(const iopro_placed& facts) {
+  const BioRef placed = find(facts.id);
+  // Its earlier passes, as through an NVMe namespace's head, are the same bio.
+  for (LiveBio* bio = placed ? &*placed : nullptr; bio != nullptr && bio->submitted();) {
+    bio->row.extent.lba = bio->row.volume_lba = bounded_sector(facts.sector);
+    const auto earlier = std::ranges::find(bio->parents, LinkKind::remap, &LiveBio::Parent::kind);
+    bio = earlier == bio->parents.end() ? nullptr : &*earlier->bio;
   }
 }
 

@@ -40,6 +40,7 @@ struct LiveBio {
   CallId call{};  // that submitted it
   CommitId commit{};
   bool in_request = false;
+  bool sent_back = false;  // to the device above, which will pick another path for it
   std::uint64_t last_visit = 0;
 
   bool submitted() const { return row.id != BioId::none; }
@@ -76,6 +77,7 @@ class Bios {
   void cover(LiveBio& bio);
   void adopt(LiveBio& child, const BioRef& parent, LinkKind kind);
   void link(const Event& event);
+  void place(const iopro_placed& facts);
   void end(const Event& event);
   void clear();
 

@@ -60,6 +60,11 @@ void Calls::land(LiveCall& call) {
   call.in_flight = {};
 }
 
+LiveCall* Calls::find(Key async_id) {
+  const auto found = asynchronous_.find(async_id);
+  return found == asynchronous_.end() ? nullptr : &*found->second;
+}
+
 CallRef Calls::resume(Key async_id) {
   const auto found = asynchronous_.find(async_id);
   if (found == asynchronous_.end()) return {};
@@ -77,11 +82,11 @@ void Calls::suspend(LiveCall& call) {
   launch(call);
 }
 
-void Calls::end(LiveCall& call, std::int32_t result) {
+void Calls::end(LiveCall& call, std::int32_t result, Nanos end) {
   land(call);
-  accountant_.ran(call, Layer::syscall, context_.now);
+  accountant_.ran(call, Layer::syscall, end, false);
   Call& row = call.row;
-  row.end = context_.now;
+  row.end = end;
   row.result = result;
   call.ended = true;
   if (result > 0) {
@@ -100,7 +105,7 @@ void Calls::end_async(const iopro_async_end& facts) {
   if (call.empty()) {
     ++context_.counters.events_without_start;
   } else {
-    end(*call.mapped(), facts.result);
+    end(*call.mapped(), facts.result, context_.now);
   }
 }
 

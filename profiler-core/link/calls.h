@@ -15,7 +15,8 @@ class Calls {
   void learn(const iopro_log_header& header);
 
   CallRef begin(const iopro_call& facts, Nanos start, ActorId actor);
-  // Null if it began before the run.
+  // These two give null if it began before the run.
+  LiveCall* find(Key async_id);
   CallRef resume(Key async_id);
   void note_sync(LiveCall& call);
   // From the one until the other, an asynchronous call's time goes to where its I/O is.
@@ -24,7 +25,7 @@ class Calls {
   // A thread has stopped working on it.
   void suspend(LiveCall& call);
   // It is written out when it has ended and no thread works on it.
-  void end(LiveCall& call, std::int32_t result);
+  void end(LiveCall& call, std::int32_t result, Nanos end);
   void end_async(const iopro_async_end& facts);
   void abandon(LiveCall& call);
   void clear();

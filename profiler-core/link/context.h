@@ -24,7 +24,8 @@ namespace iopro::link {
   COUNTER(misdeclared_bios)         \
   COUNTER(unannounced_objects)      \
   COUNTER(unresolved_paths)         \
-  COUNTER(unbalanced_frames)
+  COUNTER(unbalanced_frames)        \
+  COUNTER(requests_partly_fingerprinted)
 
 struct Counters {
 #define IOPRO_COUNTER_FIELD(name) std::int64_t name = 0;
@@ -39,11 +40,18 @@ struct Context {
   Catalog catalog;
   Counters counters;
   Nanos now = 0;
+  double ns_per_tick = 1;
   Bytes page_size = 4096;
   bool after_gap = false;
   CommitId last_commit{};
   OpId last_fs_op{};
 
+  // The time that many ticks before now, but not before `earliest`.
+  Nanos time_ago(std::uint64_t ticks, Nanos earliest) const {
+    const Nanos longest = std::max<Nanos>(now - earliest, 0);
+    const double age = static_cast<double>(ticks) * ns_per_tick;
+    return now - (age < static_cast<double>(longest) ? static_cast<Nanos>(age) : longest);
+  }
   // A blktrace recording has its own.
   bool wants_block_actions() const {
     return (wants & kWantBlockActions) != 0 && catalog.info.source == TraceSource::iopro;
@@ -60,6 +68,11 @@ inline constexpr Bytes kFarthest = Bytes{1} << 60;
 
 inline Bytes bounded(std::uint64_t value) {
   return static_cast<Bytes>(std::min<std::uint64_t>(value, kFarthest));
+}
+
+// For an offset or a size that the log may leave out.
+inline Bytes or_none(std::uint64_t value) {
+  return value > std::uint64_t{kFarthest} ? kNone : bounded(value);
 }
 
 inline Sector bounded_sector(std::uint64_t value) {

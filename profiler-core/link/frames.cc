@@ -6,10 +6,6 @@ namespace {
 // Stacked file systems, faults and reclaim reach a few dozen.
 constexpr std::size_t kMostFrames = 256;
 
-Bytes or_none(std::uint64_t value) {
-  return value > std::uint64_t{kFarthest} ? kNone : bounded(value);
-}
-
 bool creates(std::uint8_t op) {
   return op == IOPRO_OP_CREATE || op == IOPRO_OP_MKDIR || op == IOPRO_OP_SYMLINK;
 }
@@ -79,7 +75,9 @@ Frame& Frames::push(Thread& thread, FrameKind kind, std::uint8_t arg, Layer laye
     ++context_.counters.unbalanced_frames;
     abandon(thread);
   }
+  const bool inside_storage = !thread.frames.empty() && thread.frames.back().on_storage;
   Frame& frame = thread.frames.emplace_back(blank<Frame>);
+  frame.on_storage = inside_storage;
   frame.kind = kind;
   frame.arg = arg;
   frame.layer = layer;
@@ -100,10 +98,7 @@ void Frames::check_depth(Thread& thread, std::uint8_t depth) {
 }
 
 void Frames::call(Thread& thread, const iopro_call& facts) {
-  const Nanos longest = std::max<Nanos>(context_.now - context_.catalog.info.start, 0);
-  const double age = static_cast<double>(facts.age) * ns_per_tick_;
-  const Nanos began =
-      context_.now - (age < static_cast<double>(longest) ? static_cast<Nanos>(age) : longest);
+  const Nanos began = context_.time_ago(facts.age, context_.catalog.info.start);
   // An asynchronous call may have been queued while the thread was busy with another.
   const Nanos start = facts.async_id != 0 ? began : std::max(began, thread.last_edge);
   accountant_.ran(thread, start);
@@ -151,6 +146,7 @@ void Frames::note_lower(Thread& thread, const Frame& frame) {
 }
 
 void Frames::begin_operation(Thread& thread, Frame& frame) {
+  frame.on_storage |= frame.kind != FrameKind::vfs || IOPRO_OP_IS_STORAGE(frame.arg, frame.object);
   if (frame.kind == FrameKind::vfs) {
     frame.id = next(last_vfs_id_);
     if (thread.frames.size() > 1 && (&frame)[-1].kind == FrameKind::vfs) note_lower(thread, frame);
@@ -208,6 +204,7 @@ void Frames::work(Thread& thread, std::uint8_t kind, const iopro_range& facts) {
   Layer layer = thread.frames.empty() ? Layer::fs : thread.frames.back().layer;
   Work work = roles_.begin_work(thread, kind, facts, layer);
   Frame& frame = push(thread, FrameKind::work, kind, layer);
+  frame.on_storage |= kind != IOPRO_WORK_CALL;
   frame.object = facts.object;
   frame.offset = bounded(facts.offset);
   frame.size = bounded(facts.size);
@@ -251,6 +248,10 @@ void Frames::subject(Thread& thread, std::uint8_t role, const iopro_subject& fac
   const Target its = target(thread, facts);
   LiveCall* call = thread.call();
   if (call == nullptr) return;
+  if (role == IOPRO_SUBJECT_OPERATION) {
+    edge(thread);
+    thread.frames.back().on_storage = true;
+  }
   if (role == IOPRO_SUBJECT_OTHER) {
     call->row.other_path = its.path;
   } else {
@@ -339,7 +340,7 @@ void Frames::leave_call(Thread& thread, std::int32_t result) {
     const bool returning = kind == FrameKind::call && !thread.call()->row.asynchronous;
     if (returning) {
       edge(thread);
-      calls_.end(*thread.call(), result);
+      calls_.end(*thread.call(), result, context_.now);
     }
     // The call's frame is among those that the log lacks, and so may be others beneath it.
     if (kind == FrameKind::unknown && thread.frames.size() > 1) thread.depth_known = false;

@@ -21,8 +21,6 @@ class Frames {
         cache_ops_(cache_ops),
         roles_(roles) {}
 
-  void set_clock(double ns_per_tick) { ns_per_tick_ = ns_per_tick; }
-
   // The kernel says how many frames the thread has open, which shows any that the log lacks.
   void check_depth(Thread& thread, std::uint8_t depth);
 
@@ -65,7 +63,6 @@ class Frames {
   Accountant& accountant_;
   CacheOps& cache_ops_;
   Roles& roles_;
-  double ns_per_tick_ = 1;
   OpId last_vfs_id_{};
 };
 

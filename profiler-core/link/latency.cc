@@ -128,9 +128,21 @@ void Accountant::write_unwaited(LiveCall& call) {
   }
 }
 
+void Accountant::waited_once(LiveCall& call, const Wait& wait, Layer layer) {
+  ran(call, Layer::syscall, wait.start, false);
+  add(call, {.end = wait.end, .layer = layer});
+  context_.sink.wait(wait);
+}
+
 void Accountant::waited(LiveCall& call, const Waiter& waiter) {
   if (call.ended) return;
+  const Nanos from = call.accounted;
   sweep(call, waiter);
+  // After its I/O, an asynchronous call only waits for its program to come back for it.
+  const bool ends_with_io = waiter.kind == WaitKind::async && !waiter.stages.empty();
+  if (waiter.kind != WaitKind::idle) {
+    call.row.latency.storage += (ends_with_io ? call.accounted : context_.now) - from;
+  }
   if (waiter.ready != kNone) add(call, {.end = waiter.ready, .layer = waiter.layer});
   const bool over = waiter.ready != kNone || (woken_by_io(waiter.kind) && !waiter.stages.empty());
   add(call, {.end = context_.now, .layer = over ? Layer::wake : waiter.layer});

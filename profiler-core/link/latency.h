@@ -10,9 +10,10 @@ class Accountant {
   explicit Accountant(Context& context) : context_(context) {}
 
   // The call ran in `layer` until then.
-  void ran(LiveCall& call, Layer layer, Nanos until) {
+  void ran(LiveCall& call, Layer layer, Nanos until, bool on_storage) {
     if (until <= call.accounted || call.ended || call.in_flight) return;
     call.row.latency.layers[raw(layer)] += until - call.accounted;
+    call.row.latency.storage += on_storage ? until - call.accounted : 0;
     if ((context_.wants & kWantPhases) != 0) {
       context_.sink.phase({call.row.id, call.accounted, until, layer});
     }
@@ -22,12 +23,15 @@ class Accountant {
   // The thread's calls ran where it now stands.
   void ran(Thread& thread, Nanos until) {
     if (thread.call() == nullptr) return;
-    const Layer layer = thread.below != kInItsFrame ? thread.below : thread.frames.back().layer;
-    for (const CallRef& call : thread.calls) ran(*call, layer, until);
+    const Frame& frame = thread.frames.back();
+    const Layer layer = thread.below != kInItsFrame ? thread.below : frame.layer;
+    for (const CallRef& call : thread.calls) ran(*call, layer, until, frame.on_storage);
   }
 
   // The call has waited until now. Also makes its Wait rows.
   void waited(LiveCall& call, const Waiter& waiter);
+  // The one wait that is known of a restated call.
+  void waited_once(LiveCall& call, const Wait& wait, Layer layer);
   // Rows of no length, for the requests that a sync submitted and did not have to wait for.
   void write_unwaited(LiveCall& call);
 

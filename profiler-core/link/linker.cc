@@ -3,6 +3,7 @@
 #include "profiler-core/link/frames.h"
 #include "profiler-core/link/lookahead.h"
 #include "profiler-core/link/parts.h"
+#include "profiler-core/link/slow_calls.h"
 #include "profiler-core/link/threads.h"
 #include "profiler-core/log/format.h"
 
@@ -15,7 +16,7 @@ class Linker final : public EventConsumer {
   explicit Linker(Sink& sink) : context_(sink) {}
 
   void begin(const iopro_log_header& header, TraceSource source) override;
-  void clock(double ns_per_tick) override { frames_.set_clock(ns_per_tick); }
+  void clock(double ns_per_tick) override { context_.ns_per_tick = ns_per_tick; }
   void events(std::span<const Event> batch) override;
   void gap(const Gap& gap) override;
   void idle(Nanos time) override { context_.sink.idle(time); }
@@ -60,6 +61,7 @@ class Linker final : public EventConsumer {
   Parts parts_{context_,  files_,     dirty_, journals_, bios_,
                requests_, cache_ops_, blame_, items_,    checkpoints_};
   Threads threads_{context_};
+  SlowCalls slow_calls_{context_, threads_, files_, calls_, accountant_};
   Lookahead lookahead_{threads_, paths_, files_};
   Pieces pieces_;
 };
@@ -188,6 +190,10 @@ void Linker::gone(const Event& event) {
     items_.forget_inode(key);
     readahead_.wasted(key, {0, kFarthest});
     files_.forget(key, event.arg == IOPRO_GONE_DELETED_INODE);
+  } else if (event.arg == IOPRO_GONE_REFUSED_REQUEST) {
+    requests_.refused(key);
+  } else if (event.arg == IOPRO_GONE_FAILED_OVER_REQUEST) {
+    requests_.failed_over(event);
   }
 }
 
@@ -351,6 +357,12 @@ void Linker::handle(const Event& event) {
       const DeviceId above = devices_[upper];
       return devices_.stack(above, devices_[lower]);
     }
+    case IOPRO_EV_SLOW_CALL:
+      return slow_calls_.fired(event);
+    case IOPRO_EV_PLACED:
+      if (event.arg == IOPRO_PLACED_BIO) bios_.place(event.as<iopro_placed>());
+      if (event.arg == IOPRO_PLACED_REQUEST) requests_.place(event.as<iopro_placed>());
+      return;
     case IOPRO_EV_GONE:
       return gone(event);
     default:

@@ -174,8 +174,7 @@ LiveRequest* Requests::join(const Event& event) {
     request->row.queued = std::min(request->row.queued, other->row.queued);
     request->row.start = std::min(request->row.start, other->row.start);
     leave_driver(*other);
-    last_found_ = nullptr;
-    live_.erase(other_key);
+    forget(other_key);
   }
   return request;
 }
@@ -254,6 +253,7 @@ void Requests::fingerprints(const Event& event) {
   const auto facts = event.as<iopro_fingerprints>();
   const LiveRequest* request = find(facts.request);
   if (request == nullptr) return;
+  if (event.arg != 0) ++context_.counters.requests_partly_fingerprinted;
   Fingerprint row{request->row.id, request->row.extent.device, bounded_sector(facts.sector)};
   for (std::string_view rest = event.tail<iopro_fingerprints>(); rest.size() >= row.md5.size();
        rest.remove_prefix(row.md5.size())) {
@@ -311,11 +311,11 @@ void Requests::finish(LiveRequest& request) {
   context_.sink.request(row, bio_rows_, request.commands.rows);
 }
 
-void Requests::complete(LiveRequest& request, const Event& event) {
+void Requests::complete(LiveRequest& request, std::int32_t error, std::uint16_t cpu) {
   Request& row = request.row;
   row.end = context_.now;
-  row.error = IoCodes::error(event.arg);
-  act('C', request, event.cpu);
+  row.error = error;
+  act('C', request, cpu);
   if (request.carrier) return;
   // A blktrace recording may leave issues out.
   if (row.issue == kNone && row.error == 0 && context_.catalog.info.source == TraceSource::iopro) {
@@ -329,8 +329,36 @@ void Requests::end(const Event& event) {
   LiveRequest* request = find(key);
   if (request == nullptr) return;
   leave_driver(*request);
-  complete(*request, event);
+  complete(*request, IoCodes::error(event.arg), event.cpu);
   finish(*request);
+  forget(key);
+}
+
+void Requests::place(const iopro_placed& facts) {
+  if (LiveRequest* request = find(facts.id)) request->row.extent.lba = bounded_sector(facts.sector);
+}
+
+void Requests::refused(Key key) {
+  LiveRequest* request = find(key);
+  if (request == nullptr) return;
+  leave_driver(*request);
+  forget(key);
+}
+
+void Requests::failed_over(const Event& event) {
+  const Key key = event.as<iopro_id>().id;
+  LiveRequest* request = find(key);
+  if (request == nullptr) return;
+  leave_driver(*request);
+  request->row.extent.size = 0;
+  request->own_pieces.clear();
+  for (LiveRequest::Member& member : request->members) member.range = {};
+  complete(*request, ENOLINK, event.cpu);
+  finish(*request);
+  forget(key);
+}
+
+void Requests::forget(Key key) {
   last_found_ = nullptr;
   live_.erase(key);
 }

@@ -47,7 +47,12 @@ class Requests {
   void publish(const Event& event);
   void status(const Event& event);
   void fingerprints(const Event& event);
+  void place(const iopro_placed& facts);
   void end(const Event& event);
+  // It was freed unused, and gets no row.
+  void refused(Key key);
+  // Its bios go on to another path, so its row has the time that it took and no bytes.
+  void failed_over(const Event& event);
   void clear();
 
   // Counts a miss.
@@ -60,7 +65,8 @@ class Requests {
   void leave_driver(LiveRequest& request);
   void add_bio(LiveRequest& request, const BioRef& bio, bool at_front);
   void offer(LiveRequest& request);
-  void complete(LiveRequest& request, const Event& event);
+  void complete(LiveRequest& request, std::int32_t error, std::uint16_t cpu);
+  void forget(Key key);
   void finish(LiveRequest& request);
   void act(char action, const LiveRequest& request, std::uint16_t cpu, BlockAction row = {});
 

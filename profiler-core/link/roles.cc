@@ -96,63 +96,54 @@ void Roles::end_work(const Frame& frame) {
   if (frame.arg == IOPRO_WORK_WHOLE_CHECKPOINT) checkpoints_.end(frame.object, 0);
 }
 
-void Roles::aim(Thread& thread, Waiter& waiter, const iopro_range& facts) {
+std::optional<Topic> Roles::topic_of(Thread& thread, Waiter& waiter, const iopro_range& facts) {
   const Range range = Range::of(facts.offset, facts.size);
-  const auto on = [&](Layer layer, std::optional<Topic> topic = {}) {
-    waiter.layer = layer;
-    waiter.topic = topic;
-  };
   switch (waiter.kind) {
     case WaitKind::folio_lock:
     case WaitKind::folio_writeback:
-      return on(Layer::cache, Topic{Topic::pages, facts.object, range});
+      return Topic{Topic::pages, facts.object, range};
     case WaitKind::buffer:
-      return on(waiter.layer, Topic{Topic::volume, raw(devices_[facts.object]), range});
+      return Topic{Topic::volume, raw(devices_[facts.object]), range};
     case WaitKind::commit:
     case WaitKind::transaction:
       // A transaction that is merely in the way does not serve the waiter.
       waiter.commit =
           journals_.await(transaction_of(facts.object, facts.offset),
                           waiter.kind == WaitKind::commit ? blame_.owners(thread) : Owners{});
-      return on(Layer::journal, Topic{Topic::journal, facts.object});
+      return Topic{Topic::journal, facts.object};
     case WaitKind::fast_commit:
       journals_.await_fast(facts.object, blame_.owners(thread));
-      return on(Layer::journal, Topic{Topic::journal, facts.object});
+      return Topic{Topic::journal, facts.object};
     case WaitKind::log_force:
     case WaitKind::checkpoint:
       checkpoints_.await(facts.object, static_cast<std::uint32_t>(facts.offset), waiter, thread,
                          facts.size != 0 ? blame_.owners(thread) : Owners{});
-      return on(Layer::journal, Topic{Topic::journal, facts.object});
+      return Topic{Topic::journal, facts.object};
     case WaitKind::journal_space:
-      return on(Layer::journal, Topic{Topic::journal, facts.object});
     case WaitKind::gc:
-      return on(Layer::fs, Topic{Topic::journal, facts.object});
+      return Topic{Topic::journal, facts.object};
     case WaitKind::flush:
-      return on(Layer::fs, Topic{Topic::merged_flush, facts.object});
+      return Topic{Topic::merged_flush, facts.object};
     case WaitKind::daemon:
-      return on(Layer::fs, Topic{Topic::handoff, facts.object});
-    case WaitKind::inode_lock:
-      return on(Layer::vfs);
+      return Topic{Topic::handoff, facts.object};
     case WaitKind::direct_drain:
-      return on(waiter.layer, Topic{Topic::direct_io, facts.object});
-    case WaitKind::throttle:
-      return on(Layer::cache);
+      return Topic{Topic::direct_io, facts.object};
     case WaitKind::flusher:
-      return on(Layer::cache, Topic{Topic::flusher, raw(devices_[facts.object])});
+      return Topic{Topic::flusher, raw(devices_[facts.object])};
     case WaitKind::bio:
       if (const BioRef bio = bios_.find(facts.object); bio && bio->submitted()) {
-        return on(Layer::block, Topic{Topic::bio, raw(bio->row.id)});
+        return Topic{Topic::bio, raw(bio->row.id)};
       }
-      return on(Layer::block);
+      return std::nullopt;
     case WaitKind::request:
       if (const LiveRequest* request = requests_.find_if_live(facts.object)) {
-        return on(Layer::block, Topic{Topic::request, raw(request->row.id)});
+        return Topic{Topic::request, raw(request->row.id)};
       }
-      return on(Layer::block);
+      return std::nullopt;
     case WaitKind::direct:
-      return on(waiter.layer, Topic{Topic::call, raw(thread.call_id())});
+      return Topic{Topic::call, raw(thread.call_id())};
     default:
-      return on(Layer::block);
+      return std::nullopt;
   }
 }
 
@@ -160,8 +151,9 @@ WaiterRef Roles::begin_wait(Thread& thread, WaitKind kind, const iopro_range& fa
   WaiterRef waiter = waiters_.make();
   waiter->kind = kind;
   waiter->start = context_.now;
-  waiter->layer = thread.frames.empty() ? Layer::fs : thread.frames.back().layer;
-  aim(thread, *waiter, facts);
+  waiter->layer =
+      layer_of_wait(kind, thread.frames.empty() ? Layer::fs : thread.frames.back().layer);
+  waiter->topic = topic_of(thread, *waiter, facts);
   if (const LiveCall* call = thread.call()) waiter->process = call->process;
   if (const Frame* work = journal_work(thread)) waiter->relay = {Topic::journal, work->object};
   if (thread.calls.empty() && !waiter->relay) waiter->topic.reset();

@@ -41,7 +41,7 @@ class Roles {
   static const Frame* journal_work(const Thread& thread);
 
  private:
-  void aim(Thread& thread, Waiter& waiter, const iopro_range& facts);
+  std::optional<Topic> topic_of(Thread& thread, Waiter& waiter, const iopro_range& facts);
 
   Context& context_;
   Devices& devices_;

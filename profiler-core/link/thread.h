@@ -38,7 +38,8 @@ struct Frame {
   FrameKind kind = FrameKind::unknown;
   Layer layer = Layer::syscall;  // between the two, or GCC loads both at once and stalls
   std::uint8_t arg = 0;
-  Key object = 0;  // an inode, but for work and waits
+  bool on_storage = false;  // it, or a frame around it, is work on recorded storage
+  Key object = 0;           // an inode, but for work and waits
   Key name = 0;
   Nanos start = 0;
   OpId id{};

@@ -2,6 +2,38 @@
 
 namespace iopro::link {
 
+Layer layer_of_wait(WaitKind kind, Layer around) {
+  switch (kind) {
+    case WaitKind::idle:
+      return Layer::syscall;
+    case WaitKind::inode_lock:
+    case WaitKind::frozen_fs:
+      return Layer::vfs;
+    case WaitKind::gc:
+    case WaitKind::flush:
+    case WaitKind::daemon:
+      return Layer::fs;
+    case WaitKind::folio_lock:
+    case WaitKind::folio_writeback:
+    case WaitKind::throttle:
+    case WaitKind::flusher:
+      return Layer::cache;
+    case WaitKind::commit:
+    case WaitKind::transaction:
+    case WaitKind::fast_commit:
+    case WaitKind::log_force:
+    case WaitKind::checkpoint:
+    case WaitKind::journal_space:
+      return Layer::journal;
+    case WaitKind::buffer:
+    case WaitKind::direct_drain:
+    case WaitKind::direct:
+      return around;
+    default:
+      return Layer::block;
+  }
+}
+
 void Waiter::clear() { *this = blank<Waiter>; }
 
 void Waiters::enlist(Waiter& waiter) {

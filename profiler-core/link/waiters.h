@@ -43,6 +43,9 @@ struct Stage {
   CommitId commit{};
 };
 
+// The layer in which a thread waits. Some kinds of wait are in whichever is `around` them.
+Layer layer_of_wait(WaitKind kind, Layer around);
+
 struct Waiter {
   WaitKind kind{};
   Nanos start = 0;

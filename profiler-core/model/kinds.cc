@@ -36,7 +36,7 @@ std::string_view name(Driver value) {
 }
 
 std::string_view name(GapReason value) {
-  return pick(value, {"damaged", "stopped", "full", "clock", "triggered"});
+  return pick(value, {"damaged", "stopped", "full", "clock", "triggered", "renumbered"});
 }
 
 std::string_view name(CacheType value) {
@@ -88,6 +88,8 @@ std::string_view name(WaitKind value) {
                       "gc",
                       "flush",
                       "daemon",
+                      "frozen-fs",
+                      "idle",
                       "direct",
                       "async",
                       "submitted"});

@@ -16,7 +16,7 @@ inline constexpr int kLayers = 9;
 enum class OpType : std::uint8_t {};
 enum class Detail : std::uint8_t { none };
 enum class Driver : std::uint8_t {};
-enum class GapReason : std::uint8_t { damaged, stopped, full, clock, triggered };
+enum class GapReason : std::uint8_t { damaged, stopped, full, clock, triggered, renumbered };
 
 // `pending` is a read of pages that an earlier call had already asked the disk for.
 enum class CacheType : std::uint8_t { hit, miss, readahead, pending, dirty, writeback };
@@ -41,7 +41,7 @@ enum class Via : std::uint8_t {
   unknown,
 };
 
-// Up to `daemon`, in the order of the log format's iopro_wait.
+// Up to `idle`, in the order of the log format's iopro_wait.
 enum class WaitKind : std::uint8_t {
   folio_lock,
   folio_writeback,
@@ -64,6 +64,8 @@ enum class WaitKind : std::uint8_t {
   gc,
   flush,
   daemon,
+  frozen_fs,
+  idle,
   direct,
   async,
   submitted,

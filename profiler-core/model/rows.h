@@ -18,11 +18,12 @@ struct Target {
   bool operator==(const Target&) const = default;
 };
 
-// The layers add up to the call's duration. `flush` and `others` are not further parts.
+// The layers add up to the call's duration. The other three are not further parts.
 struct Latency {
   std::array<Nanos, kLayers> layers{};
   Nanos flush = 0;
   Nanos others = 0;
+  Nanos storage = 0;  // on recorded storage, which is what makes a call slow
 };
 
 // A system call, a page fault, or one AIO or io_uring operation.
@@ -39,6 +40,9 @@ struct Call {
   Bytes size = kNone;
   std::int32_t result = 0;  // only with an end
   bool asynchronous = false;
+  bool fired_trigger = false;
+  // The log lacks its beginning, so its row is made of what the kernel said of it at its end.
+  bool restated = false;
   Bytes bytes_read = 0;  // what the program really got or gave, whatever the call's type
   Bytes bytes_written = 0;
   Latency latency;  // only with an end

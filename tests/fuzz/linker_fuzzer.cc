@@ -115,7 +115,7 @@ class Mutator {
     store(record, 0, IOPRO_HEAD(head.type(), below(below(4) == 0 ? 64 : 16), head.delta()));
   }
   void insert_new() {
-    const std::uint32_t type = 1 + below(IOPRO_EV_HANDOFF + 1);
+    const std::uint32_t type = 1 + below(IOPRO_EV_PLACED + 1);
     const EventType& known = kEventTypes[type];
     Record record(kWordBytes + known.bytes + (known.variable ? 16 : 0));
     store(record, 0, IOPRO_HEAD(type, below(8), below(1000)));

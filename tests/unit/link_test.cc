@@ -394,5 +394,124 @@ TEST_F(Linking, RenamingAFolderChangesThePathsOfLaterCallsOnly) {
   EXPECT_EQ(rows.catalog.texts[rows.calls[0].type], "pwrite64");
 }
 
+TEST_F(Linking, OnlyTimeInOperationsIsOnStorageAndIdleWaitsAreNot) {
+  as(kAlice).add(IOPRO_EV_CALL, 0, iopro_call{.type = SYS_openat, .fd = -1});
+  log.after(5000).add(IOPRO_EV_VFS, IOPRO_OP_OPEN, iopro_enter{kFile});
+  log.after(30).add(IOPRO_EV_WAIT, IOPRO_WAIT_IDLE, iopro_range{});
+  log.after(7000).add(IOPRO_EV_LEAVE, 1);
+  log.after(4).add(IOPRO_EV_WAIT, IOPRO_WAIT_FROZEN_FS, iopro_range{kDisk});
+  log.after(200).add(IOPRO_EV_LEAVE, 2);
+  log.after(9000).add(IOPRO_EV_RETURN, 0, iopro_result{3});
+  link();
+  ASSERT_EQ(rows.calls.size(), 1);
+  EXPECT_EQ(rows.calls[0].latency.storage, 30 + 4 + 200);
+  EXPECT_EQ(rows.calls[0].latency.layers[raw(Layer::syscall)], 5000 + 7000 + 9000);
+}
+
+TEST_F(Linking, OfACopyOnlyTheOperationsInsideAreOnStorage) {
+  as(kAlice).add(IOPRO_EV_CALL, 0, iopro_call{.type = SYS_sendfile, .fd = 3});
+  log.add(IOPRO_EV_VFS, IOPRO_OP_COPY, iopro_enter{kFile});
+  log.after(5000).add(IOPRO_EV_VFS, IOPRO_OP_READ, iopro_enter{kFile});
+  log.after(70).add(IOPRO_EV_LEAVE, 1);
+  log.after(9000).add(IOPRO_EV_RETURN, 0, iopro_result{1});
+  link();
+  EXPECT_EQ(rows.calls.at(0).latency.storage, 70);
+}
+
+TEST_F(Linking, TheCallThatFiredTheTriggerHasOneRow) {
+  const iopro_slow_call slow{.call = {10, SYS_pread64, 3}, .storage_ticks = 10, .tid = kAlice};
+  write(kBob, 0, 1);
+  enter(kAlice, SYS_pread64, IOPRO_OP_READ, 0, 512);
+  log.add(IOPRO_EV_SLOW_CALL, 0, slow);
+  leave(kAlice, 512);
+  log.after(100).add(IOPRO_EV_SLOW_CALL, 1, slow);
+  link();
+  ASSERT_EQ(rows.calls.size(), 2);
+  EXPECT_FALSE(rows.calls[0].fired_trigger);
+  EXPECT_TRUE(rows.calls[1].fired_trigger);
+  EXPECT_FALSE(rows.calls[1].restated);
+}
+
+TEST_F(Linking, ATriggersCallThatBeganBeforeTheLogIsRestated) {
+  log.after(1000).add(IOPRO_EV_SLOW_CALL, 1,
+                      iopro_slow_call{.call = {900'000, SYS_pread64, -1},
+                                      .end_age = 100,
+                                      .storage_ticks = 899'000,
+                                      .tid = kAlice,
+                                      .result = 512,
+                                      .op = IOPRO_OP_READ,
+                                      .operation = {kFile, 4096, 512},
+                                      .wait = IOPRO_WAIT_COMMIT,
+                                      .wait_start_age = 800'000,
+                                      .wait_end_age = 300});
+  link();
+  ASSERT_EQ(rows.calls.size(), 1);
+  const Call& call = rows.calls[0];
+  EXPECT_TRUE(call.fired_trigger && call.restated);
+  EXPECT_EQ(call.start, rows.catalog.info.start + 1000 - 900'000);
+  EXPECT_EQ(call.end - call.start, 899'900);
+  EXPECT_EQ(call.latency.storage, 899'000);
+  EXPECT_EQ(call.latency.layers[raw(Layer::journal)], 799'700);
+  EXPECT_EQ(rows.catalog.paths[call.target.path], "/db/log");
+  EXPECT_EQ(call.bytes_read, 512);
+  EXPECT_EQ(rows.waits.at(0).kind, WaitKind::commit);
+}
+
+TEST_F(Linking, ARefusedRequestHasNoRow) {
+  log.thread(kAlice).add(IOPRO_EV_REQUEST, IOPRO_REQUEST_INTERRUPT,
+                         iopro_request{9, kDisk, 8, 4096});
+  step(IOPRO_EV_ISSUE, 9);
+  step(IOPRO_EV_GONE, 9, IOPRO_GONE_REFUSED_REQUEST);
+  write(kAlice, 0, 4096);
+  write_back(0, 4096);
+  link();
+  ASSERT_EQ(rows.requests.size(), 1);
+  EXPECT_EQ(rows.requests[0].queue_depth, 1);
+  EXPECT_EQ(rows.summary.stat("unfinished_requests"), 0);
+}
+
+TEST_F(Linking, ABioThatFailsOverCountsOnceAndItsPathsStayLeaves) {
+  constexpr std::uint32_t kOtherPath = kDisk + 1;
+  log.add(IOPRO_EV_DEVICE, IOPRO_DEVICE_REQUESTS, iopro_device{0, kOtherPath, kOtherPath}, "other");
+  log.add(IOPRO_EV_DEVICE_UNDER, 0, iopro_pair{kMapper, kDisk});
+  log.add(IOPRO_EV_DEVICE_UNDER, 0, iopro_pair{kMapper, kOtherPath});
+  const auto pass = [&](std::uint32_t device) {
+    log.after(10).add(IOPRO_EV_BIO, 0, iopro_bio{1, device, 800, 4096, kReqWrite});
+  };
+  write(kAlice, 0, 4096);
+  declare_writeback(0, 4096);
+  pass(kMapper);
+  pass(kDisk);
+  step(IOPRO_EV_BIO_REQUEST, 1);
+  step(IOPRO_EV_ISSUE, 1);
+  step(IOPRO_EV_GONE, 1, IOPRO_GONE_FAILED_OVER_REQUEST);
+  pass(kMapper);
+  pass(kOtherPath);
+  complete(1);
+  link();
+  EXPECT_THAT(bytes_by_call(), ElementsAre(Pair(1, 4096)));
+  ASSERT_EQ(rows.requests.size(), 2);
+  EXPECT_EQ(rows.requests[0].error, ENOLINK);
+  for (const Request& request : rows.requests) {
+    EXPECT_TRUE(rows.catalog.devices[request.extent.device].leaf);
+  }
+  EXPECT_EQ(rows.bios.size(), 3);
+}
+
+TEST_F(Linking, AZoneAppendMovesToWhereItWasPut) {
+  constexpr std::uint32_t kZoneAppend = 7;
+  as(kAlice);
+  submit(1, 4096, kZoneAppend, 65536);
+  step(IOPRO_EV_BIO_REQUEST, 1);
+  step(IOPRO_EV_ISSUE, 1);
+  log.add(IOPRO_EV_PLACED, IOPRO_PLACED_REQUEST, iopro_placed{1, 65600});
+  step(IOPRO_EV_REQUEST_END, 1);
+  log.add(IOPRO_EV_PLACED, IOPRO_PLACED_BIO, iopro_placed{1, 65600});
+  step(IOPRO_EV_BIO_END, 1);
+  link();
+  EXPECT_EQ(rows.requests.at(0).extent.lba, Sector{65600});
+  EXPECT_EQ(rows.bios.at(0).extent.lba, Sector{65600});
+}
+
 }  // namespace
 }  // namespace iopro::test

@@ -1,12 +1,49 @@
-#include <fmt/core.h>
+#include <unistd.h>
 
 #include <cstdio>
+#include <cstdlib>
 #include <exception>
+#include <system_error>
 
 #include "cli/commands.h"
+#include "profiler-core/io/output_file.h"
+
+namespace {
+
+// It allocates nothing, as memory may have run out.
+int fail(const std::exception& error) {
+  const auto* from_system = dynamic_cast<const std::system_error*>(&error);
+  if (from_system != nullptr && from_system->code() == std::errc::resource_unavailable_try_again) {
+    std::fputs("iopro: cannot start a thread: out of memory, or too many processes\n", stderr);
+  } else if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr) {
+    std::fputs("iopro: out of memory\n", stderr);
+  } else {
+    std::fprintf(stderr, "iopro: %s\n", error.what());
+  }
+  return 1;
+}
+
+// Memory can also run out where nothing can catch it: before main(), or in a destructor.
+[[gnu::constructor(101)]] void report_uncaught_errors() {
+  std::set_terminate([] {
+    try {
+      if (std::current_exception()) throw;
+    } catch (const std::exception& error) {
+      iopro::remove_unfinished_files();
+      ::_exit(fail(error));
+    }
+    std::abort();
+  });
+}
+
+}  // namespace
 
 int main(int argc, char** argv) {
   try {
+    // What `record` has for standard output is its command's, unless -o says otherwise.
+    if (argc < 2 || std::string_view(argv[1]) != "record") {
+      iopro::refuse_storage_device(STDOUT_FILENO, "standard output");
+    }
     CLI::App app("Storage I/O profiler: from the system call to the disk, and back", "iopro");
     app.set_version_flag("--version", "iopro " IOPRO_RELEASE);
     app.require_subcommand(1);
@@ -25,7 +62,6 @@ int main(int argc, char** argv) {
     CLI11_PARSE(app, argc, argv);
     return 0;
   } catch (const std::exception& error) {
-    std::fputs(fmt::format("iopro: {}\n", error.what()).c_str(), stderr);
-    return 1;
+    return fail(error);
   }
 }

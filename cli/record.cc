@@ -41,6 +41,7 @@ class Narrator final : public RecordObserver {
     if (result.ending == Ending::triggered) say("stopped just after a slow call");
     if (result.ending == Ending::size_limit) say("stopped at the size limit");
     if (result.ending == Ending::cut) say("the kernel's log broke off: was it cleared?");
+    if (result.switched_off) say(fmt::format("{}. What it held is saved", kSwitchedOff));
     if (result.totals.lost > 0) {
       say(fmt::format("{} lost, as the buffer was full: try a larger one with -b",
                       show_count(result.totals.lost, "event was", "events were")));
@@ -103,7 +104,7 @@ void add_record(CLI::App& app, std::span<char*> arguments) {
   command
       ->add_option_function<std::int64_t>(
           "-s,--max-size", [options](std::int64_t mib) { options->size_limit = mib << 20; },
-          "Stop before the file grows past this")
+          "Stop before the file grows past this; a ring keeps the newest that fit")
       ->option_text("MiB")
       ->check(CLI::Range(std::int64_t{1}, kMostMib));
   command
@@ -124,7 +125,7 @@ void add_record(CLI::App& app, std::span<char*> arguments) {
           [&settings](const std::string& text) {
             settings.trigger = positive_time("--trigger", text);
           },
-          "Stop just after a call that took this long: 50ms")
+          "Stop just after a call that spent this long on storage: 50ms")
       ->option_text("TIME");
   command->add_flag("--fingerprint", settings.fingerprint, "Add an MD5 of each sector transferred");
   command->add_flag_callback(
@@ -142,6 +143,11 @@ void add_record(CLI::App& app, std::span<char*> arguments) {
         (options->command.empty() ||
          (separator + 1 != arguments.end() && options->command.front() == separator[1]))) {
       options->command.assign(separator + 1, arguments.end());
+    }
+    const std::vector<std::string>& layers = options->settings.layers;
+    if (options->settings.trigger.count() > 0 && !layers.empty() &&
+        std::ranges::count(layers, "syscall") + std::ranges::count(layers, "all") == 0) {
+      throw Error("--trigger waits for a slow call, so --layers must include syscall");
     }
     Narrator narrator(quiet->count() > 0, !options->command.empty());
     if (const int status = record(Kernel(), *options, narrator)) throw CLI::RuntimeError(status);

@@ -4,6 +4,9 @@ file(GLOB support_sources CONFIGURE_DEPENDS support/*.cc)
 add_library(iopro-test-support STATIC ${support_sources})
 target_link_libraries(iopro-test-support PUBLIC iopro-core)
 
+add_custom_target(unit-tests)
+add_dependencies(unit-tests iopro iopro-compress iopro-dump iopro-synth)
+
 # One program per file, so that ctest runs them side by side.
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*_test.cc)
 foreach(source ${unit_sources})
@@ -15,12 +18,18 @@ foreach(source ${unit_sources})
                              IOPRO_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   target_link_libraries(${test} PRIVATE iopro-test-support iopro-exporters GTest::gmock_main)
   add_test(NAME ${test} COMMAND ${test})
+  add_dependencies(unit-tests ${test})
 endforeach()
 
 add_subdirectory(tools)
 add_subdirectory(vm)
 add_subdirectory(fuzz)
 
+# These need the program as it is installed, and ASan cannot run under a cap on its address space.
+if(IOPRO_SANITIZE)
+  return()
+endif()
+add_test(NAME memory_cap COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/memory-cap ${PROJECT_BINARY_DIR}/iopro)
 add_test(NAME install_package COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install package ${PROJECT_BINARY_DIR})
 add_test(NAME install_clone COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install clone)
 set_tests_properties(install_clone PROPERTIES TIMEOUT 1200)

@@ -17,7 +17,8 @@ WrappedCommand::WrappedCommand(std::vector<std::string> words) : words_(std::mov
   program_ = *program;
 }
 
-void WrappedCommand::start(const Signals& signals, bool spare_stdout) {
+void WrappedCommand::start(const Signals& signals, const RaisedPriority& priority,
+                           bool spare_stdout) {
   constexpr int kCannotRun = 126;
   std::vector<char*> arguments;
   for (std::string& word : words_) arguments.push_back(word.data());
@@ -26,6 +27,7 @@ void WrappedCommand::start(const Signals& signals, bool spare_stdout) {
   pid_ = ::fork();
   if (pid_ < 0) throw system_error("fork");
   if (pid_ > 0) return;
+  priority.give_up();
   if (spare_stdout) ::dup2(STDERR_FILENO, STDOUT_FILENO);
   ::sigprocmask(SIG_SETMASK, &signals.original_mask(), nullptr);
   ::execvp(program_.c_str(), arguments.data());

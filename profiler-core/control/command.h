@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "profiler-core/control/priority.h"
 #include "profiler-core/control/signals.h"
 
 namespace iopro {
@@ -16,8 +17,9 @@ class WrappedCommand {
   // Finds the program, so that a slip is caught before anything has changed.
   explicit WrappedCommand(std::vector<std::string> words);
 
-  // With `spare_stdout`, what it prints there goes to standard error.
-  void start(const Signals& signals, bool spare_stdout);
+  // It gets the signal mask and the priority that this process began with. With `spare_stdout`,
+  // what it prints there goes to standard error.
+  void start(const Signals& signals, const RaisedPriority& priority, bool spare_stdout);
   void pass_on(Signals::Caught signal) const;
   // As a shell gives it, once the program has ended.
   std::optional<int> status();

@@ -64,8 +64,9 @@ void Kernel::set(std::string_view name, std::string_view value) const {
     throw Error("a buffer of {} MiB is too small for this many CPUs", value);
   }
   if (errno == ENOMEM) {
-    throw Error("this machine cannot spare a buffer of {} MiB: ask for a smaller one with -b",
-                name == "buffer_mb" ? std::string(value) : get("buffer_mb"));
+    throw NoRoomForBuffer(
+        "this machine cannot spare a buffer of {} MiB: ask for a smaller one with -b",
+        name == "buffer_mb" ? std::string(value) : get("buffer_mb"));
   }
   throw system_error(fmt::format("the kernel refuses \"{}\" for {}", value, name));
 }

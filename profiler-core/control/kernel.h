@@ -6,9 +6,15 @@
 #include <string>
 #include <string_view>
 
+#include "profiler-core/error.h"
 #include "profiler-core/io/descriptor.h"
 
 namespace iopro {
+
+// The kernel has no memory for the buffer.
+struct NoRoomForBuffer : Error {
+  using Error::Error;
+};
 
 class Kernel {
  public:

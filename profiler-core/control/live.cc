@@ -1,8 +1,10 @@
 #include "profiler-core/control/live.h"
 
+#include <atomic>
 #include <cstdio>
 #include <thread>
 
+#include "profiler-core/control/priority.h"
 #include "profiler-core/control/session.h"
 #include "profiler-core/control/signals.h"
 #include "profiler-core/control/trace_folder.h"
@@ -14,23 +16,41 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
+// Notices a stop that was followed by a start.
+class RestartDetector final : public Tee {
+ public:
+  explicit RestartDetector(Sink& sink) : Tee({&sink}) {}
+
+  void gap(const Gap& row) override {
+    saw_stop |= row.reason == GapReason::stopped || row.reason == GapReason::triggered;
+    Tee::gap(row);
+  }
+
+  bool saw_stop = false;
+};
+
 void stream(const Session& session, const Signals& signals, Clock::time_point deadline,
             Sink& sink) {
+  std::atomic<bool> ran_to_the_end = false;
   const std::jthread timer([&](const std::stop_token& token) {
     const std::stop_callback wake(token, Signals::wake);
     while (!token.stop_requested() && Clock::now() < deadline) {
       if (signals.wait(deadline - Clock::now())) break;
     }
+    ran_to_the_end = !token.stop_requested() && session.is_recording();
     session.stop();
   });
   ByteSource source(session.log(), Kernel::kLogName);
-  read_log(source, *make_linker(sink));
+  RestartDetector detector(sink);
+  read_log(source, *make_linker(detector));
+  if (!ran_to_the_end || detector.saw_stop) throw Error("{}", kSwitchedOff);
 }
 
 }  // namespace
 
 void read_live(const LiveOptions& options, Sink& sink) {
   const Signals signals;
+  const RaisedPriority priority;
   Session session{Kernel()};
   if (const auto note = session.save_unread_log(make_trace_folder)) {
     std::fprintf(stderr, "iopro: %s\n", note->c_str());

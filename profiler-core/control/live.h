@@ -18,7 +18,8 @@ struct LiveOptions {
 
 // Records until the duration is over or SIGINT, SIGTERM or SIGHUP comes, and then finishes `sink`.
 // Sink::idle() comes about ten times a second, and a Gap where the sink fell behind. A closed pipe
-// fails with EPIPE meanwhile. However it ends, the kernel's settings are put back.
+// fails with EPIPE meanwhile, and it throws if another program stops the recording. However it
+// ends, the kernel's settings are put back.
 void read_live(const LiveOptions& options, Sink& sink);
 
 }  // namespace iopro

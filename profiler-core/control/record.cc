@@ -1,5 +1,6 @@
 #include "profiler-core/control/record.h"
 
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -22,7 +23,8 @@ using Clock = std::chrono::steady_clock;
 
 // What the session's guardian needs to know when this process is gone.
 struct Legacy {
-  std::atomic<bool> unsaved = false;  // the kernel's log is ours, and not all in the file
+  std::atomic<bool> unsaved = false;   // the kernel's log is ours, and not all in the file
+  std::atomic<bool> in_place = false;  // the file has its name
   std::atomic<Bytes> written = 0;
 };
 
@@ -69,6 +71,17 @@ fs::path output_path(const RecordOptions& options) {
   return new_recording_path(make_trace_folder(), program.filename().native());
 }
 
+// A ring is cut down to a size limit by its epochs, which are eighths. One of them must fit even if
+// it does not compress.
+Settings settings_for(const RecordOptions& options) {
+  constexpr int kBufferPerLimit = 6;
+  Settings settings = options.settings;
+  if (settings.ring && options.size_limit) {
+    settings.enough_buffer_mib = kBufferPerLimit * std::max<Bytes>(*options.size_limit >> 20, 1);
+  }
+  return settings;
+}
+
 class Recorder {
  public:
   Recorder(const Kernel& kernel, const RecordOptions& options, RecordObserver& observer,
@@ -94,14 +107,19 @@ class Recorder {
   void start();
   void watch();
   bool is_over();
-  void start_saving();
-  RecordResult save(Descriptor log) const;
+  void put_in_place(OutputFile& output);
+  void trim_ring_to_limit();
+  LogWriter::Destination destination(int file, std::string_view name,
+                                     std::atomic<Bytes>& written) const;
+  RecordResult save(OutputFile& output);
+  RecordResult finish_saving();
   void rescue();
 
   const RecordOptions& options_;
   RecordObserver& observer_;
   const Signals& signals_;
   WrappedCommand* command_;
+  RaisedPriority priority_;
   std::optional<Session> session_;
   OutputFile output_;
   bool to_file_;
@@ -115,27 +133,56 @@ void Recorder::start() {
     return to_file_ && output_.path() != "-" ? output_.path().parent_path() : make_trace_folder();
   };
   if (const auto note = session_->save_unread_log(beside_output)) observer_.note(*note);
-  session_->apply(options_.settings, [&] { rescue(); });
-  // The file is in place from the start, so that nothing depends on this process ending well.
-  output_.commit();
-  mark_as_running(output_.descriptor());
-  // Its creation is not to show up in the recording.
+  session_->apply(settings_for(options_), [&] { rescue(); });
+  // A new file is there from the start, so that its creation does not show up in the recording.
+  // An older one stays until there is something to put in its place.
+  const bool is_new = to_file_ && output_.path() != "-" && !output_.replaces_a_file();
+  if (!output_.replaces_a_file()) put_in_place(output_);
   ::fsync(output_.descriptor());
+  const std::int64_t wanted_mib = kernel().number("buffer_mb");
   legacy_->unsaved = true;
-  session_->start();
+  try {
+    session_->start();
+  } catch (const Error&) {
+    if (is_new) ::unlink(output_.path().c_str());
+    throw;
+  }
+  if (const std::int64_t mib = kernel().number("buffer_mb"); mib < wanted_mib) {
+    observer_.note(fmt::format("memory is short, so the buffer has {} MiB", mib));
+  }
+}
+
+void Recorder::put_in_place(OutputFile& output) {
+  output.commit();
+  mark_as_running(output.descriptor());
+  legacy_->in_place = true;
 }
 
 RecordResult Recorder::run() {
   start();
   observer_.started(output_.path());
-  if (command_ != nullptr) command_->start(signals_, output_.path() == "-");
+  if (command_ != nullptr) command_->start(signals_, priority_, output_.path() == "-");
   watch();
+  const bool ended_early = saving_.done() || !session_->is_recording();
   session_->stop();
+  // No event can be lost any more.
+  priority_.give_up();
+  RecordResult result = finish_saving();
+  using Ending = LogWriter::Ending;
+  const bool has_trigger = options_.settings.trigger.count() > 0;
+  result.switched_off |= (ended_early && result.ending == Ending::stopped) ||
+                         (result.ending == Ending::triggered && !has_trigger);
+  legacy_->unsaved = false;
+  session_->discard_log();
+  // Whoever waits for the file to be closed may then start anew.
+  session_.reset();
+  return result;
+}
+
+RecordResult Recorder::finish_saving() {
   const bool streamed = saving_.started();
-  if (!streamed) start_saving();
-  RecordResult result;
   try {
-    result = saving_.get();
+    return streamed ? saving_.get() : save(output_);
   } catch (const std::exception& error) {
     if (!to_file_) {
       session_->discard_log();
@@ -145,11 +192,6 @@ RecordResult Recorder::run() {
                 error.what(), legacy_->written.load(),
                 streamed ? "the end of the log" : "the whole log");
   }
-  legacy_->unsaved = false;
-  session_->discard_log();
-  // Whoever waits for the file to be closed may then start anew.
-  session_.reset();
-  return result;
 }
 
 void Recorder::watch() {
@@ -164,7 +206,7 @@ void Recorder::watch() {
 
   for (Clock::time_point shown = begun; Clock::now() < deadline && !is_over();) {
     if (!saving_.started() && !options_.settings.ring && kernel().number("buffer_used") >= hold) {
-      start_saving();
+      saving_.start([this] { return save(output_); });
     }
     if (Clock::now() - shown >= 500ms) {
       shown = Clock::now();
@@ -187,37 +229,68 @@ void Recorder::watch() {
 bool Recorder::is_over() {
   if (saving_.done() || syncing_.done() || !kernel().recording()) return true;
   if (command_ == nullptr || syncing_.started() || !command_->status()) return false;
-  if (options_.sync) syncing_.start(::sync);
-  return !options_.sync;
+  if (!options_.sync) return true;
+  syncing_.start([this] {
+    priority_.give_up();
+    ::sync();
+  });
+  return false;
 }
 
-void Recorder::start_saving() {
-  saving_.start([this] { return save(session_->log()); });
-}
-
-RecordResult Recorder::save(Descriptor log) const {
-  ByteSource source(std::move(log), Kernel::kLogName);
-  LogWriter writer({.file = output_.descriptor(),
-                    .name = std::string(output_.name()),
-                    .written = &legacy_->written,
-                    .limit = options_.size_limit.value_or(INT64_MAX),
-                    .patience = to_file_ ? std::nano::den : 0});
-  const LogWriter::Ending ending = writer.copy(source);
-  if (to_file_ && ::fsync(output_.descriptor()) != 0 && errno != EINVAL) {
-    throw system_error(output_.name());
+// Has the kernel drop the oldest events, until a trial shows that the rest will fit.
+void Recorder::trim_ring_to_limit() {
+  const Descriptor nowhere = open_file("/dev/null", O_WRONLY);
+  const auto fits = [&] {
+    std::atomic<Bytes> written = 0;
+    ByteSource source(session_->log(), Kernel::kLogName);
+    return LogWriter(destination(nowhere.get(), "/dev/null", written)).copy(source) !=
+           LogWriter::Ending::size_limit;
+  };
+  for (;;) {
+    const bool done = fits();
+    session_->reopen_log();
+    if (done) return;
+    kernel().set("trim", "1");
   }
-  return {output_.path(), writer.totals(), legacy_->written, ending};
+}
+
+LogWriter::Destination Recorder::destination(int file, std::string_view name,
+                                             std::atomic<Bytes>& written) const {
+  return {.file = file,
+          .name = std::string(name),
+          .written = &written,
+          .limit = options_.size_limit.value_or(INT64_MAX),
+          .patience = to_file_ ? std::nano::den : 0};
+}
+
+RecordResult Recorder::save(OutputFile& output) {
+  if (options_.settings.ring && options_.size_limit) trim_ring_to_limit();
+  if (!legacy_->in_place) put_in_place(output);
+  ByteSource source(session_->log(), Kernel::kLogName);
+  LogWriter writer(destination(output.descriptor(), output.name(), legacy_->written));
+  const LogWriter::Ending ending = writer.copy(source);
+  if (to_file_ && ::fsync(output.descriptor()) != 0 && errno != EINVAL) {
+    throw system_error(output.name());
+  }
+  return {output.path(), writer.totals(), legacy_->written, ending, writer.saw_restart()};
 }
 
 // In the guardian, after this process was killed: adds what the kernel still holds to the file.
 void Recorder::rescue() {
+  const bool to_named_file = to_file_ && output_.path() != "-";
+  if (to_named_file && !legacy_->in_place) ::unlink(output_.temporary_path().c_str());
   if (!legacy_->unsaved) return;
-  if (to_file_ && output_.path() != "-") {
+  if (to_named_file && !legacy_->in_place) {
+    OutputFile anew(output_.path());
+    save(anew);
+  } else if (to_named_file) {
+    // A ring is read only after the stop, so the kernel still has all of it.
+    if (options_.settings.ring) legacy_->written = 0;
     const Bytes whole = legacy_->written;
     if (::ftruncate(output_.descriptor(), whole) != 0) throw system_error(output_.name());
     ::lseek(output_.descriptor(), whole, SEEK_SET);
     mark_as_running(output_.descriptor());
-    save(kernel().open_log());
+    save(output_);
   }
   session_->discard_log();
 }
@@ -245,9 +318,10 @@ int record(const Kernel& kernel, const RecordOptions& options, RecordObserver& o
     return std::max(wait_for(*command, signals), 1);
   }
   observer.finished(result);
-  if (!command) return 0;
+  const int failed = result.switched_off || result.ending == LogWriter::Ending::cut ? 1 : 0;
+  if (!command) return failed;
   if (command->running()) observer.note("waiting for " + options.command.front() + " to end");
-  return wait_for(*command, signals);
+  return std::max(wait_for(*command, signals), failed);
 }
 
 }  // namespace iopro

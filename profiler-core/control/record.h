@@ -34,6 +34,7 @@ struct RecordResult {
   LogTotals totals;
   Bytes size = 0;
   LogWriter::Ending ending{};
+  bool switched_off = false;  // by another program
 };
 
 class RecordObserver {
@@ -46,7 +47,8 @@ class RecordObserver {
   virtual void finished(const RecordResult& result) = 0;
 };
 
-// Returns the command's exit status, or 0. A command that outlasts the recording is waited for.
+// Returns the command's exit status, or else 1 for a recording that failed, or 0. A command that
+// outlasts the recording is waited for.
 int record(const Kernel& kernel, const RecordOptions& options, RecordObserver& observer);
 
 }  // namespace iopro

@@ -62,6 +62,11 @@ Session::~Session() {
   ::waitpid(guardian_, nullptr, 0);
 }
 
+void Session::reopen_log() {
+  log_ = {};
+  log_ = kernel_.open_log();
+}
+
 std::optional<std::string> Session::save_unread_log(
     const std::function<std::filesystem::path()>& folder) {
   if (!kernel_.holds_unread_log()) return std::nullopt;
@@ -70,8 +75,7 @@ std::optional<std::string> Session::save_unread_log(
     // What has been read is gone from the kernel, so a part is better than nothing.
     output.commit();
     copy_rest(log_.get(), Kernel::kLogName, output.descriptor(), output.name());
-    log_ = {};
-    log_ = kernel_.open_log();
+    reopen_log();
     return fmt::format("the kernel held an unread log, which is now in {}", output.name());
   } catch (const std::exception& error) {
     throw Error(
@@ -83,10 +87,40 @@ std::optional<std::string> Session::save_unread_log(
 
 void Session::apply(const Settings& settings, const std::function<void()>& rescue) {
   const Values values = values_of(settings, kernel_);
+  // A log without a single event may be left, and the recording would go on from it after a gap.
+  kernel_.set("clear", "1");
   for (const auto& [name, value] : values) originals_.emplace_back(name, kernel_.get(name));
+  if (!settings.buffer_mib && settings.enough_buffer_mib) {
+    originals_.emplace_back("buffer_mb", kernel_.get("buffer_mb"));
+  }
   start_guardian(rescue);
   for (const auto& [name, value] : values) {
     if (kernel_.get(name) != value) kernel_.set(name, value);
+  }
+  if (settings.enough_buffer_mib) reduce_buffer(*settings.enough_buffer_mib);
+}
+
+void Session::reduce_buffer(std::int64_t mib) {
+  const std::int64_t unreduced = kernel_.number("buffer_mb");
+  for (; mib < unreduced; mib *= 2) {
+    try {
+      kernel_.set("buffer_mb", fmt::to_string(mib));
+      unreduced_buffer_mib_ = fmt::to_string(unreduced);
+      return;
+    } catch (const Error&) {
+      continue;  // too small for this many CPUs
+    }
+  }
+}
+
+void Session::start() {
+  try {
+    kernel_.set("enable", "1");
+  } catch (const NoRoomForBuffer&) {
+    // Only the kernel's default size shrinks to fit.
+    if (!unreduced_buffer_mib_) throw;
+    kernel_.set("buffer_mb", *unreduced_buffer_mib_);
+    kernel_.set("enable", "1");
   }
 }
 
@@ -108,9 +142,18 @@ void Session::start_guardian(const std::function<void()>& rescue) {
     read_some(watch.get(), {&nothing, 1}, "pipe");
   });
   stop();
-  attempt(rescue);
+  attempt([&] {
+    reopen_log();
+    rescue();
+  });
   put_back();
   ::_exit(0);
+}
+
+bool Session::is_recording() const noexcept {
+  bool recording = false;
+  attempt([&] { recording = kernel_.recording(); });
+  return recording;
 }
 
 void Session::stop() const noexcept {

@@ -6,6 +6,8 @@
 #include <array>
 #include <cstdint>
 
+#include "profiler-core/error.h"
+
 namespace iopro {
 namespace {
 
@@ -16,7 +18,8 @@ constexpr std::size_t kFrameBytes = std::size_t{4} << 20;
 }  // namespace
 
 struct ByteSource::Decompressor {
-  std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context{ZSTD_createDCtx(), ZSTD_freeDCtx};
+  std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context{allocated(ZSTD_createDCtx()),
+                                                               ZSTD_freeDCtx};
   std::array<std::byte, kReadBytes> storage;
   ZSTD_inBuffer input{storage.data(), 0, 0};
   bool in_frame = false;

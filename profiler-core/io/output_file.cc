@@ -2,8 +2,10 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <csignal>
@@ -21,9 +23,7 @@ namespace fs = std::filesystem;
 std::array<std::atomic<const char*>, 256> unfinished_files;
 
 void remove_unfinished_and_end(int signal) {
-  for (const auto& slot : unfinished_files) {
-    if (const char* path = slot.load()) ::unlink(path);
-  }
+  remove_unfinished_files();
   std::signal(signal, SIG_DFL);
   std::raise(signal);
 }
@@ -49,7 +49,35 @@ bool is_file_at(const struct stat& file, const fs::path& path) {
          other.st_ino == file.st_ino;
 }
 
+bool is_storage_device(const struct stat& file) {
+  // The character devices through which a write reaches a disk's controller, or flash memory.
+  constexpr std::array<std::string_view, 7> kSubsystems{
+      "nvme", "nvme-generic", "scsi_generic", "bsg", "mtd", "ubi", "raw"};
+  if (!S_ISCHR(file.st_mode)) return S_ISBLK(file.st_mode);
+  std::error_code none;
+  const fs::path subsystem = fs::read_symlink(
+      fmt::format("/sys/dev/char/{}:{}/subsystem", major(file.st_rdev), minor(file.st_rdev)), none);
+  return std::ranges::find(kSubsystems, subsystem.filename().native()) != kSubsystems.end();
+}
+
+void refuse_storage_device(const struct stat& file, std::string_view name) {
+  if (!is_storage_device(file)) return;
+  throw Error("{} is a {} device, and writing there would destroy its data; name a file instead",
+              name, S_ISBLK(file.st_mode) ? "block" : "storage");
+}
+
 }  // namespace
+
+void remove_unfinished_files() {
+  for (const auto& slot : unfinished_files) {
+    if (const char* path = slot.load()) ::unlink(path);
+  }
+}
+
+void refuse_storage_device(int descriptor, std::string_view name) {
+  struct stat file {};
+  if (::fstat(descriptor, &file) == 0) refuse_storage_device(file, name);
+}
 
 OutputFile::OutputFile(fs::path path, std::span<const fs::path> inputs) : path_(std::move(path)) {
   if (path_.empty()) throw Error("the output's name is empty");
@@ -58,6 +86,8 @@ OutputFile::OutputFile(fs::path path, std::span<const fs::path> inputs) : path_(
   const bool exists =
       (standard ? ::fstat(STDOUT_FILENO, &existing) : ::stat(path_.c_str(), &existing)) == 0;
   if (!exists && errno != ENOENT) throw system_error(name());
+  // Before it is opened: closing a disk that was open for writing has udev scan it again.
+  if (exists) refuse_storage_device(existing, name());
   for (const fs::path& input : inputs) {
     if (exists && S_ISREG(existing.st_mode) && is_file_at(existing, input)) {
       throw Error("{} is the input, and will not be replaced", name());
@@ -67,7 +97,9 @@ OutputFile::OutputFile(fs::path path, std::span<const fs::path> inputs) : path_(
     stream_ = duplicate(STDOUT_FILENO);
   } else if (exists && !S_ISREG(existing.st_mode)) {
     stream_ = open_file(path_, O_WRONLY);
+    refuse_storage_device(stream_.get(), name());
   } else {
+    replaces_a_file_ = exists;
     destination_ = exists ? fs::canonical(path_) : fs::absolute(path_);
     stage_in(destination_.parent_path());
   }

@@ -11,10 +11,16 @@
 
 namespace iopro {
 
+// For a program that is about to end without running its destructors.
+void remove_unfinished_files();
+
+// Throws if writing to `descriptor` would write to a disk or to flash memory, past any file system.
+void refuse_storage_device(int descriptor, std::string_view name);
+
 class OutputFile {
  public:
-  // "-" is standard output; that, a pipe or a device is written as it goes. Refuses a path that
-  // is one of `inputs` under any name.
+  // "-" is standard output; that, a pipe or a device is written as it goes. Refuses a storage
+  // device, and a path that is one of `inputs` under any name.
   explicit OutputFile(std::filesystem::path path,
                       std::span<const std::filesystem::path> inputs = {});
   OutputFile(const OutputFile&) = delete;
@@ -25,6 +31,9 @@ class OutputFile {
   const std::filesystem::path& path() const { return path_; }
   // For messages.
   std::string_view name() const;
+
+  // Whether commit() would put it in the place of an older file.
+  bool replaces_a_file() const { return replaces_a_file_; }
 
   int descriptor() const { return staged_ ? staged_.get() : stream_.get(); }
   void write(std::string_view text) const { write_all(descriptor(), text, name()); }
@@ -44,6 +53,7 @@ class OutputFile {
   std::filesystem::path temporary_;
   Descriptor staged_;
   Descriptor stream_;
+  bool replaces_a_file_ = false;
 };
 
 }  // namespace iopro

@@ -40,7 +40,7 @@ std::optional<LogTotals> read_trailer(int file) {
 LogWriter::LogWriter(Destination destination)
     : to_(std::move(destination)),
       appending_(*to_.written > 0),
-      compressor_(ZSTD_createCCtx(), ZSTD_freeCCtx) {
+      compressor_(allocated(ZSTD_createCCtx()), ZSTD_freeCCtx) {
   ZSTD_CCtx_setParameter(compressor_.get(), ZSTD_c_compressionLevel, kLevel);
   ZSTD_CCtx_setParameter(compressor_.get(), ZSTD_c_checksumFlag, 1);
 }
@@ -72,6 +72,9 @@ void LogWriter::take(const Chunk& chunk, std::span<const std::byte> bytes) {
   progress_.raw_bytes += bytes.size();
   if (!progress_.last) progress_.lost_before = static_cast<std::int64_t>(header.lost);
   progress_.last = header;
+  saw_restart_ |=
+      (header.flags & IOPRO_CHUNK_END) == 0 &&
+      (header.gap_reason == IOPRO_GAP_STOPPED || header.gap_reason == IOPRO_GAP_TRIGGERED);
   const std::uint64_t end = (header.flags & IOPRO_CHUNK_END) != 0 ? header.gap_ns : header.ns;
   LogTotals& totals = progress_.totals;
   totals.events += chunk.count;

@@ -42,6 +42,8 @@ class LogWriter {
   // Copies one log, as the kernel gives it. At the limit, the file is ended as a whole log.
   Ending copy(ByteSource& source);
   const LogTotals& totals() const { return progress_.totals; }
+  // Whether recording was stopped and started again within the log.
+  bool saw_restart() const { return saw_restart_; }
 
  private:
   struct Progress {
@@ -72,6 +74,7 @@ class LogWriter {
   std::vector<std::byte> unwritten_header_;
   Progress progress_;
   Progress written_progress_;
+  bool saw_restart_ = false;
 };
 
 }  // namespace iopro

@@ -1,8 +1,8 @@
-# tests/fuzz/run links these with libFuzzer. Any other build only checks that they compile.
+# The build with sanitisers links these with libFuzzer. Any other only checks that they compile.
 file(GLOB fuzzer_sources CONFIGURE_DEPENDS *_fuzzer.cc)
 foreach(source ${fuzzer_sources})
   cmake_path(GET source STEM fuzzer)
-  if(IOPRO_FUZZ)
+  if(IOPRO_SANITIZE)
     add_executable(${fuzzer} ${source})
     target_link_options(${fuzzer} PRIVATE -fsanitize=fuzzer)
   else()

@@ -122,6 +122,40 @@ TEST_F(Record, ChangesNothingAfterASlip) {
   EXPECT_THAT([&] { Kernel(shell.path("dev")); }, says("has no IOPro"));
 }
 
+TEST_F(Record, KeepsTheOlderFileUntilThereIsSomethingToSave) {
+  shell.write("run.iopro", "older");
+  wrap("sleep 0.3; cp run.iopro during");
+  EXPECT_EQ(run(), 0);
+  EXPECT_EQ(shell.read("during"), "older");
+  expect_the_log_in("run.iopro");
+}
+
+TEST_F(Record, ReplacesTheOlderFileAfterSigkill) {
+  shell.write("run.iopro", "older");
+  options.settings.buffer_mib = 8;
+  const pid_t recorder = start_recorder();
+  ::kill(recorder, SIGKILL);
+  ::waitpid(recorder, nullptr, 0);
+  await("grep -q 64 sys/kernel/iopro/buffer_mb");
+  expect_the_log_in("run.iopro");
+  EXPECT_EQ(shell.run("ls -A | grep -c iopro"), "1\n");
+}
+
+TEST_F(Record, FailsWhenSomeoneElseSwitchesItOff) {
+  wrap("echo 0 >sys/kernel/iopro/enable");
+  EXPECT_EQ(run(), 1);
+  EXPECT_TRUE(observer.result.switched_off);
+  expect_the_log_in("run.iopro");
+}
+
+TEST_F(Record, LeavesTheCommandItsPriority) {
+  const std::string niceness = shell.run("nice");
+  wrap("nice >during");
+  run();
+  EXPECT_EQ(shell.read("during"), niceness);
+  EXPECT_EQ(shell.run("nice"), niceness);
+}
+
 TEST_F(Record, SavesALogThatNobodyRead) {
   shell.write("sys/kernel/iopro/buffer_used", "100\n");
   options.duration = 1ms;

@@ -8,7 +8,9 @@ has_kvm() { [[ -r /dev/kvm && -w /dev/kvm ]] && grep -qwE 'vmx|svm' /proc/cpuinf
 # emulate CPU. With a thread for each CPU, one may go on running code that another has since
 # patched: the kernel then dies on a stale int3 when a static key is switched.
 emulate() {
-  qemu+=(-accel 'tcg,thread=single' -cpu "$1")
+  local threads=single
+  [[ -z $parallel ]] || threads=multi
+  qemu+=(-accel "tcg,thread=$threads" -cpu "$1")
   [[ -z $icount ]] || qemu+=(-icount 'shift=0,sleep=off')
 }
 
@@ -33,7 +35,7 @@ board_arm64() {
   local folder=$CACHE/qemu-10-arm
   make_once "$folder" unpack_debian bookworm-backports qemu-system-arm
   qemu=("$folder/usr/bin/qemu-system-aarch64" -machine virt)
-  guest_root=$(unpacked_group arm64-root make_arm64_root)
+  guest_root=$(unpacked_group guest-root make_small_debian arm64)
   cmdline=console=ttyAMA0 guest_busybox=$guest_root/bin/busybox
   iopro=${IOPRO_ARM64_BINARY-} build_folder=$ROOT/build/arm64
   [[ ${IOPRO_BINARY-} != none ]] || iopro=none

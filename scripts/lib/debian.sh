@@ -38,24 +38,36 @@ unpack_debian() (
   cd .. && rm -rf apt
 )
 
-# unpacked_group GROUP COMMAND..: prints the folder that `COMMAND.. PACKAGE.. FOLDER` has made
-# of a group of scripts/packages.
+# unpacked_group GROUPS COMMAND..: prints the path that `COMMAND.. PACKAGE.. PATH` has made of
+# some groups of scripts/packages.
 unpacked_group() {
   local packages folder
-  packages=$("$ROOT/scripts/packages" --list "$1")
-  folder=$CACHE/$1-$(content_key <<<"$packages")
+  # shellcheck disable=SC2086 # a list of names
+  packages=$("$ROOT/scripts/packages" --list $1)
+  folder=$CACHE/${1%% *}-$(content_key <<<"${*:2} $packages")
   # shellcheck disable=SC2086 # a list of names
   make_once "$folder" "${@:2}" $packages
   echo "$folder"
 }
 
-# make_arm64_root PACKAGE.. FOLDER: does the little of the packages' scripts that a guest needs.
-make_arm64_root() {
+# make_small_debian ARCH PACKAGE.. FOLDER: does the little of the packages' scripts that a guest
+# needs.
+make_small_debian() {
   local system=${!#}
-  unpack_debian --with-dependencies bookworm/arm64 "$@"
+  unpack_debian --with-dependencies "bookworm/$1" "${@:2}"
   rm "$system"/*.version
   cp "$system/usr/share/base-passwd/passwd.master" "$system/etc/passwd"
   cp "$system/usr/share/base-passwd/group.master" "$system/etc/group"
   ln -s mawk "$system/usr/bin/awk"
   ln -s /proc/self/mounts "$system/etc/mtab"
+}
+
+# make_root_image PACKAGE.. FILE: the same for x86-64, as an ext4 file system.
+make_root_image() {
+  local image=${!#}
+  rm -rf "$image.files"
+  make_small_debian amd64 "${@:1:$#-1}" "$image.files"
+  truncate -s 2G "$image"
+  /sbin/mkfs.ext4 -qF -b 4096 -E lazy_itable_init=0,lazy_journal_init=0 -d "$image.files" "$image" >&2
+  rm -rf "$image.files"
 }

@@ -14,7 +14,8 @@ linux_at_least() { ((${KERNEL%.*} * 1000 + ${KERNEL#*.} >= ${1%.*} * 1000 + ${1#
 # load_case NAME[@VARIANT]: the defaults, and then the case's own settings and functions.
 load_case() {
   VARIANT='' VARIANTS=() FLAVOUR=$IOPRO_TEST_FLAVOUR CPUS=2 MEMORY=2048 APPEND='' TIMEOUT=180
-  WITH_PMEM=no NEEDS_LINUX=0.0 NEEDS_ARCH=$ARCH NEEDS_FLAVOUR=$FLAVOUR
+  WITH_PMEM=no WITH_MULTIPATH=no ROOT_FROM=$IOPRO_TEST_ROOT
+  NEEDS_LINUX=0.0 NEEDS_ARCH=$ARCH NEEDS_FLAVOUR=$FLAVOUR
   # Sum 2 needs a recording without gaps. Named causes also need a file system that declares them.
   GAPS=no NAMED=yes COUNTED_AS_READ=read
   [[ $1 != *@* ]] || VARIANT=${1#*@}

@@ -11,6 +11,8 @@ name_disks() {
     ((index)) || variable=DISK
     declare -g "${DISK_NAMES[index]}=${!variable-}"
   done
+  # shellcheck disable=SC2034 # for the cases
+  MULTIPATH=${DISK9:-${DISK8-}}
   use_disk "$IOPRO_TEST_DISK"
 }
 

@@ -3,7 +3,7 @@
 # A mismatch is reported and the checks go on.
 
 # shellcheck disable=SC2034 # for the cases
-readonly MNT=/mnt/disk
+readonly MNT=/mnt/disk PROJECT=$PWD
 mismatches=0
 
 iopro() { "$IOPRO_BINARY" "$@"; }

@@ -57,3 +57,19 @@ expect_no_wrong_link() {
       JOIN syscalls s ON s.id = c.syscall_id
       JOIN gaps g ON s.start_ns < g.start_ns AND r.start_ns > g.start_ns"
 }
+
+# A query for one figure of the call that explain.json opens on.
+explained() { echo "SELECT json_extract(CAST(readfile('explain.json') AS TEXT), '\$[0].$1')"; }
+
+# expect_explain_opens_on TYPE|COMM|PATH SECONDS: a glob for the call that fired the trigger, and
+# the least that it spent on storage.
+expect_explain_opens_on() {
+  local call
+  iopro explain run.iopro --json >explain.json
+  call=$(sql "SELECT ($(explained type)), ($(explained comm)), ($(explained path))")
+  # shellcheck disable=SC2053 # a glob
+  [[ $call == $1 ]] || mismatch "explain opens on $call, not on $1"
+  expect_between "its seconds on storage" "$2" 120 "SELECT ($(explained storage_ns)) / 1000000000"
+  expect_same "it fired the trigger" "$(explained syscall_id)" \
+    "SELECT value FROM trace_info WHERE name = 'trigger_syscall_id'"
+}

@@ -1,9 +1,13 @@
 # The kernel stays silent and fio's data intact while everything races with the recorder
 # IOPRO_STRESS_SECONDS sets how long.
-VARIANTS=(debug unstable-counter)
+VARIANTS=(debug unstable-counter kcsan)
 CPUS=4 MEMORY=768 APPEND=log_buf_len=16M
 DURATION=${IOPRO_STRESS_SECONDS:-30} TIMEOUT=$((DURATION + 900))
-if [[ $VARIANT == debug ]]; then FLAVOUR=debug; else APPEND+=' tsc=unstable'; fi
+case $VARIANT in
+  debug) FLAVOUR=debug ;;
+  kcsan) NEEDS_FLAVOUR=kcsan ;;
+  *) APPEND+=' tsc=unstable' ;;
+esac
 
 ACTORS=(verify_data churn_names work_controls read_log toggle_cpu remove_disk fail_io
   exhaust_memory)
@@ -161,11 +165,20 @@ build_the_stage() {
   done
 }
 
+save_data_races() {
+  write_to /sys/kernel/debug/kcsan off
+  dmesg --read-clear >races
+  grep -q 'BUG: KCSAN' races || grep -qE '^setup_watchpoints: [1-9]' /sys/kernel/debug/kcsan ||
+    fail "KCSAN watched nothing"
+  if grep -E '(WARNING|BUG|INFO):' races | grep -v 'BUG: KCSAN'; then fail "the kernel complained"; fi
+}
+
 in_guest() {
   local actor actors=() end setting
   build_the_stage
   write_to "$CONTROL/buffer_mb" 8
   write_to "$SWITCH" 1
+  [[ $VARIANT != kcsan ]] || write_to /sys/kernel/debug/kcsan on
   end=$((SECONDS + DURATION))
   for actor in "${ACTORS[@]}"; do
     repeat "$actor" &
@@ -173,6 +186,7 @@ in_guest() {
   done
   for actor in "${actors[@]}"; do wait "$actor"; done
 
+  [[ $VARIANT != kcsan ]] || save_data_races
   [[ $FLAVOUR != debug ]] || grep -qE 'debug_locks: +1' /proc/lockdep_stats || fail "lockdep is off"
   (($(</proc/sys/kernel/tainted) == 0)) || fail "the kernel is tainted"
 
@@ -192,8 +206,18 @@ in_guest() {
   stop_recording
 }
 
+# The kernel has races of its own. Ours are those in which either side is in the recorder's code.
+check_data_races() {
+  local image found
+  image=$("$PROJECT/scripts/kernel" --flavour kcsan "$KERNEL")
+  found=$(sed -n 's/.*BUG: KCSAN: data-race in //p' races |
+    grep -wFf "${image%/*}/recorder-functions" || true)
+  [[ -z $found ]] || mismatch "data races, which the file races has in full:" "$found"
+}
+
 on_host() {
   local log
+  [[ $VARIANT != kcsan ]] || check_data_races
   expect "the last recording" 53248 \
     "SELECT sum(bytes) FROM stored WHERE class = 'data' AND comm = 'writer'"
   for log in raced*.iopro; do

@@ -1,0 +1,35 @@
+# The reader keeps up beside 32 busy readers, whose priority stays as it was
+# shellcheck source=tests/vm/lib/record.sh
+. tests/vm/lib/record.sh
+VARIANTS=(record snoop)
+GAPS=yes
+
+in_guest() {
+  local load=(fio --thread --name=hot "--filename=$MNT/hot" --size=4m --bs=512 --rw=randread
+    --invalidate=0 --numjobs=32 --time_based --runtime=12 --output=/dev/null)
+  fresh_ext4
+  put writer "$MNT/hot" count=1024 conv=fsync
+  set_for_now "$CONTROL/buffer_mb" 16
+  before_record
+  if [[ $VARIANT == record ]]; then
+    nice -n 3 iopro record -o "$MNT/log" -- sh -c 'nice >niceness; exec "$@"' sh "${load[@]}" 2>said
+    (($(<niceness) == 3)) || fail "the command ran at nice $(<niceness)"
+    iopro report "$MNT/log" health --json >health.json
+    grep -E '"events_lost": 0\b' health.json
+    remember BYTES "$(stat -c %s "$MNT/log")"
+  else
+    iopro snoop >said 2>&1 &
+    wait_until is_recording
+    "${load[@]}"
+    (($(<"$CONTROL/events_lost") == 0)) || fail "$(<"$CONTROL/events_lost") events were lost"
+    (($(<"$CONTROL/events_recorded") > 1500000)) || fail "the buffer would have held it all"
+    kill $!
+    wait $!
+  fi
+  after_record
+  rm counters.csv
+}
+
+on_host() {
+  [[ $VARIANT == snoop ]] || ((BYTES > 2000000)) || mismatch "the buffer would have held it all"
+}

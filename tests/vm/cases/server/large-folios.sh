@@ -1,0 +1,28 @@
+# Bytes keep their writers in large folios, and while compaction moves the dirty pages
+. tests/vm/lib/file-systems.sh
+VARIANTS=(ext4 xfs)
+[[ $VARIANT != xfs ]] || NEEDS_ARCH=x86_64
+
+pages_moved() { awk '/^pgmigrate_success/ { print $2 }' /proc/vmstat; }
+
+in_guest() {
+  local before
+  if [[ $VARIANT == ext4 ]]; then fresh_ext4; else fresh_xfs; fi
+  stop_background_writeback
+  start_recording
+  put large "$MNT/file" bs=2M count=4
+  put small "$MNT/file" seek=700 count=3
+  before=$(pages_moved)
+  write_to /proc/sys/vm/compact_memory 1
+  (($(pages_moved) > before)) || fail "compaction moved nothing"
+  put late "$MNT/file" seek=1500 count=1
+  settle
+  make_cold
+  get reader "$MNT/file" bs=1M
+  stop_recording
+}
+
+on_host() {
+  expect_data "large|$MNT/file|$((2044 * 4096))" "late|$MNT/file|4096" "small|$MNT/file|12288"
+  expect "data read" "reader|$((8 << 20))" "SELECT comm, sum(bytes) FROM loaded WHERE class = 'data' GROUP BY 1"
+}

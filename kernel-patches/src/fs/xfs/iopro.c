@@ -111,8 +111,10 @@ void __xfs_iopro_buffer_part(struct bio *bio, struct xfs_buf *bp)
 	enum iopro_detail detail = buffer_detail(bp);
 	struct block_device *bdev = xfs_iopro_device(bp->b_mount);
 
+	/* Log recovery and the growth of a file system write buffers that have no log item. */
 	if (op_is_write(bio_op(bio)))
-		use = IOPRO_USE_WRITE_HOME;
+		use = bp->b_log_item || !list_empty(&bp->b_li_list) ? IOPRO_USE_WRITE_HOME :
+								      IOPRO_USE_WRITE_UNLOGGED;
 	iopro_item_part(bio, bio->bi_iter.bi_size, use, detail, bdev, NULL, bio->bi_iter.bi_sector);
 }
 

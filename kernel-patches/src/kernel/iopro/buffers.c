@@ -109,10 +109,10 @@ void __iopro_fast_commit_change(struct block_device *journal, u32 tid)
 }
 EXPORT_SYMBOL_GPL(__iopro_fast_commit_change);
 
-void __iopro_commit_wanted(struct block_device *journal, u32 tid)
+void __iopro_commit_wanted(struct block_device *journal, u32 tid, unsigned long expires)
 {
 	if (iopro_announce_device(journal))
-		iopro_emit_thread(COMMIT_WANTED, 0, journal->bd_dev, tid);
+		iopro_emit_thread(COMMIT_WANTED, time_after_eq(jiffies, expires), journal->bd_dev, tid);
 }
 EXPORT_SYMBOL_GPL(__iopro_commit_wanted);
 

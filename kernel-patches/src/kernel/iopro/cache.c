@@ -109,6 +109,15 @@ iopro_frame_t __iopro_cache_map(struct file *file, pgoff_t first, pgoff_t last)
 	return iopro_enter_file(IOPRO_EV_CACHE, IOPRO_CACHE_MAP, file, offset, end - offset);
 }
 
+void __iopro_refault(struct folio *folio)
+{
+	struct inode *inode = folio->mapping->host;
+
+	if (inode && !(S_ISBLK(inode->i_mode) && iopro_is_mounted(I_BDEV(inode))))
+		iopro_leave(iopro_enter_inode(IOPRO_EV_CACHE, IOPRO_CACHE_REFAULT, inode,
+					      folio_pos(folio), folio_size(folio)));
+}
+
 void __iopro_dirty(enum iopro_dirty how, struct inode *inode, loff_t offset, size_t size)
 {
 	u32 id = size ? iopro_inode_id(inode) : 0;

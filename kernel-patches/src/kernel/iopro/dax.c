@@ -13,6 +13,6 @@ iopro_frame_t __iopro_dax(enum iopro_op op, struct inode *inode, loff_t offset, 
 
 	/* Memory that has pages, as all for DAX files must, lies in the direct map. */
 	if (frame)
-		iopro_emit_thread(ADDRESS, 0, .value = virt_to_phys(memory));
+		iopro_emit_thread(ADDRESS, IOPRO_ADDRESS_DAX, .value = virt_to_phys(memory));
 	return frame;
 }

@@ -74,6 +74,7 @@ static void begin_log(struct reader *reader)
 	header.start_ns = iopro_session.start_ns;
 	header.start_realtime_ns = ktime_mono_to_real(header.start_ns);
 	header.overwritten = iopro_session.overwritten;
+	header.layers_off = iopro_session.layers_off;
 	header.cpus = nr_cpu_ids;
 	describe_events(header.words);
 	down_read(&uts_sem);

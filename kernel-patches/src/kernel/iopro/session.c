@@ -28,7 +28,7 @@ struct static_key_false iopro_layer_keys[IOPRO_LAYER_KEYS] = {
 };
 EXPORT_SYMBOL_GPL(iopro_layer_keys);
 
-struct iopro_session iopro_session = { .layers = BIT(IOPRO_LAYER_ANY) - 1 };
+struct iopro_session iopro_session = { .layers = BIT(IOPRO_LAYERS) - 1 };
 u32 iopro_epoch __read_mostly = IOPRO_EPOCH_STEP;
 u32 iopro_run_epoch __read_mostly = IOPRO_EPOCH_STEP;
 
@@ -304,6 +304,7 @@ static void discard_log(void)
 	session->read_to_end = false;
 	session->start_ns = 0;
 	session->overwritten = 0;
+	session->layers_off = 0;
 	session->end = iopro_buffer.run;
 	session->end.flags |= IOPRO_CHUNK_END;
 	session->end.sequence = 1;
@@ -357,6 +358,7 @@ int iopro_start(void)
 		discard_log();
 	session->read_to_end = false;
 	session->enabled = true;
+	session->layers_off |= ~session->layers & (BIT(IOPRO_LAYERS) - 1);
 	iopro_trigger_arm();
 	WRITE_ONCE(iopro_buffer.kick_at, 0);
 	/* Hooks come alive one by one. The run begins when they all have. */

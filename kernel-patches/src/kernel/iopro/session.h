@@ -15,6 +15,7 @@ struct iopro_session {
 	/* Settings */
 	u32 buffer_mb;		/* as asked for */
 	u32 layers;		/* a bit for each enum iopro_layer */
+	u32 layers_off;		/* in any run of the log */
 	u64 trigger_us;
 	bool ring;
 

@@ -8,31 +8,33 @@ static noinline void return_unseen(void)
 	current->iopro.call_state = IOPRO_CALL_NONE;
 }
 
-static __always_inline void put_return(long result)
+static __always_inline void put_return(s32 result)
 {
 	struct iopro_task *task = &current->iopro;
 	struct iopro_writer w;
 
 	iopro_begin_thread_irq(&w);
-	iopro_put(&w, RETURN, 0)->result = iopro_result(result);
+	iopro_put(&w, RETURN, 0)->result = result;
 	task->call_state = IOPRO_CALL_NONE;
 	task->depth = 0;
 	task->op_depth = IOPRO_NO_OP;
 	iopro_commit_irq(&w);
 }
 
-static noinline void return_timed(long result)
+static noinline void return_slowly(long result)
 {
-	iopro_time_return(result);
-	put_return(result);
+	if (result != (s32)result)
+		iopro_emit_thread(ADDRESS, IOPRO_ADDRESS_RESULT, .value = result);
+	iopro_if_trigger(iopro_time_return(result));
+	put_return(iopro_result(result));
 }
 
 void __iopro_call_return(long result)
 {
 	if (unlikely(current->iopro.call_state == IOPRO_CALL_UNSEEN))
 		return return_unseen();
-	if (iopro_trigger_is_set())
-		return return_timed(result);
+	if (iopro_trigger_is_set() || unlikely(result != (s32)result))
+		return return_slowly(result);
 	put_return(result);
 }
 

@@ -111,6 +111,13 @@ static noinline void write_current_thread(void)
 
 	rcu_read_lock();
 	flags = iopro_describe_thread(&event, current);
+	/* A program's main thread may do no I/O, and so never be announced. */
+	if (!thread_group_leader(current) && pid_alive(current)) {
+		struct iopro_thread program = event;
+
+		data_race(strscpy_pad(program.comm, current->group_leader->comm, sizeof(program.comm)));
+		iopro_write_thread(&program, flags | IOPRO_THREAD_PROGRAM);
+	}
 	rcu_read_unlock();
 	iopro_write_thread(&event, flags);
 }

@@ -271,6 +271,20 @@ iopro_frame_t __iopro_vfs_copy(struct file *in, const loff_t *in_offset, struct 
 	return enter_file(IOPRO_OP_COPY, file, offset ? *offset : file->f_pos, size, fd);
 }
 
+iopro_frame_t __iopro_vfs_mmap(struct file *file, u64 offset, u64 size)
+{
+	unsigned long arguments[6];
+	int fd = IOPRO_NO_FD;
+
+	if (!iopro_file_is_recorded(file))
+		return 0;
+	if (call_is_pending()) {
+		syscall_get_arguments(current, current_pt_regs(), arguments);
+		fd = fd_if_open_on(arguments[4], file->f_path.dentry);
+	}
+	return enter_file(IOPRO_OP_MMAP, file, offset, size, fd);
+}
+
 /* A device's node leads to the device only once it is open. */
 void __iopro_vfs_opened(struct file *file)
 {

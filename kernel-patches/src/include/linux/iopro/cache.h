@@ -22,6 +22,7 @@ iopro_frame_t __iopro_cache_write(const struct kiocb *iocb, size_t size);
 iopro_frame_t __iopro_cache_fill(struct address_space *mapping, struct file *file,
 				 loff_t offset, size_t size);
 iopro_frame_t __iopro_cache_map(struct file *file, pgoff_t first, pgoff_t last);
+void __iopro_refault(struct folio *folio);
 void __iopro_dirty(enum iopro_dirty how, struct inode *inode, loff_t offset, size_t size);
 void __iopro_dirty_copy(struct inode *inode, loff_t offset, size_t size);
 void __iopro_dirty_by_fault(struct folio *folio);
@@ -67,6 +68,7 @@ static __always_inline void iopro_leave_reading(const struct iopro_reading *read
 #define iopro_cache_map(file, index) iopro_scope(CACHE, __iopro_cache_map(file, index, index))
 #define iopro_cache_mapped(file, first, last) \
 	iopro_hook(CACHE, iopro_leave(__iopro_cache_map(file, first, last)))
+#define iopro_refault(folio) iopro_hook(CACHE, __iopro_refault(folio))
 
 /* The folio is locked. @how is COPY or OTHER. */
 #define iopro_dirty(how, inode, offset, size) iopro_hook(CACHE, iopro_dirty_range(how, inode, offset, size))

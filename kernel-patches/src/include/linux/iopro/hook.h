@@ -19,17 +19,9 @@
  */
 typedef u32 iopro_frame_t;
 
-enum iopro_layer {
-	IOPRO_LAYER_SYSCALL,
-	IOPRO_LAYER_VFS,
-	IOPRO_LAYER_FS,
-	IOPRO_LAYER_CACHE,
-	IOPRO_LAYER_JOURNAL,
-	IOPRO_LAYER_BLOCK,
-	IOPRO_LAYER_DRIVER,
-	IOPRO_LAYER_ANY,	/* on whenever something is recorded */
-	IOPRO_LAYER_KEYS
-};
+/* Each layer has a key, and one more is on whenever something is recorded. */
+#define IOPRO_LAYER_ANY		IOPRO_LAYERS
+#define IOPRO_LAYER_KEYS	(IOPRO_LAYERS + 1)
 
 #ifdef CONFIG_IOPRO
 

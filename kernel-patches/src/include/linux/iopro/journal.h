@@ -9,7 +9,7 @@
 
 void __iopro_journal_change(struct buffer_head *bh, u32 tid);
 void __iopro_fast_commit_change(struct block_device *journal, u32 tid);
-void __iopro_commit_wanted(struct block_device *journal, u32 tid);
+void __iopro_commit_wanted(struct block_device *journal, u32 tid, unsigned long expires);
 iopro_frame_t __iopro_journal_work(enum iopro_work work, struct block_device *journal, u32 tid);
 iopro_frame_t __iopro_journal_wait(enum iopro_wait wait, struct block_device *journal, u32 tid);
 
@@ -41,8 +41,9 @@ static inline void __iopro_journal_block(dev_t journal, u32 tid, struct buffer_h
 #define iopro_journal_change(handle, bh)					\
 	iopro_hook(JOURNAL, is_handle_aborted(handle) ? (void)0 :		\
 		   __iopro_journal_change(bh, (handle)->h_transaction->t_tid))
-#define iopro_commit_wanted(journal, tid) \
-	iopro_hook(JOURNAL, __iopro_commit_wanted((journal)->j_fs_dev, tid))
+#define iopro_commit_wanted(journal, tid)					\
+	iopro_hook(JOURNAL, __iopro_commit_wanted((journal)->j_fs_dev, tid,	\
+						  (journal)->j_running_transaction->t_expires))
 #define iopro_journal_work(work, journal, tid) \
 	iopro_scope(JOURNAL, __iopro_journal_work(IOPRO_WORK_##work, (journal)->j_fs_dev, tid))
 #define iopro_journal_wait(wait, journal, tid) \

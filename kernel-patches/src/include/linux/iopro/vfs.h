@@ -20,6 +20,7 @@ __iopro_cold iopro_frame_t __iopro_vfs_fsync(struct file *file, loff_t start, lo
 iopro_frame_t __iopro_vfs_sync(void);
 iopro_frame_t __iopro_vfs_copy(struct file *in, const loff_t *in_offset, struct file *out,
 			       const loff_t *out_offset, size_t size);
+iopro_frame_t __iopro_vfs_mmap(struct file *file, u64 offset, u64 size);
 iopro_frame_t __iopro_vfs_path(enum iopro_op op, const struct path *path, u64 offset, u64 size);
 iopro_frame_t __iopro_vfs_name(enum iopro_op op, struct dentry *dentry);
 iopro_frame_t __iopro_wait_inode_lock(const struct rw_semaphore *semaphore);
@@ -64,6 +65,12 @@ void __iopro_inode_evicted(struct inode *inode);
 	iopro_scope(ANY, __iopro_vfs_file(IOPRO_OP_##op, file,			\
 					  (offset) ? *(offset) : IOPRO_NO_OFFSET, size))
 #define iopro_vfs_file(op, file) iopro_vfs_range(op, file, IOPRO_NO_OFFSET, IOPRO_NO_SIZE)
+/* For these two, @file may be NULL. */
+#define iopro_vfs_mmap(file, page, size) \
+	iopro_scope(ANY, (file) ? __iopro_vfs_mmap(file, (u64)(page) << PAGE_SHIFT, size) : 0)
+#define iopro_vfs_open_ioctl(file)							\
+	iopro_open(ANY, (file) ? __iopro_vfs_file(IOPRO_OP_IOCTL, file, IOPRO_NO_OFFSET,	\
+						  IOPRO_NO_SIZE) : 0)
 #define iopro_vfs_fsync(file, start, last, data_only) \
 	iopro_scope(ANY, iopro_cold_call(__iopro_vfs_fsync, file, start, last, data_only))
 #define iopro_vfs_sync() iopro_scope(ANY, __iopro_vfs_sync())
@@ -79,6 +86,12 @@ void __iopro_inode_evicted(struct inode *inode);
 	iopro_scope(ANY, __iopro_vfs_path(IOPRO_OP_TRUNCATE, path, length, IOPRO_NO_SIZE))
 #define iopro_vfs_open_truncate(path, length) \
 	iopro_open(ANY, __iopro_vfs_path(IOPRO_OP_TRUNCATE, path, length, IOPRO_NO_SIZE))
+/* Evaluates @work, which reads or changes extended attributes. */
+#define iopro_vfs_xattr(path, work)	\
+({					\
+	iopro_vfs_path(XATTR, path);	\
+	work;				\
+})
 #define iopro_vfs_name(op, dentry)	iopro_scope(ANY, __iopro_vfs_name(IOPRO_OP_##op, dentry))
 #define iopro_vfs_opened(file)		iopro_hook(ANY, __iopro_vfs_opened(file))
 #define iopro_vfs_append(iocb)						\
@@ -88,6 +101,9 @@ void __iopro_inode_evicted(struct inode *inode);
 /* @dentry may be an error pointer. */
 #define iopro_subject(role, mnt, dentry) \
 	iopro_hook(ANY, __iopro_subject(IOPRO_SUBJECT_##role, mnt, dentry))
+#define iopro_rename_target(flags, mnt, dentry)						\
+	iopro_hook(ANY, __iopro_subject((flags) & RENAME_EXCHANGE ? IOPRO_SUBJECT_EXCHANGED :	\
+					IOPRO_SUBJECT_OTHER, mnt, dentry))
 #define iopro_walk_in(directory) iopro_hook(ANY, __iopro_walk_in(directory))
 #define iopro_walk_step(mnt, dentry) \
 	iopro_hook(ANY, d_is_negative(dentry) ? __iopro_subject(IOPRO_SUBJECT_FILE, mnt, dentry) \

@@ -50,6 +50,17 @@ enum iopro_op_flag {
 	IOPRO_OP_FLAGS
 };
 
+enum iopro_layer {
+	IOPRO_LAYER_SYSCALL,
+	IOPRO_LAYER_VFS,
+	IOPRO_LAYER_FS,
+	IOPRO_LAYER_CACHE,
+	IOPRO_LAYER_JOURNAL,
+	IOPRO_LAYER_BLOCK,
+	IOPRO_LAYER_DRIVER,
+	IOPRO_LAYERS
+};
+
 struct iopro_log_header {
 	__u64 magic;
 	__u32 version;
@@ -62,7 +73,8 @@ struct iopro_log_header {
 	__u32 page_size;
 	__u32 op_flags[IOPRO_OP_FLAGS];
 	__u8 words[IOPRO_TYPES];	/* payload lengths, so that any type can be skipped */
-	char host[72];
+	char host[68];
+	__u32 layers_off;		/* a bit for each iopro_layer that some run left out */
 	char kernel[72];
 	char machine[16];
 };
@@ -71,6 +83,7 @@ enum iopro_chunk_flags {
 	IOPRO_CHUNK_WATERMARK	= 1 << 0,	/* no events: all earlier chunks were read */
 	IOPRO_CHUNK_END		= 1 << 1,	/* no events: the log is whole */
 	IOPRO_CHUNK_NS_CLOCK	= 1 << 2,	/* ticks are the monotonic clock, not a counter */
+	IOPRO_CHUNK_SWITCHED_OFF = 1 << 3,	/* of an END: sooner than its recorder meant */
 };
 
 enum iopro_gap_reason {
@@ -140,7 +153,7 @@ struct iopro_chunk {
 	FIXED(DIRTY,		18, iopro_range)	/* arg: iopro_dirty */	\
 	FIXED(DROP,		19, iopro_range)				\
 	FIXED(CHANGE,		20, iopro_change)	/* arg: iopro_detail */	\
-	FIXED(COMMIT_WANTED,	21, iopro_transaction)				\
+	FIXED(COMMIT_WANTED,	21, iopro_transaction) /* arg: 1 if due anyway */\
 	FIXED(FILE_PART,	22, iopro_file_part)	/* arg: iopro_part */	\
 	FIXED(META_PART,	23, iopro_meta_part)	/* arg: iopro_detail */	\
 	FIXED(JOURNAL_PART,	24, iopro_journal_part)	/* arg: iopro_detail */	\
@@ -176,7 +189,7 @@ struct iopro_chunk {
 	FIXED(ITEM,		54, iopro_item) /* t; arg: iopro_item_action */	\
 	FIXED(ITEM_PART,	55, iopro_item_part) /* t; arg: iopro_detail */	\
 	FIXED(CONVERTING,	56, iopro_id)	/* a bio: a CONVERT follows it */\
-	FIXED(ADDRESS,		57, iopro_offset) /* t; of a DAX operation */	\
+	FIXED(ADDRESS,		57, iopro_offset) /* t; arg: iopro_address */	\
 	FIXED(HANDOFF,		58, iopro_handoff) /* arg: iopro_handoff_step */\
 	FIXED(SLOW_CALL,	59, iopro_slow_call) /* arg: 1 for a repeat */	\
 	FIXED(PLACED,		60, iopro_placed)    /* arg: iopro_placed_what */
@@ -202,9 +215,14 @@ struct iopro_result {
 	__s32 result;
 };
 
-/* APPEND: where the innermost write really lands. ADDRESS: in physical memory. */
+/* APPEND: where the innermost write really lands. */
 struct iopro_offset {
 	__u64 value;
+};
+
+enum iopro_address {
+	IOPRO_ADDRESS_DAX,	/* of the innermost operation, in physical memory */
+	IOPRO_ADDRESS_RESULT,	/* of the call, which is too large for the RETURN that follows */
 };
 
 struct iopro_text {
@@ -270,6 +288,7 @@ enum iopro_subject_role {
 	IOPRO_SUBJECT_OTHER,	/* the new name of a rename or link */
 	IOPRO_SUBJECT_CREATED,	/* also fills in open operations that had no inode */
 	IOPRO_SUBJECT_OPERATION, /* a FILE, in place of an operation whose layer is off */
+	IOPRO_SUBJECT_EXCHANGED, /* an OTHER, whose file gets the old name */
 };
 
 /* A *_SAME event is one of these with the file and range of the frame around it. */
@@ -301,7 +320,8 @@ struct iopro_io_call {
 	OP(EVICT, evict) OP(DIRECT_READ, direct_read)				\
 	OP(DIRECT_WRITE, direct_write) OP(DAX_READ, dax_read)			\
 	OP(DAX_WRITE, dax_write) OP(DAX_ZERO, dax_zero)				\
-	OP(DAX_FLUSH, dax_flush) OP(DAX_MAP, dax_map) OP(SERVE, serve)
+	OP(DAX_FLUSH, dax_flush) OP(DAX_MAP, dax_map) OP(SERVE, serve)	\
+	OP(XATTR, xattr) OP(IOCTL, ioctl) OP(MMAP, mmap)
 
 #define IOPRO_OP_NAME(name, text) IOPRO_OP_##name,
 enum iopro_op {
@@ -344,6 +364,7 @@ enum iopro_cache_op {
 	IOPRO_CACHE_FILL,	/* pages being read in, cut at the end of the file */
 	IOPRO_CACHE_WRITE,
 	IOPRO_CACHE_MAP,	/* a fault's page, or those mapped around it */
+	IOPRO_CACHE_REFAULT,	/* pages that had been evicted, and are wanted again */
 };
 
 /* DIRTY is written while the folio is locked. DROP is for truncation and holes. */
@@ -472,6 +493,7 @@ enum iopro_item_use {
 	IOPRO_USE_WRITE_HOME,	/* after its changes were logged */
 	IOPRO_USE_WRITE_SHARED,	/* for all in the running checkpoint */
 	IOPRO_USE_WRITE_LOG,	/* a log buffer */
+	IOPRO_USE_WRITE_UNLOGGED, /* by the thread that made it, past the log */
 };
 
 /* A part of a bio. @item.value is an iopro_item_use. */
@@ -638,6 +660,7 @@ struct iopro_fingerprints {
 enum iopro_thread_flags {
 	IOPRO_THREAD_KERNEL	= 1 << 0,
 	IOPRO_THREAD_RECORDER	= 1 << 1,	/* its process reads the log */
+	IOPRO_THREAD_PROGRAM	= 1 << 2,	/* only tells its main thread's @comm; a THREAD follows */
 };
 
 /* Paths are built up to the thread's root, @root_mount and @root_name. */

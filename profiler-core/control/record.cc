@@ -124,6 +124,7 @@ class Recorder {
   OutputFile output_;
   bool to_file_;
   std::shared_ptr<Legacy> legacy_ = make_shared_legacy();
+  std::atomic<bool> stopping_ = false;
   Job<void> syncing_;
   Job<RecordResult> saving_;
 };
@@ -164,6 +165,7 @@ RecordResult Recorder::run() {
   if (command_ != nullptr) command_->start(signals_, priority_, output_.path() == "-");
   watch();
   const bool ended_early = saving_.done() || !session_->is_recording();
+  stopping_ = !ended_early;
   session_->stop();
   // No event can be lost any more.
   priority_.give_up();
@@ -260,7 +262,11 @@ LogWriter::Destination Recorder::destination(int file, std::string_view name,
           .name = std::string(name),
           .written = &written,
           .limit = options_.size_limit.value_or(INT64_MAX),
-          .patience = to_file_ ? std::nano::den : 0};
+          .patience = to_file_ ? std::nano::den : 0,
+          .stop_was_meant = [this](int reason) {
+            return reason == IOPRO_GAP_TRIGGERED ? options_.settings.trigger.count() > 0
+                                                 : stopping_.load();
+          }};
 }
 
 RecordResult Recorder::save(OutputFile& output) {
@@ -277,6 +283,7 @@ RecordResult Recorder::save(OutputFile& output) {
 
 // In the guardian, after this process was killed: adds what the kernel still holds to the file.
 void Recorder::rescue() {
+  stopping_ = true;
   const bool to_named_file = to_file_ && output_.path() != "-";
   if (to_named_file && !legacy_->in_place) ::unlink(output_.temporary_path().c_str());
   if (!legacy_->unsaved) return;

@@ -69,6 +69,9 @@ class Sieve : public Tee {
     if (keeps(row) || (row.type == CacheType::writeback && writes_kept_data(row)))
       Tee::cache_op(row);
   }
+  void service(const Service& row) override {
+    if (kept_.calls.contains(row.call) && kept_.calls.contains(row.client_call)) Tee::service(row);
+  }
   void wait(const Wait& row) override {
     if (kept_.calls.contains(row.call)) Tee::wait(row);
   }
@@ -135,7 +138,7 @@ class Sieve : public Tee {
   bool keeps(const Operation& row) {
     if (row.call != CallId::none) return kept_.calls.contains(row.call);
     return writes_kept_data(row) ||
-           (matcher_->time(row.start, row.end) && matcher_->owner(row.actor, row.target.path) &&
+           (matcher_->time(row.start, row.end) && kept_.matches(*matcher_, row.actor, row.target) &&
             matcher_->volume(catalog_->files[row.target.file].device));
   }
 
@@ -151,7 +154,7 @@ class Sieve : public Tee {
     const bool in_time = matcher_->time(start, end);
     for (const Cause& row : causes_) {
       if (shares_ == Shares::all || kept_.calls.contains(row.charge.call) ||
-          (in_time && matcher_->owner(row.charge.actor, row.charge.target.path))) {
+          (in_time && kept_.matches(*matcher_, row.charge.actor, row.charge.target))) {
         Tee::cause(row);
       }
     }

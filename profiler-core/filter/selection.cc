@@ -7,14 +7,14 @@
 #include <optional>
 
 #include "profiler-core/error.h"
-#include "profiler-core/filter/matcher.h"
 
 namespace iopro {
 namespace {
 
 class Selector : public Sink {
  public:
-  explicit Selector(const Filter& filter) : filter_(filter) {}
+  Selector(const Filter& filter, absl::flat_hash_set<Target> renamed)
+      : filter_(filter), kept_{.renamed = std::move(renamed)} {}
   Selection take() { return std::move(kept_); }
 
   void begin(const Catalog& catalog) override {
@@ -32,8 +32,9 @@ class Selector : public Sink {
     // sync(2) has no file, and so no volume.
     const bool on_device = matcher_->volume(catalog_->files[row.target.file].device) ||
                            (row.target.file == FileId::none && links);
-    if (!on_device || !matcher_->time(row.start, row.end) || !matcher_->actor(row.actor) ||
-        !(matcher_->path(row.target.path) || matcher_->path(row.other_path))) {
+    if (!on_device || !matcher_->time(row.start, row.end) ||
+        !(kept_.matches(*matcher_, row.actor, row.target) ||
+          kept_.matches(*matcher_, row.actor, {row.other_file, row.other_path}))) {
       return;
     }
     kept_.calls.insert(row.id);
@@ -75,6 +76,9 @@ class Selector : public Sink {
 
   void finish(const Summary& /*summary*/) override {
     matcher_->check_devices();
+    for (const auto& [target, final_path] : catalog_->final_paths) {
+      if (!matcher_->path(target.path) && matcher_->path(final_path)) kept_.renamed.insert(target);
+    }
     if (blktrace_) add_requests_of(kept_.bios, kept_.requests);
     if (!filter_.devices.empty()) {
       close_over_links(bios_on_device_, &BioLink::parent, &BioLink::child);
@@ -113,7 +117,7 @@ class Selector : public Sink {
                       charge.commit,
                       cached ? charge.target.file : FileId::none,
                       {start, end}};
-      if (matcher_->time(start, end) && matcher_->owner(charge.actor, charge.target.path)) {
+      if (matcher_->time(start, end) && kept_.matches(*matcher_, charge.actor, charge.target)) {
         keep(link);
       } else {
         follow(charge.call, link);
@@ -182,9 +186,15 @@ class Selector : public Sink {
 }  // namespace
 
 Selection select(const Pass& pass, const Filter& filter) {
-  Selector selector(filter);
-  pass(selector);
-  return selector.take();
+  const auto run = [&](absl::flat_hash_set<Target> renamed) {
+    Selector selector(filter, std::move(renamed));
+    pass(selector);
+    return selector.take();
+  };
+  Selection kept = run({});
+  // A file's last name is known only at the end.
+  if (!kept.renamed.empty()) kept = run(std::exchange(kept, {}).renamed);
+  return kept;
 }
 
 }  // namespace iopro

@@ -2,10 +2,12 @@
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
 
 #include <vector>
 
 #include "profiler-core/filter/filter.h"
+#include "profiler-core/filter/matcher.h"
 
 namespace iopro {
 
@@ -48,6 +50,12 @@ struct Selection {
   IdSet<CommitId> commits;
   // When the kept data of each file was written back, which is mostly outside any call.
   absl::flat_hash_map<FileId, Span> writebacks;
+  // Names that match no --path, of files that later get one that does.
+  absl::flat_hash_set<Target> renamed;
+
+  bool matches(Matcher& matcher, ActorId actor, Target target) const {
+    return matcher.actor(actor) && (matcher.path(target.path) || renamed.contains(target));
+  }
 };
 
 Selection select(const Pass& pass, const Filter& filter);

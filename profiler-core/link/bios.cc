@@ -214,6 +214,7 @@ void Bios::split(Key child_key, const BioRef& parent, Bytes bytes, std::uint16_t
   child.row = parent->row;
   child.row.id = next(last_id_);
   child.row.start = context_.now;
+  child.row.is_split = true;
   child.row.extent.lba = parent->row.extent.lba + range.from;
   child.row.extent.size = bytes;
   child.row.volume_lba = parent->row.volume_lba + range.from;
@@ -252,7 +253,7 @@ void Bios::link(const Event& event) {
     ++context_.counters.events_without_start;
   } else if (event.arg == IOPRO_LINK_SPLIT) {
     split(facts.child, parent, bounded(facts.at), event.cpu);
-  } else {
+  } else if (event.arg == IOPRO_LINK_CLONE) {
     clone(open(facts.child), parent, bounded_sector(facts.at));
   }
 }
@@ -275,6 +276,7 @@ void Bios::offer(LiveBio& bio) {
 }
 
 void Bios::finish(LiveBio& bio) {
+  bio.row.split_off = bio.front;
   const Bio& row = bio.row;
   const Device& disk = context_.catalog.devices[row.extent.device];
   if (disk.leaf && !disk.has_requests && !bio.in_request) {

@@ -3,8 +3,17 @@
 namespace iopro::link {
 
 CacheOp CacheOps::begin(const Thread& thread, CacheType type, Target target, Range range) {
-  return {next(last_id_), thread.call_id(), context_.now, kNone,       type,
-          thread.actor,   target,           range.from,   range.size()};
+  return {next(last_id_),
+          thread.call_id(),
+          context_.now,
+          kNone,
+          type,
+          thread.actor,
+          target,
+          range.from,
+          range.size(),
+          kNone,
+          thread.call() != nullptr && thread.call()->traits.faults};
 }
 
 void CacheOps::write(const Thread& thread, const Frame& frame, CacheType type, Range range,
@@ -71,7 +80,38 @@ void CacheOps::leave_read(Thread& thread, const Frame& frame, Nanos end, Range g
   if (!got.empty()) readahead_.used(frame.object, got.widened(context_.page_size));
 }
 
+// The pages that are mapped around a fault may never be read, or have been mapped before.
+void CacheOps::leave_map(Thread& thread, const Frame& frame, Nanos end) {
+  const Range mapped = end != kNone ? frame.range() : Range{};
+  const Frame* around = thread.operation();
+  if (around == nullptr || !around->is(FrameKind::fs, IOPRO_OP_FAULT)) {
+    leave_read(thread, frame, end, mapped.size() <= context_.page_size ? mapped : Range{});
+  } else {
+    Fault& fault = thread.fault;
+    if (std::tie(fault.inode, fault.offset) != std::tie(around->object, around->offset) ||
+        fault.call != thread.call_id()) {
+      fault = {thread.call_id(), around->object, around->offset};
+    }
+    if (thread.absent.size() > frame.first_absent) fault.page = Fault::Page::told;
+    if (fault.page == Fault::Page::absent && mapped.overlaps(around->range())) {
+      fault.page = Fault::Page::found;
+    }
+    leave_read(thread, frame, end, {});
+  }
+  if (!mapped.empty()) readahead_.used(frame.object, mapped.widened(context_.page_size));
+}
+
+void CacheOps::leave_fault(Thread& thread, const Frame& frame, Nanos end) {
+  if (thread.fault.page != Fault::Page::found) return;
+  thread.fault.page = Fault::Page::told;
+  write(thread, frame, CacheType::hit, frame.range(), frame.start, end);
+}
+
 void CacheOps::leave(Thread& thread, const Frame& frame, Nanos end, Bytes copied) {
+  if (frame.arg == IOPRO_CACHE_MAP) return leave_map(thread, frame, end);
+  if (frame.arg == IOPRO_CACHE_REFAULT) {
+    return write(thread, frame, CacheType::refault, frame.range(), frame.start, end);
+  }
   Range got;
   if (frame.arg == IOPRO_CACHE_FILL) {
     leave_fill(thread, frame, end);
@@ -79,9 +119,7 @@ void CacheOps::leave(Thread& thread, const Frame& frame, Nanos end, Bytes copied
   }
   if (frame.arg == IOPRO_CACHE_WRITE) {
     write(thread, frame, CacheType::dirty, frame.dirtied, frame.start, end);
-  } else if (frame.arg == IOPRO_CACHE_MAP && end != kNone) {
-    got = frame.range();
-  } else if (copied != kNone && frame.offset != kNone) {
+  } else if (frame.arg == IOPRO_CACHE_READ && copied != kNone && frame.offset != kNone) {
     got = Range::of(frame.offset, copied);
   }
   leave_read(thread, frame, end, got);

@@ -12,6 +12,8 @@ class CacheOps {
 
   // `frame` has just been closed. A read says how much it `copied`.
   void leave(Thread& thread, const Frame& frame, Nanos end, Bytes copied);
+  // The file system's frame around a fault has just been closed.
+  void leave_fault(Thread& thread, const Frame& frame, Nanos end);
   // The thread has to wait for pages that are being read.
   void found_locked(Thread& thread, Key inode, Range range);
   void dirtied(Thread& thread, Key inode, Target target, Range range);
@@ -26,6 +28,7 @@ class CacheOps {
   void write(const Thread& thread, const Frame& frame, CacheType type, Range range, Nanos start,
              Nanos end);
   void leave_fill(Thread& thread, const Frame& frame, Nanos end);
+  void leave_map(Thread& thread, const Frame& frame, Nanos end);
   void leave_read(Thread& thread, const Frame& frame, Nanos end, Range got);
 
   Context& context_;

@@ -6,6 +6,7 @@
 #include <linux/iopro.h>
 #include <seccomp.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <map>
 #include <memory>
@@ -33,7 +34,10 @@ std::string aio_name(std::uint32_t number) {
 }
 
 std::string io_uring_name(std::uint32_t number) {
-  constexpr std::uint32_t kFtruncate = 55;  // newer than Debian 12's headers
+  // Newer than Debian 12's headers.
+  constexpr std::uint32_t kFtruncate = 55;
+  constexpr std::uint32_t kReadvFixed = 60;
+  constexpr std::uint32_t kWritevFixed = 61;
   return prefixed("io_uring",
                   {{IORING_OP_READV, "readv"},
                    {IORING_OP_WRITEV, "writev"},
@@ -58,8 +62,12 @@ std::string io_uring_name(std::uint32_t number) {
                    {IORING_OP_LINKAT, "linkat"},
                    {IORING_OP_FSETXATTR, "fsetxattr"},
                    {IORING_OP_FGETXATTR, "fgetxattr"},
+                   {IORING_OP_SETXATTR, "setxattr"},
+                   {IORING_OP_GETXATTR, "getxattr"},
                    {IORING_OP_URING_CMD, "cmd"},
-                   {kFtruncate, "ftruncate"}},
+                   {kFtruncate, "ftruncate"},
+                   {kReadvFixed, "readv_fixed"},
+                   {kWritevFixed, "writev_fixed"}},
                   number);
 }
 
@@ -77,6 +85,23 @@ std::string call_name(std::uint32_t type, std::span<const std::uint32_t, 2> arch
   if (type >= IOPRO_CALL_FAULT) return type == IOPRO_CALL_FAULT ? "read_fault" : "write_fault";
   if (type >= IOPRO_CALL_COMPAT) return syscall_name(architectures[1], type - IOPRO_CALL_COMPAT);
   return syscall_name(architectures[0], type);
+}
+
+CallTraits traits_of(std::string_view name) {
+  for (const std::string_view prefix : {"aio_", "io_uring_"}) {
+    if (name.starts_with(prefix)) name.remove_prefix(prefix.size());
+  }
+  const auto among = [&](std::initializer_list<std::string_view> names) {
+    return std::ranges::find(names, name) != names.end();
+  };
+  const bool faults = among({"read_fault", "write_fault"});
+  return {.transfers =
+              among({"read", "pread64", "readv", "preadv", "preadv2", "read_fixed", "readv_fixed",
+                     "write", "pwrite64", "writev", "pwritev", "pwritev2", "write_fixed",
+                     "writev_fixed", "sendfile", "sendfile64", "splice", "copy_file_range"}),
+          .faults = faults,
+          .maps = faults || among({"mmap", "mmap2", "mremap", "mprotect", "mlock", "mlock2",
+                                   "mlockall", "madvise", "process_madvise", "remap_file_pages"})};
 }
 
 }  // namespace iopro::link

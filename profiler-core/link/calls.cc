@@ -8,12 +8,15 @@ void Calls::learn(const iopro_log_header& header) {
   std::ranges::copy(header.audit_arch, architectures_.begin());
 }
 
-TextId Calls::type_name(std::uint32_t type) {
-  type &= 0xffff;
-  if (type >= type_names_.size()) type_names_.resize(type + 1);
-  TextId& name = type_names_[type];
-  if (name == TextId::none) name = context_.catalog.texts.intern(call_name(type, architectures_));
-  return name;
+Calls::Type Calls::type_of(std::uint32_t number) {
+  number &= 0xffff;
+  if (number >= types_.size()) types_.resize(number + 1);
+  Type& type = types_[number];
+  if (type.name == TextId::none) {
+    const std::string name = call_name(number, architectures_);
+    type = {context_.catalog.texts.intern(name), traits_of(name)};
+  }
+  return type;
 }
 
 CallRef Calls::begin(const iopro_call& facts, Nanos start, ActorId actor) {
@@ -21,7 +24,9 @@ CallRef Calls::begin(const iopro_call& facts, Nanos start, ActorId actor) {
   Call& row = call->row;
   row.id = next(last_id_);
   row.start = call->accounted = start;
-  row.type = type_name(facts.type);
+  const Type type = type_of(facts.type);
+  row.type = type.name;
+  call->traits = type.traits;
   row.actor = actor;
   row.fd = std::max(facts.fd, -1);
   call->process = context_.catalog.actors[actor].process;
@@ -82,21 +87,27 @@ void Calls::suspend(LiveCall& call) {
   launch(call);
 }
 
-void Calls::end(LiveCall& call, std::int32_t result, Nanos end) {
+void Calls::change_names(const LiveCall& call) {
+  const Call& row = call.row;
+  if (call.naming == Naming::link) return renames_.linked(row.target, row.other_path);
+  if (call.naming == Naming::unlink) return renames_.unlinked(row.target);
+  if (call.naming == Naming::exchange)
+    return renames_.exchanged(row.target, {row.other_file, row.other_path});
+  renames_.renamed(row.target, row.other_path);
+}
+
+void Calls::end(LiveCall& call, std::int64_t result, Nanos end) {
   land(call);
   accountant_.ran(call, Layer::syscall, end, false);
   Call& row = call.row;
   row.end = end;
   row.result = result;
   call.ended = true;
-  if (result > 0) {
+  if (result > 0 && call.traits.transfers) {
     row.bytes_read = call.reads ? result : 0;
     row.bytes_written = call.writes ? result : 0;
   }
-  if (result == 0 && call.renames && row.target.file != FileId::none &&
-      row.other_path != PathId::none) {
-    context_.catalog.files[row.target.file].path = row.other_path;
-  }
+  if (result == 0 && call.naming != Naming::none) change_names(call);
   if (call.frames == 0) write(call);
 }
 

@@ -4,13 +4,14 @@
 #include <absl/container/flat_hash_map.h>
 
 #include "profiler-core/link/latency.h"
+#include "profiler-core/link/renames.h"
 
 namespace iopro::link {
 
 class Calls {
  public:
-  Calls(Context& context, Accountant& accountant, Waiters& waiters)
-      : context_(context), accountant_(accountant), waiters_(waiters) {}
+  Calls(Context& context, Accountant& accountant, Waiters& waiters, Renames& renames)
+      : context_(context), accountant_(accountant), waiters_(waiters), renames_(renames) {}
 
   void learn(const iopro_log_header& header);
 
@@ -25,23 +26,30 @@ class Calls {
   // A thread has stopped working on it.
   void suspend(LiveCall& call);
   // It is written out when it has ended and no thread works on it.
-  void end(LiveCall& call, std::int32_t result, Nanos end);
+  void end(LiveCall& call, std::int64_t result, Nanos end);
   void end_async(const iopro_async_end& facts);
   void abandon(LiveCall& call);
   void clear();
 
  private:
-  TextId type_name(std::uint32_t type);
+  struct Type {
+    TextId name{};
+    CallTraits traits;
+  };
+
+  Type type_of(std::uint32_t number);
+  void change_names(const LiveCall& call);
   void watch(LiveCall& call, WaiterRef& waiter, WaitKind kind);
   void write(LiveCall& call);
 
   Context& context_;
   Accountant& accountant_;
   Waiters& waiters_;
+  Renames& renames_;
   Pool<LiveCall> pool_;
   absl::flat_hash_map<Key, CallRef> asynchronous_;
   std::array<std::uint32_t, 2> architectures_{};
-  std::vector<TextId> type_names_;
+  std::vector<Type> types_;
   CallId last_id_{};
 };
 

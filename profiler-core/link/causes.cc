@@ -3,8 +3,7 @@
 namespace iopro::link {
 
 void Causes::write(Cause row, std::span<const Piece> pieces) {
-  const bool counted = context_.catalog.devices[row.device].leaf &&
-                       (row.type == IoType::read || row.type == IoType::write);
+  const bool counted = context_.catalog.devices[row.device].leaf && moves_bytes(row.type);
   const auto emit = [&](const Piece& piece) {
     row.bytes = piece.bytes;
     row.file_offset = piece.file_offset;

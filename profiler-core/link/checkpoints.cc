@@ -74,6 +74,7 @@ Checkpoints::Checkpoint& Checkpoints::begin(const Thread& thread, const Frame& f
          .start = frame.start,
          .reason = reason_of(thread, context_.catalog),
          .trigger = thread.call_id()};
+  checkpoint.samples = scrambled(raw(row.id));
   if (row.reason != CommitReason::background) {
     Charge maker{.call = thread.call_id(), .actor = thread.actor, .via = Via::direct};
     if (const LiveCall* call = thread.call()) maker.target = call->row.target;
@@ -178,8 +179,8 @@ void Checkpoints::serve(CommitId commit, Pieces& to) {
   for (auto& [device, log] : logs_) {
     for (auto& [number, checkpoint] : log.open) {
       if (checkpoint.row.id != commit) continue;
-      checkpoint.members.append_links(to, ground);
-      checkpoint.waiters.append_links(to, ground);
+      checkpoint.waiters.append_links(to, ground, Sharers::Role::askers);
+      checkpoint.members.append_links(to, ground, Sharers::Role::bystanders);
     }
   }
 }

@@ -14,6 +14,7 @@ namespace iopro::link {
   COUNTER(bytes_unknown)            \
   COUNTER(bytes_before_recording)   \
   COUNTER(bytes_still_dirty)        \
+  COUNTER(metadata_still_dirty)     \
   COUNTER(bytes_dropped_dirty)      \
   COUNTER(unfinished_calls)         \
   COUNTER(unfinished_bios)          \
@@ -42,7 +43,7 @@ struct Context {
   Nanos now = 0;
   double ns_per_tick = 1;
   Bytes page_size = 4096;
-  bool after_gap = false;
+  bool misses_changes = false;  // after a gap, or without the layers that tell them
   CommitId last_commit{};
   OpId last_fs_op{};
 
@@ -56,8 +57,8 @@ struct Context {
   bool wants_block_actions() const {
     return (wants & kWantBlockActions) != 0 && catalog.info.source == TraceSource::iopro;
   }
-  // What to call work that the log does not explain, where it may be older than the log.
-  Via earlier() const { return after_gap ? Via::unknown : Via::before_recording; }
+  // What to call a change that the log does not show. Only where it would have, it is older.
+  Via earlier() const { return misses_changes ? Via::unknown : Via::before_recording; }
 };
 
 // The kernel's ID of a bio, request, inode, name or mount, or its number of a device.

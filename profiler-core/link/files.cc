@@ -37,7 +37,7 @@ Inode* Files::adopt(Key inode, FileId reserved, bool needs_path) {
   if (raw_device) {
     file.path = catalog.paths.intern("/dev/" + catalog.devices[device].name);
   } else if (needs_path && facts.name != 0) {
-    file.path = paths_.resolve({.name = facts.name}, {});
+    renames_.seen({identity.file, paths_.resolve({.name = facts.name}, {})});
   }
   const bool dirty = (flags & IOPRO_INODE_DIRTY) != 0;
   return &(inodes_[inode] = {
@@ -67,8 +67,18 @@ Target Files::target(const iopro_subject& subject, Place root) {
       known != inodes_.end() ? &known->second : adopt(subject.inode, FileId::none, false);
   if (inode == nullptr) return result;
   result.file = inode->file;
-  if (result.path != PathId::none) context_.catalog.files[result.file].path = result.path;
+  if (result.path == PathId::none) return result;
+  renames_.seen(result);
+  if (subject.mount != 0 && paths_.mount_root() != TextId::none) {
+    context_.catalog.mount_roots[result] = paths_.mount_root();
+  }
   return result;
+}
+
+FileId Files::reserve(PathId path) {
+  const FileId file = context_.catalog.files.add({});
+  renames_.seen({file, path});
+  return file;
 }
 
 void Files::bind(Key inode, FileId reserved) {

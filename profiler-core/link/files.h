@@ -6,6 +6,7 @@
 
 #include "profiler-core/link/devices.h"
 #include "profiler-core/link/paths.h"
+#include "profiler-core/link/renames.h"
 
 namespace iopro::link {
 
@@ -18,8 +19,8 @@ struct Inode {
 
 class Files {
  public:
-  Files(Context& context, Devices& devices, Paths& paths)
-      : context_(context), devices_(devices), paths_(paths) {}
+  Files(Context& context, Devices& devices, Paths& paths, Renames& renames)
+      : context_(context), devices_(devices), paths_(paths), renames_(renames) {}
 
   void announce(const Event& event);
   void forget(Key inode, bool deleted);
@@ -34,7 +35,7 @@ class Files {
 
   // Making a file changes metadata before there is an inode. Those bytes go to a file that is
   // reserved first, and bound to its inode later.
-  FileId reserve(PathId path) { return context_.catalog.files.add({.path = path}); }
+  FileId reserve(PathId path);
   void bind(Key inode, FileId reserved);
 
   void written(FileId file, Bytes up_to);
@@ -54,6 +55,7 @@ class Files {
   Context& context_;
   Devices& devices_;
   Paths& paths_;
+  Renames& renames_;
   absl::flat_hash_map<Key, Announcement> unused_;
   absl::flat_hash_map<Key, Inode> inodes_;
   absl::flat_hash_map<std::pair<DeviceId, std::uint64_t>, Identity> by_number_;

@@ -15,6 +15,16 @@ Layer layer_of(FrameKind kind) {
   return kind == FrameKind::fs ? Layer::fs : Layer::cache;
 }
 
+bool is_fault(const Frame& frame) {
+  return frame.is(FrameKind::fs, IOPRO_OP_FAULT) || frame.is(FrameKind::fs, IOPRO_OP_MKWRITE) ||
+         frame.is(FrameKind::cache, IOPRO_CACHE_MAP);
+}
+
+// Only the call's first operation is its own: overlayfs renames and links to copy a file up.
+void note_naming(LiveCall& call, Naming naming) {
+  if (!call.has_subject && call.naming == Naming::none) call.naming = naming;
+}
+
 void note_purpose(Calls& calls, LiveCall& call, const Frame& frame) {
   if (frame.kind == FrameKind::cache) {
     call.reads |= frame.arg == IOPRO_CACHE_READ;
@@ -37,7 +47,13 @@ void note_purpose(Calls& calls, LiveCall& call, const Frame& frame) {
       calls.note_sync(call);
       break;
     case IOPRO_OP_RENAME:
-      call.renames = true;
+      note_naming(call, Naming::rename);
+      break;
+    case IOPRO_OP_LINK:
+      note_naming(call, Naming::link);
+      break;
+    case IOPRO_OP_UNLINK:
+      note_naming(call, Naming::unlink);
       break;
     default:
       break;
@@ -59,6 +75,7 @@ void note_subject(LiveCall& call, const Frame& frame) {
   } else if (frame.kind == FrameKind::vfs && frame.arg == IOPRO_OP_WRITE &&
              row.other_path == PathId::none && frame.target.file != row.target.file) {
     row.other_path = frame.target.path;
+    row.other_file = frame.target.file;
   }
 }
 
@@ -76,8 +93,11 @@ Frame& Frames::push(Thread& thread, FrameKind kind, std::uint8_t arg, Layer laye
     abandon(thread);
   }
   const bool inside_storage = !thread.frames.empty() && thread.frames.back().on_storage;
+  const bool aside =
+      kind != FrameKind::call && !thread.frames.empty() && thread.frames.back().aside;
   Frame& frame = thread.frames.emplace_back(blank<Frame>);
   frame.on_storage = inside_storage;
+  frame.aside = aside;
   frame.kind = kind;
   frame.arg = arg;
   frame.layer = layer;
@@ -137,6 +157,7 @@ void Frames::note_lower(Thread& thread, const Frame& frame) {
     return;
   }
   context_.catalog.files[upper.target.file].lower = frame.target.file;
+  if (frame.arg == IOPRO_OP_WRITE) renames_.written_through(upper.target.file, frame.target);
   LiveCall* call = thread.call();
   // A copy's other path is its destination.
   if (call != nullptr && call->row.target == upper.target &&
@@ -154,6 +175,8 @@ void Frames::begin_operation(Thread& thread, Frame& frame) {
   if (frame.kind == FrameKind::fs) frame.id = next(context_.last_fs_op);
   // Work for others, such as writeback in reclaim, says nothing of the call.
   if (LiveCall* call = thread.call(); call != nullptr && thread.works.empty()) {
+    frame.aside |= is_fault(frame) && !call->traits.maps;
+    if (frame.aside) return;
     note_purpose(calls_, *call, frame);
     note_subject(*call, frame);
   }
@@ -252,9 +275,11 @@ void Frames::subject(Thread& thread, std::uint8_t role, const iopro_subject& fac
     edge(thread);
     thread.frames.back().on_storage = true;
   }
-  if (role == IOPRO_SUBJECT_OTHER) {
+  if (role == IOPRO_SUBJECT_OTHER || role == IOPRO_SUBJECT_EXCHANGED) {
     call->row.other_path = its.path;
-  } else {
+    call->row.other_file = its.file;
+    if (role == IOPRO_SUBJECT_EXCHANGED) call->naming = Naming::exchange;
+  } else if (role <= IOPRO_SUBJECT_OPERATION) {
     call->row.target = its;
   }
 }
@@ -307,6 +332,7 @@ void Frames::pop(Thread& thread, Nanos end, Bytes copied) {
       break;
     case FrameKind::vfs:
     case FrameKind::fs:
+      if (frame.is(FrameKind::fs, IOPRO_OP_FAULT)) cache_ops_.leave_fault(thread, frame, end);
       write_operation(thread, frame, end);
       break;
     case FrameKind::cache:
@@ -334,7 +360,8 @@ void Frames::leave(Thread& thread, unsigned count, Bytes copied) {
   if (count > 0 && thread.depth_known) ++context_.counters.unbalanced_frames;
 }
 
-void Frames::leave_call(Thread& thread, std::int32_t result) {
+void Frames::leave_call(Thread& thread, std::int64_t result) {
+  if (thread.wide_result) result = *std::exchange(thread.wide_result, std::nullopt);
   while (!thread.frames.empty()) {
     const FrameKind kind = thread.frames.back().kind;
     const bool returning = kind == FrameKind::call && !thread.call()->row.asynchronous;

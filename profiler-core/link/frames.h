@@ -11,11 +11,12 @@ namespace iopro::link {
 
 class Frames {
  public:
-  Frames(Context& context, Paths& paths, Files& files, Calls& calls, Accountant& accountant,
-         CacheOps& cache_ops, Roles& roles)
+  Frames(Context& context, Paths& paths, Files& files, Renames& renames, Calls& calls,
+         Accountant& accountant, CacheOps& cache_ops, Roles& roles)
       : context_(context),
         paths_(paths),
         files_(files),
+        renames_(renames),
         calls_(calls),
         accountant_(accountant),
         cache_ops_(cache_ops),
@@ -35,7 +36,7 @@ class Frames {
   static void locate(Thread& thread, Bytes address);
 
   void leave(Thread& thread, unsigned count, Bytes copied = kNone);
-  void leave_call(Thread& thread, std::int32_t result);
+  void leave_call(Thread& thread, std::int64_t result);
   // Their ends will never be seen.
   void abandon(Thread& thread);
 
@@ -59,6 +60,7 @@ class Frames {
   Context& context_;
   Paths& paths_;
   Files& files_;
+  Renames& renames_;
   Calls& calls_;
   Accountant& accountant_;
   CacheOps& cache_ops_;

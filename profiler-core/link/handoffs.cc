@@ -26,6 +26,7 @@ void Handoffs::sent(Thread& thread, Key id) {
   handoff.inode = frame->object;
   handoff.range = frame->range();
   if (!thread.calls.empty()) handoff.call = thread.calls.back();
+  handoff.client = blame_.owners(thread).charges.front();
   handoff.reads =
       cached ? frame->arg == IOPRO_CACHE_FILL : !repacked && frame->arg == IOPRO_OP_READ;
   handoff.writes = repacked || (!cached && frame->arg == IOPRO_OP_WRITE);
@@ -66,6 +67,9 @@ void Handoffs::returning(const Thread& thread, std::int32_t result) {
   row.actor = call->row.actor;
   row.start = call->row.start;
   row.end = context_.now;
+  const Bytes moved = call->traits.transfers ? std::max(result, 0) : 0;
+  handoff->services.push_back({row.call, row.actor, handoff->client.call, handoff->client.actor,
+                               call->reads ? moved : 0, call->writes ? moved : 0});
   const bool same_way = (handoff->reads && call->reads) || (handoff->writes && call->writes);
   if (same_way && result > 0 &&
       (handoff->beneath.empty() || handoff->beneath.back() != call->row.target)) {
@@ -80,6 +84,7 @@ void Handoffs::confirm(Key id, Handoff& handoff) {
       context_.sink.fs_op(row);
     }
   }
+  for (const Service& row : handoff.services) context_.sink.service(row);
   const FileId upper = handoff.row.target.file;
   if (!handoff.beneath.empty() && upper != FileId::none) {
     // A daemon that spreads a request over several files has no one file beneath.

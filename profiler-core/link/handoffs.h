@@ -2,6 +2,7 @@
 // made its calls in between for that request. Of any other daemon nothing can be told.
 #pragma once
 
+#include "profiler-core/link/blame.h"
 #include "profiler-core/link/files.h"
 #include "profiler-core/link/thread.h"
 
@@ -9,8 +10,8 @@ namespace iopro::link {
 
 class Handoffs {
  public:
-  Handoffs(Context& context, Files& files, Waiters& waiters)
-      : context_(context), files_(files), waiters_(waiters) {}
+  Handoffs(Context& context, Files& files, Waiters& waiters, Blame& blame)
+      : context_(context), files_(files), waiters_(waiters), blame_(blame) {}
 
   void sent(Thread& thread, Key id);
   void taken(const iopro_handoff& facts);
@@ -31,7 +32,9 @@ class Handoffs {
     CallRef call;
     bool reads = false;
     bool writes = false;
+    Charge client;
     std::vector<Op> served;
+    std::vector<Service> services;
     std::vector<Target> beneath;
     std::vector<Stage> stages;
   };
@@ -42,6 +45,7 @@ class Handoffs {
   Context& context_;
   Files& files_;
   Waiters& waiters_;
+  Blame& blame_;
   absl::flat_hash_map<Key, Handoff> live_;
   absl::flat_hash_map<std::uint32_t, Key> serving_;  // by thread
 };

@@ -10,11 +10,13 @@ Sharers* Items::find(const iopro_item& item) {
   const auto group = groups_.find(group_of(item));
   if (group == groups_.end()) return nullptr;
   const auto found = group->second.find(std::uint64_t{item.number});
-  return found == group->second.end() ? nullptr : &found->second;
+  return found == group->second.end() ? nullptr : &found->second.changers;
 }
 
-void Items::change(const iopro_item& item, const Owners& owners) {
-  groups_[group_of(item)][std::uint64_t{item.number}].add(owners);
+void Items::change(const iopro_item& item, const Owners& owners, Change change) {
+  Item& its = groups_[group_of(item)][std::uint64_t{item.number}];
+  its.changers.add(owners);
+  its.owed |= change == Change::to_be_written;
 }
 
 std::vector<Charge> Items::changers(const iopro_item& item) {
@@ -51,6 +53,14 @@ void Items::forget(const iopro_item& item) {
   if (group == groups_.end()) return;
   group->second.erase(std::uint64_t{item.number});
   if (group->second.empty()) groups_.erase(group);
+}
+
+std::int64_t Items::owed() const {
+  std::int64_t count = 0;
+  for (const auto& [key, group] : groups_) {
+    count += std::ranges::count_if(group, [](const auto& entry) { return entry.second.owed; });
+  }
+  return count;
 }
 
 void Items::clear() {

@@ -12,7 +12,9 @@ class Items {
  public:
   explicit Items(Context& context) : context_(context) {}
 
-  void change(const iopro_item& item, const Owners& owners);
+  // An item that is merely noted may never be written.
+  enum class Change : std::uint8_t { noted, to_be_written };
+  void change(const iopro_item& item, const Owners& owners, Change change);
   bool has(const iopro_item& item) { return find(item) != nullptr; }
   // Neither is ever empty: an item that the log did not see changed is older than the log.
   std::vector<Charge> changers(const iopro_item& item);
@@ -26,17 +28,24 @@ class Items {
 
   void forget(const iopro_item& item);
   void forget_inode(Key inode) { groups_.erase({inode, 0}); }
+  // How many changed items have yet to be written.
+  std::int64_t owed() const;
   void clear();
 
  private:
   // An inode, or else a device.
   using Group = std::pair<Key, Key>;
 
+  struct Item {
+    Sharers changers;
+    bool owed = false;
+  };
+
   static Group group_of(const iopro_item& item);
   Sharers* find(const iopro_item& item);
 
   Context& context_;
-  absl::flat_hash_map<Group, absl::flat_hash_map<std::uint64_t, Sharers>> groups_;
+  absl::flat_hash_map<Group, absl::flat_hash_map<std::uint64_t, Item>> groups_;
   absl::flat_hash_map<Key, Sharers> flushes_;
   std::size_t turn_ = 0;
 };

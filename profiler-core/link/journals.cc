@@ -3,7 +3,6 @@
 namespace iopro::link {
 namespace {
 
-constexpr auto kFileData = Detail{IOPRO_DETAIL_FILE_DATA};
 constexpr auto kFastCommit = Detail{IOPRO_DETAIL_FAST_COMMIT};
 
 }  // namespace
@@ -89,8 +88,10 @@ void Journals::forget(const iopro_change& block) {
 void Journals::write_home(Key device, Sector sector, Bytes size, Detail detail, Pieces& to) {
   Ground ground{IoClass::metadata, detail, Via::writeback};
   const auto at = blocks_.find({device, sector});
+  // What was dirty before the start goes out with the block's first write.
+  const bool is_first = written_home_.insert({device, sector}).second;
   if (at == blocks_.end() || at->second->unwritten.empty()) {
-    const Charge older{.via = context_.earlier()};
+    const Charge older{.via = is_first ? context_.earlier() : Via::unknown};
     const Charge charge = at == blocks_.end() ? older : at->second->last_changer.value_or(older);
     append(to, {on_ground(charge, ground), size});
     return;
@@ -112,8 +113,7 @@ void Journals::write_copy(const iopro_journal_part& part, Ground ground, Pieces&
                                            &std::pair<std::uint32_t, Sharers>::first);
     if (changed != block.uncommitted.end()) {
       append_shares(to, changed->second.distinct(), ground, part.size, kNone, turn_);
-      // File data goes home as part of its file.
-      if (block.detail != kFileData && !block.freed) block.unwritten.add(changed->second);
+      if (block.goes_home()) block.unwritten.add(changed->second);
       block.uncommitted.erase(block.uncommitted.begin(), changed + 1);
       if (block.uncommitted.empty() && block.unwritten.empty()) blocks_.erase(at);
       return;
@@ -157,8 +157,8 @@ CommitId Journals::serve(Key journal, bool fast, Pieces& to) {
   Transaction* writing = being_committed(journal, fast);
   if (writing == nullptr) return CommitId::none;
   const Ground ground{IoClass::journal, Detail::none, Via::commit, identify(*writing)};
-  writing->members.append_links(to, ground);
-  writing->waiters.append_links(to, ground);
+  writing->waiters.append_links(to, ground, Sharers::Role::askers);
+  writing->members.append_links(to, ground, Sharers::Role::bystanders);
   return ground.commit;
 }
 
@@ -169,6 +169,12 @@ void Journals::wanted(iopro_transaction of, CommitReason reason, const Owners& b
   if (its->row.reason != CommitReason::unknown) return;
   its->row.reason = reason;
   its->row.trigger = by.charges.front().call;
+}
+
+void Journals::due(iopro_transaction of) {
+  Transaction* its = transaction(of);
+  if (its != nullptr && its->row.reason == CommitReason::unknown)
+    its->row.reason = CommitReason::timer;
 }
 
 CommitId Journals::await(iopro_transaction of, const Owners& waiter) {
@@ -193,12 +199,14 @@ void Journals::begin(iopro_transaction of) {
   its.for_fast = {};
 }
 
-// A block that was freed in its transaction is never copied to the journal.
+// A block that was freed is never copied to the journal. Another's copy went to a disk that is not
+// recorded.
 void Journals::drop_uncopied(iopro_transaction of, Sector sector) {
   const auto at = blocks_.find({of.journal, sector});
   if (at == blocks_.end()) return;
   auto& uncommitted = at->second->uncommitted;
   if (!uncommitted.empty() && uncommitted.front().first == of.transaction) {
+    if (at->second->goes_home()) at->second->unwritten.add(uncommitted.front().second);
     uncommitted.erase(uncommitted.begin());
   }
   if (uncommitted.empty() && at->second->unwritten.empty()) blocks_.erase(at);
@@ -239,6 +247,13 @@ void Journals::end_fast(Key journal) {
   fast.row.end = context_.now;
   if (fast.row.id != CommitId::none) context_.sink.commit(fast.row);
   at->second->fast.reset();
+}
+
+std::int64_t Journals::owed() const {
+  return std::ranges::count_if(blocks_, [](const auto& entry) {
+    const Block& block = *entry.second;
+    return block.goes_home() && !(block.unwritten.empty() && block.uncommitted.empty());
+  });
 }
 
 void Journals::clear() {

@@ -3,6 +3,7 @@
 
 #include <absl/container/btree_map.h>
 #include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
 #include <absl/container/inlined_vector.h>
 
 #include "profiler-core/link/devices.h"
@@ -20,6 +21,7 @@ class Journals {
   void write_home(Key device, Sector sector, Bytes size, Detail detail, Pieces& to);
 
   void wanted(iopro_transaction of, CommitReason reason, const Owners& by);
+  void due(iopro_transaction of);
   // Notes that the commit serves `waiter` too.
   CommitId await(iopro_transaction of, const Owners& waiter);
   void await_fast(Key journal, const Owners& waiter);
@@ -34,6 +36,8 @@ class Journals {
   // Links, with 0 bytes, all whom a flush by the journal's commit serves.
   CommitId serve(Key journal, bool fast, Pieces& to);
 
+  // How many changed blocks have yet to be written at their homes.
+  std::int64_t owed() const;
   void clear();
 
  private:
@@ -60,6 +64,9 @@ class Journals {
     Sharers unwritten;
     // With no journal, a change can land as the block is being written, and dirty it again.
     std::optional<Charge> last_changer;
+
+    // File data goes home as part of its file.
+    bool goes_home() const { return detail != Detail{IOPRO_DETAIL_FILE_DATA} && !freed; }
   };
   using BlockKey = std::pair<Key, Sector>;
 
@@ -77,6 +84,7 @@ class Journals {
   Waiters& waiters_;
   absl::btree_map<Key, std::unique_ptr<Journal>> journals_;
   absl::flat_hash_map<BlockKey, std::unique_ptr<Block>> blocks_;
+  absl::flat_hash_set<BlockKey> written_home_;
   std::size_t turn_ = 0;
 };
 

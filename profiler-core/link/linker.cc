@@ -39,7 +39,8 @@ class Linker final : public EventConsumer {
   Context context_;
   Devices devices_{context_};
   Paths paths_{context_};
-  Files files_{context_, devices_, paths_};
+  Renames renames_{context_};
+  Files files_{context_, devices_, paths_, renames_};
   Overwrites overwrites_;
   DirtyData dirty_{context_, files_, overwrites_};
   Readahead readahead_{context_};
@@ -50,14 +51,14 @@ class Linker final : public EventConsumer {
   Bios bios_{context_, devices_, waiters_, causes_};
   Requests requests_{context_, devices_, bios_, waiters_, causes_};
   Accountant accountant_{context_};
-  Calls calls_{context_, accountant_, waiters_};
+  Calls calls_{context_, accountant_, waiters_, renames_};
   Blame blame_{context_};
   Items items_{context_};
   Checkpoints checkpoints_{context_, devices_, waiters_};
-  Handoffs handoffs_{context_, files_, waiters_};
+  Handoffs handoffs_{context_, files_, waiters_, blame_};
   Roles roles_{context_, devices_,    dirty_, journals_, bios_,        requests_,
                waiters_, accountant_, blame_, items_,    checkpoints_, handoffs_};
-  Frames frames_{context_, paths_, files_, calls_, accountant_, cache_ops_, roles_};
+  Frames frames_{context_, paths_, files_, renames_, calls_, accountant_, cache_ops_, roles_};
   Parts parts_{context_,  files_,     dirty_, journals_, bios_,
                requests_, cache_ops_, blame_, items_,    checkpoints_};
   Threads threads_{context_};
@@ -85,6 +86,8 @@ void Linker::begin(const iopro_log_header& header, TraceSource source) {
   if (std::has_single_bit(header.page_size) && header.page_size >= kSectorBytes) {
     context_.page_size = header.page_size;
   }
+  context_.misses_changes =
+      (header.layers_off & (1U << IOPRO_LAYER_CACHE | 1U << IOPRO_LAYER_JOURNAL)) != 0;
   bios_.codes.learn(header);
   calls_.learn(header);
   context_.sink.begin(context_.catalog);
@@ -120,11 +123,11 @@ void Linker::item(Thread& thread, const Event& event) {
       // When a lazy timestamp falls due, the kernel only passes on a change that has its owners.
       const Frame* work = Blame::work(thread).first;
       if (work != nullptr && work->arg == IOPRO_WORK_KERNEL && items_.has(facts)) return;
-      items_.change(facts, owners);
+      items_.change(facts, owners, Items::Change::to_be_written);
       return checkpoints_.join(facts.device, facts.value, owners);
     }
     case IOPRO_ITEM_NOTED:
-      return items_.change(facts, blame_.owners(thread));
+      return items_.change(facts, blame_.owners(thread), Items::Change::noted);
     case IOPRO_ITEM_FORGOTTEN:
       return items_.forget(facts);
     case IOPRO_ITEM_JOINED:
@@ -150,8 +153,10 @@ void Linker::handoff(const Event& event) {
 
 void Linker::commit_wanted(Thread& thread, const Event& event) {
   const LiveCall* call = thread.call();
-  journals_.wanted(event.as<iopro_transaction>(),
-                   call != nullptr && call->syncs ? CommitReason::sync : CommitReason::forced,
+  const bool syncs = call != nullptr && call->syncs;
+  // Whichever call first finds a transaction too old starts its commit, in place of the timer.
+  if (event.arg != 0 && !syncs) return journals_.due(event.as<iopro_transaction>());
+  journals_.wanted(event.as<iopro_transaction>(), syncs ? CommitReason::sync : CommitReason::forced,
                    blame_.owners(thread));
 }
 
@@ -248,7 +253,7 @@ void Linker::handle(const Event& event) {
       if (event.arg == IOPRO_WAIT_TAG) {
         thread_action(*thread, event, 'S', {.extent = thread->last_bio});
       }
-      return frames_.wait(*thread, WaitKind{event.arg}, event.as<iopro_range>());
+      return frames_.wait(*thread, wait_kind(event.arg), event.as<iopro_range>());
     case IOPRO_EV_WAIT_DIRECT:
       return frames_.wait(*thread, WaitKind::direct, {});
     case IOPRO_EV_LEAVE:
@@ -284,7 +289,10 @@ void Linker::handle(const Event& event) {
       frames_.descend(*thread, kInItsFrame);
       return parts_.item_part(*thread, event);
     case IOPRO_EV_ADDRESS:
-      return Frames::locate(*thread, bounded(event.as<iopro_offset>().value));
+      if (event.arg == IOPRO_ADDRESS_RESULT) thread->wide_result = event.as<std::int64_t>();
+      if (event.arg == IOPRO_ADDRESS_DAX)
+        Frames::locate(*thread, bounded(event.as<iopro_offset>().value));
+      return;
     case IOPRO_EV_BIO:
       if ((event.arg & IOPRO_BIO_INTERRUPT) != 0) return parts_.submit(nullptr, event);
       frames_.submit(*thread);
@@ -397,14 +405,16 @@ void Linker::gap(const Gap& gap) {
     dirty_.clear();
     paths_.clear();
     files_.gap(gap.reason != GapReason::damaged);
-    context_.after_gap = true;
+    context_.misses_changes = true;
   }
   context_.sink.gap(gap);
 }
 
 void Linker::finish(Summary summary) {
-  close_everything();
   Counters& counters = context_.counters;
+  counters.metadata_still_dirty = journals_.owed() + items_.owed();
+  close_everything();
+  renames_.finish();
   counters.bytes_still_dirty = dirty_.level();
 #define IOPRO_COUNTER_STAT(name) summary.stats.push_back({#name, counters.name});
   IOPRO_COUNTERS(IOPRO_COUNTER_STAT)

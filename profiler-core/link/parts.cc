@@ -124,8 +124,12 @@ void Parts::write_item(Thread& thread, LiveBio& bio, const iopro_item_part& part
   ground.via = in_checkpoint ? Via::checkpoint : Via::writeback;
   if (item.value == IOPRO_USE_WRITE_SHARED) {
     checkpoints_.write_shared(item.device, ground, part.size, bio.pieces);
-  } else {
+  } else if (item.value == IOPRO_USE_WRITE_UNLOGGED && !items_.has(item)) {
+    blame_.share(thread, ground, part.size, bio.pieces);
+  } else if (item.value <= IOPRO_USE_WRITE_UNLOGGED) {
     items_.write(item, ground, part.size, bio.pieces);
+  } else {
+    append(bio.pieces, {.bytes = part.size});
   }
 }
 

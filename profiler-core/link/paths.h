@@ -29,6 +29,8 @@ class Paths {
   // As a thread with that root sees it. Without a mount, it goes through one that calls have used,
   // or is relative to its file system.
   PathId resolve(Place place, Place root);
+  // See Catalog::mount_roots. It is that of the last path that was resolved with a mount.
+  TextId mount_root() const { return latest_mount_root_; }
   void prefetch(Key name) const { names_.prefetch(name); }
   // Changes whenever an earlier answer may be out of date.
   std::uint64_t version() const { return version_; }
@@ -49,7 +51,8 @@ class Paths {
 
   void invalidate();
   PathId build(Place place, Place root);
-  PathId join(bool absolute);
+  std::string_view join(bool absolute);
+  TextId within_file_system(Key name);
 
   Context& context_;
   absl::flat_hash_map<Key, Name> names_;
@@ -57,10 +60,11 @@ class Paths {
   absl::flat_hash_map<Key, View> views_;  // by the name at a mount's root
   std::uint64_t version_ = 1;
   // A number for each mount and root that paths were asked for in this version.
-  absl::flat_hash_map<std::tuple<Key, Key, Key>, std::uint32_t> outlooks_;
+  absl::flat_hash_map<std::tuple<Key, Key, Key>, std::pair<std::uint32_t, TextId>> outlooks_;
   std::uint32_t last_outlook_ = 0;
   View latest_view_;
   std::uint32_t latest_outlook_ = 0;
+  TextId latest_mount_root_{};
   std::vector<std::string_view> components_;
   std::string text_;
 };

@@ -32,6 +32,36 @@ void sort_by_call_if_dense(std::vector<Charge>& charges) {
   for (const Charge& charge : std::vector(charges)) charges[places[slot(charge)]++] = charge;
 }
 
+// Puts each thread's calls together, and among them each file's, so that any even sample is fair to
+// both. Threads and files come in no order, or programs that take turns could fall into step with
+// it.
+void group(std::vector<Charge>& charges) {
+  constexpr std::size_t kNeverSampled = 8;
+  if (charges.size() <= kNeverSampled) return;
+  std::vector<std::pair<std::uint64_t, std::uint32_t>> order;
+  order.reserve(charges.size());
+  for (const Charge& charge : charges) {
+    order.emplace_back(
+        scrambled(raw(charge.actor)) << 32 | scrambled(raw(charge.target.file)) >> 32,
+        order.size());
+  }
+  if (std::ranges::is_sorted(order)) return;
+  std::ranges::sort(order);
+  const std::vector<Charge> before = charges;
+  std::ranges::transform(order, charges.begin(),
+                         [&](const auto& place) { return before[place.second]; });
+}
+
+void thin_out(std::vector<Charge>& charges, std::size_t stride) {
+  if (charges.empty()) return;
+  std::size_t kept = 0;
+  for (std::size_t i = scrambled(raw(charges.front().call)) % stride; i < charges.size();
+       i += stride) {
+    charges[kept++] = charges[i];
+  }
+  charges.resize(kept);
+}
+
 void set_ground(Charge& charge, const Ground& ground) {
   charge.io_class = ground.io_class;
   charge.detail = ground.detail;
@@ -102,18 +132,21 @@ void append_shares(Pieces& to, std::span<const Charge> owners, const Ground& gro
     return;
   }
   const auto count = static_cast<Bytes>(owners.size());
-  const Bytes odd = bytes % count;
-  // With nothing to share, as in a flush, each owner is linked. Otherwise only those who get some.
-  const Bytes served = bytes == 0 ? count : std::min(count, bytes);
   const Bytes even = bytes / count;
-  std::size_t owner = turn % owners.size();
-  for (Bytes i = 0; i < served; ++i) {
-    const Bytes share = even + (i < odd ? 1 : 0);
-    append_share(to, owners[owner], ground, share, file_offset);
-    if (++owner == owners.size()) owner = 0;
+  const Bytes odd = bytes % count;
+  // The odd bytes go to owners at even distances, so that each stretch of owners gets its part.
+  Bytes owed = static_cast<Bytes>(turn++ % owners.size()) * odd % count;
+  for (const Charge& owner : owners) {
+    owed += odd;
+    const bool gets_odd = owed >= count;
+    if (gets_odd) owed -= count;
+    const Bytes share = even + (gets_odd ? 1 : 0);
+    // With nothing to share, as in a flush, each owner is linked. Otherwise only those who get
+    // some.
+    if (share == 0 && bytes > 0) continue;
+    append_share(to, owner, ground, share, file_offset);
     file_offset = moved(file_offset, share);
   }
-  turn += odd;
 }
 
 void keep_distinct(std::vector<Charge>& charges) {
@@ -127,18 +160,41 @@ void keep_distinct(std::vector<Charge>& charges) {
   charges.erase(repeats.begin(), repeats.end());
 }
 
+std::size_t scrambled(std::uint64_t number) {
+  // The last step of SplitMix64. Abseil's hash would differ from one run to the next.
+  number = (number ^ number >> 30) * 0xbf58476d1ce4e5b9;
+  number = (number ^ number >> 27) * 0x94d049bb133111eb;
+  return number ^ number >> 31;
+}
+
 void Sharers::add(const Charge& charge) {
   constexpr std::size_t kFirstRoom = 8;
-  if ((offered_++ & (stride_ - 1)) != 0) return;
   if (charges_.capacity() == 0) charges_.reserve(kFirstRoom);
   charges_.push_back(charge);
   if (charges_.size() < kMostSharers) return;
+  settle();
+  if (charges_.size() > kMostSharers / 2) widen_stride(2 * stride_);
+}
+
+void Sharers::widen_stride(std::uint32_t stride) {
+  thin_out(charges_, stride / std::exchange(stride_, stride));
+  settled_ = charges_.size();
+}
+
+// Takes in the charges that were added since the last time, each for `weight` calls.
+void Sharers::settle(std::uint32_t weight) {
+  if (settled_ == charges_.size()) return;
+  if (stride_ > weight) {
+    std::vector<Charge> added(charges_.begin() + settled_, charges_.end());
+    keep_distinct(added);
+    group(added);
+    thin_out(added, stride_ / weight);
+    charges_.resize(settled_);
+    charges_.insert(charges_.end(), added.begin(), added.end());
+  }
   keep_distinct(charges_);
-  if (charges_.size() <= kMostSharers / 2) return;
-  const std::size_t kept = charges_.size() / 2;
-  for (std::size_t i = 0; i < kept; ++i) charges_[i] = charges_[2 * i];
-  charges_.resize(kept);
-  stride_ *= 2;
+  group(charges_);
+  settled_ = charges_.size();
 }
 
 void Sharers::add(const Owners& owners) {
@@ -149,15 +205,26 @@ void Sharers::add(const Owners& owners) {
 
 void Sharers::add(const Sharers& others) {
   if (charges_.empty()) charges_.reserve(others.charges_.size());
-  for (const Charge& charge : others.charges_) add(charge);
+  auto sampled = std::span(others.charges_).first(others.stride_ > 1 ? others.settled_ : 0);
+  if (!sampled.empty()) {
+    settle();
+    if (stride_ < others.stride_) widen_stride(others.stride_);
+    charges_.insert(charges_.end(), sampled.begin(), sampled.end());
+    settle(others.stride_);
+    if (charges_.size() > kMostSharers / 2) widen_stride(2 * stride_);
+  }
+  for (const Charge& charge : std::span(others.charges_).subspan(sampled.size())) add(charge);
 }
 
-void Sharers::append_links(Pieces& to, const Ground& ground) {
-  for (const Charge& charge : distinct()) append_share(to, charge, ground, 0, kNone);
+void Sharers::append_links(Pieces& to, const Ground& ground, Role role) {
+  for (Charge charge : distinct()) {
+    charge.bystander = role == Role::bystanders;
+    append_share(to, charge, ground, 0, kNone);
+  }
 }
 
 std::span<const Charge> Sharers::distinct() {
-  if (std::exchange(offered_when_distinct_, offered_) != offered_) keep_distinct(charges_);
+  settle();
   return charges_;
 }
 

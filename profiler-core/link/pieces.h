@@ -40,12 +40,15 @@ struct Ground {
 // Work that no program asked for keeps its own `via` wherever it leads.
 Charge on_ground(Charge charge, const Ground& ground);
 
-// Shares `bytes` equally in whole bytes. `turn` says who is next to get an odd byte.
+// Shares `bytes` equally in whole bytes. `turn` moves the odd ones on from one block to the next.
 void append_shares(Pieces& to, std::span<const Charge> owners, const Ground& ground, Bytes bytes,
                    Bytes file_offset, std::size_t& turn);
 
 // Orders by call, and keeps one charge for each.
 void keep_distinct(std::vector<Charge>& charges);
+
+// A number that looks random, and is the same in every run.
+std::size_t scrambled(std::uint64_t number);
 
 // Who is behind an event. `source` is equal for two events that have the same owners.
 struct Owners {
@@ -60,18 +63,22 @@ class Sharers {
   void add(const Owners& owners);
   void add(const Sharers& others);
   bool empty() const { return charges_.empty(); }
+  // In an order in which any even sample is fair to each thread and file.
   std::span<const Charge> distinct();
   // A piece of 0 bytes for each, as for a flush that serves them.
-  void append_links(Pieces& to, const Ground& ground);
+  enum class Role : std::uint8_t { askers, bystanders };
+  void append_links(Pieces& to, const Ground& ground, Role role);
 
  private:
   void add(const Charge& charge);
+  void settle(std::uint32_t weight = 1);
+  void widen_stride(std::uint32_t stride);
 
   std::vector<Charge> charges_;
   std::int64_t last_source_ = 0;
-  std::uint32_t stride_ = 1;  // a power of two
-  std::uint32_t offered_ = 0;
-  std::uint32_t offered_when_distinct_ = 0;
+  // Each of the first `settled_` charges stands for `stride_` calls, which is a power of two.
+  std::uint32_t stride_ = 1;
+  std::uint32_t settled_ = 0;
 };
 
 }  // namespace iopro::link

@@ -43,10 +43,9 @@ void SlowCalls::restate(const Thread& thread, const iopro_slow_call& facts) {
   call->reads = row.target.file != FileId::none && facts.op == IOPRO_OP_READ;
   call->writes = row.target.file != FileId::none && facts.op == IOPRO_OP_WRITE;
 
-  const Wait wait{
-      row.id, context_.time_ago(facts.wait_start_age, start),
-      std::min(context_.time_ago(facts.wait_end_age, start), end),
-      facts.wait == IOPRO_SLOW_WAIT_DIRECT ? WaitKind::direct : static_cast<WaitKind>(facts.wait)};
+  const Wait wait{row.id, context_.time_ago(facts.wait_start_age, start),
+                  std::min(context_.time_ago(facts.wait_end_age, start), end),
+                  facts.wait == IOPRO_SLOW_WAIT_DIRECT ? WaitKind::direct : wait_kind(facts.wait)};
   // A wait with no layer of its own is for I/O, which is in the block layer or below.
   if (wait.start < wait.end)
     accountant_.waited_once(*call, wait, layer_of_wait(wait.kind, Layer::block));

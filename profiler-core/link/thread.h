@@ -5,12 +5,16 @@
 
 #include <vector>
 
+#include "profiler-core/link/call_names.h"
 #include "profiler-core/link/paths.h"
 #include "profiler-core/link/pieces.h"
 #include "profiler-core/link/pool.h"
 #include "profiler-core/link/waiters.h"
 
 namespace iopro::link {
+
+// What a call does to its file's name, if it succeeds.
+enum class Naming : std::uint8_t { none, rename, exchange, link, unlink };
 
 struct LiveCall {
   Call row;
@@ -20,7 +24,8 @@ struct LiveCall {
   bool reads = false;
   bool writes = false;
   bool syncs = false;
-  bool renames = false;
+  CallTraits traits;
+  Naming naming = Naming::none;
   bool ended = false;
   int frames = 0;  // threads at work on it
   // A sync depends on each request that it submits, even one that ends before it waits.
@@ -39,6 +44,7 @@ struct Frame {
   Layer layer = Layer::syscall;  // between the two, or GCC loads both at once and stalls
   std::uint8_t arg = 0;
   bool on_storage = false;  // it, or a frame around it, is work on recorded storage
+  bool aside = false;       // it, or a frame around it, is a fault on one of its call's arguments
   Key object = 0;           // an inode, but for work and waits
   Key name = 0;
   Nanos start = 0;
@@ -73,6 +79,14 @@ struct Absent {
   CacheType type{};
 };
 
+// A fault may look for its page several times, and asks for it once.
+struct Fault {
+  CallId call{};
+  Key inode = 0;
+  Bytes offset = kNone;
+  enum class Page : std::uint8_t { absent, found, told } page = Page::absent;
+};
+
 // For Thread::below. No call is ever said to be below its frames in this layer.
 inline constexpr Layer kInItsFrame = Layer::syscall;
 
@@ -97,6 +111,8 @@ struct alignas(64) Thread {
   std::uint32_t tid = 0;
   Place root;
   Extent last_bio;
+  Fault fault;
+  std::optional<std::int64_t> wide_result;  // of the RETURN that comes next
 
   iopro_subject last_subject{};
   Target last_target;

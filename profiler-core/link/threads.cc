@@ -16,8 +16,8 @@ Thread& Threads::get(std::uint32_t tid) {
 }
 
 ActorId Threads::intern(const Actor& actor) {
-  ActorId& id =
-      actors_[{actor.process, actor.tid, actor.uid, actor.comm, actor.cgroup, actor.recorder}];
+  ActorId& id = actors_[{actor.process, actor.tid, actor.uid, actor.comm, actor.cgroup,
+                         actor.recorder, actor.program}];
   if (id == ActorId::none) id = context_.catalog.actors.add(actor);
   return id;
 }
@@ -42,7 +42,12 @@ void Threads::announce(const Event& event) {
     catalog.processes[process] = {facts.pid,  facts.parent_pid, facts.namespace_pid, facts.uid,
                                   actor.comm, actor.cgroup,     actor.kernel};
   }
+  if ((event.arg & IOPRO_THREAD_PROGRAM) != 0) {
+    catalog.processes[process].comm = actor.comm;
+    return;
+  }
   actor.process = process;
+  actor.program = catalog.processes[process].comm;
 
   Thread& thread = get(facts.tid);
   thread.actor = intern(actor);

@@ -27,7 +27,7 @@ class Threads {
   void clear();
 
  private:
-  using ActorKey = std::tuple<ProcessId, std::uint32_t, std::int64_t, TextId, TextId, bool>;
+  using ActorKey = std::tuple<ProcessId, std::uint32_t, std::int64_t, TextId, TextId, bool, TextId>;
 
   Thread& get(std::uint32_t tid);
   ActorId intern(const Actor& actor);

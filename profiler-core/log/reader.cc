@@ -1,6 +1,7 @@
 #include "profiler-core/log/reader.h"
 
 #include <algorithm>
+#include <bit>
 #include <optional>
 
 #include "profiler-core/error.h"
@@ -59,6 +60,8 @@ class LogReader {
   Merger merger_;
 
   bool fresh_header_ = true;
+  std::uint32_t layers_off_ = 0;
+  std::int64_t switched_off_ = 0;
   bool in_run_ = false;
   std::optional<iopro_chunk> last_;
   std::uint32_t next_sequence_ = 0;
@@ -112,6 +115,7 @@ void LogReader::take_header() {
                 source_.name(), stream_.offset());
   }
   fresh_header_ = true;
+  layers_off_ |= stream_.header().layers_off;
 
   if (!last_) sound_until_ = source_.offset();
 }
@@ -146,6 +150,7 @@ void LogReader::take(const Chunk& chunk) {
   }
 
   if (is_end) {
+    switched_off_ += (header.flags & IOPRO_CHUNK_SWITCHED_OFF) != 0 ? 1 : 0;
     in_run_ = false;
     hole_.reset();
   } else if (hole_ && hole_->closed_by(header)) {
@@ -333,8 +338,13 @@ void LogReader::finish() {
                 {"events_near_damage", near_damage_},
                 {"events_of_unknown_type", merger_.unknown_events()},
                 {"damaged_places", damaged_places_},
-                {"damaged_bytes", damaged_bytes_}},
+                {"damaged_bytes", damaged_bytes_},
+                {"switched_off", switched_off_},
+                {"layers_off", std::popcount(layers_off_)}},
       .notes = std::move(notes_)};
+  for (std::uint8_t layer = 0; layer < IOPRO_LAYERS; ++layer) {
+    if ((layers_off_ >> layer & 1) != 0) summary.layers_off.push_back(Layer{layer});
+  }
   out_.send([summary = std::move(summary)](EventConsumer& to) { to.finish(summary); });
 }
 

@@ -53,7 +53,13 @@ LogWriter::Ending LogWriter::copy(ByteSource& source) {
   for (auto piece = stream.next(); piece != ChunkStream::Piece::end; piece = stream.next()) {
     if (piece == ChunkStream::Piece::header) throw Error("{} holds several logs", source.name());
     if (piece != ChunkStream::Piece::chunk) continue;
-    take(stream.chunk(), stream.bytes());
+    iopro_chunk header = stream.chunk().header;
+    if ((header.flags & IOPRO_CHUNK_END) != 0 && !to_.stop_was_meant(header.gap_reason)) {
+      header.flags |= IOPRO_CHUNK_SWITCHED_OFF;
+      take({header}, bytes_of(header));
+    } else {
+      take(stream.chunk(), stream.bytes());
+    }
     if (is_frame_due(stream.chunk().header) && !write_frame(kEndingBytes)) break;
   }
   if (!write_frame(kEndingBytes)) {

@@ -4,6 +4,7 @@
 #include <zstd.h>
 
 #include <atomic>
+#include <functional>
 #include <limits>
 #include <memory>
 #include <optional>
@@ -34,6 +35,8 @@ class LogWriter {
     Bytes limit = std::numeric_limits<Bytes>::max();
     // How long a chunk may wait for its frame to fill.
     Nanos patience = 0;
+    // Asked at the log's end, which is marked if the answer is no.
+    std::function<bool(int gap_reason)> stop_was_meant = [](int) { return true; };
   };
   enum class Ending : std::uint8_t { stopped, triggered, size_limit, cut };
 

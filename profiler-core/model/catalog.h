@@ -2,6 +2,8 @@
 // An entry exists before any row names it. Entry 0 of each table is empty, and stands for `none`.
 #pragma once
 
+#include <absl/container/flat_hash_map.h>
+
 #include <cstdint>
 #include <deque>
 #include <memory>
@@ -33,6 +35,7 @@ struct Actor {
   TextId cgroup{};
   bool kernel = false;
   bool recorder = false;
+  TextId program{};  // the name of its process's main thread
 };
 
 struct File {
@@ -125,6 +128,20 @@ struct Catalog {
   Table<DeviceId, Device> devices;
   Strings<PathId> paths;
   Strings<TextId> texts;
+  // For a path through a bind mount or a chroot: the folder of its file system where that begins.
+  // It tells apart the files that two containers know by one path.
+  absl::flat_hash_map<Target, TextId> mount_roots;
+  // Of the names that a rename or a link has replaced. It is filled just before finish().
+  absl::flat_hash_map<Target, PathId> final_paths;
+
+  TextId mount_root(Target target) const {
+    const auto found = mount_roots.find(target);
+    return found == mount_roots.end() ? TextId::none : found->second;
+  }
+  PathId final_path(Target target) const {
+    const auto found = final_paths.find(target);
+    return found == final_paths.end() ? target.path : found->second;
+  }
 };
 
 }  // namespace iopro

@@ -40,7 +40,7 @@ std::string_view name(GapReason value) {
 }
 
 std::string_view name(CacheType value) {
-  return pick(value, {"hit", "miss", "readahead", "pending", "dirty", "writeback"});
+  return pick(value, {"hit", "miss", "readahead", "pending", "dirty", "writeback", "refault"});
 }
 
 std::string_view name(IoType value) {

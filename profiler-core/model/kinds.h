@@ -19,8 +19,15 @@ enum class Driver : std::uint8_t {};
 enum class GapReason : std::uint8_t { damaged, stopped, full, clock, triggered, renumbered };
 
 // `pending` is a read of pages that an earlier call had already asked the disk for.
-enum class CacheType : std::uint8_t { hit, miss, readahead, pending, dirty, writeback };
+enum class CacheType : std::uint8_t { hit, miss, readahead, pending, dirty, writeback, refault };
 enum class IoType : std::uint8_t { read, write, flush, discard, write_zeroes, passthrough, other };
+
+// As a disk's own counters have it, zeroing is writing.
+constexpr bool is_write(IoType type) {
+  return type == IoType::write || type == IoType::write_zeroes;
+}
+constexpr bool moves_bytes(IoType type) { return type == IoType::read || is_write(type); }
+
 enum class LinkKind : std::uint8_t { split, clone, remap, loop };
 enum class Completion : std::uint8_t { interrupt, polling, in_line, none };
 enum class CommitReason : std::uint8_t { sync, forced, timer, fast, background, unknown };
@@ -69,7 +76,14 @@ enum class WaitKind : std::uint8_t {
   direct,
   async,
   submitted,
+  unknown,
 };
+
+// The kinds after `idle` have no number in the log, where theirs belong to a newer kernel.
+constexpr WaitKind wait_kind(std::uint32_t logged) {
+  return logged <= static_cast<std::uint32_t>(WaitKind::idle) ? static_cast<WaitKind>(logged)
+                                                              : WaitKind::unknown;
+}
 
 // Bit N is the log format's iopro_op_flag N.
 using IoFlags = std::uint8_t;

@@ -11,13 +11,6 @@
 
 namespace iopro {
 
-// A file, and the path by which it was reached at that time.
-struct Target {
-  FileId file{};
-  PathId path{};
-  bool operator==(const Target&) const = default;
-};
-
 // The layers add up to the call's duration. The other three are not further parts.
 struct Latency {
   std::array<Nanos, kLayers> layers{};
@@ -35,10 +28,11 @@ struct Call {
   ActorId actor{};
   Target target;
   PathId other_path{};
+  FileId other_file{};  // where a copy went, or what had the new name of a rename
   std::int32_t fd = -1;
   Bytes offset = kNone;
   Bytes size = kNone;
-  std::int32_t result = 0;  // only with an end
+  std::int64_t result = 0;  // only with an end
   bool asynchronous = false;
   bool fired_trigger = false;
   // The log lacks its beginning, so its row is made of what the kernel said of it at its end.
@@ -74,6 +68,17 @@ struct CacheOp {
   Bytes offset = 0;
   Bytes size = 0;
   Bytes used = kNone;  // of a readahead: how much was read later
+  bool by_fault = false;
+};
+
+// What a call of a FUSE daemon moved for another program, whose own call has those bytes too.
+struct Service {
+  CallId call{};
+  ActorId daemon{};
+  CallId client_call{};
+  ActorId client{};
+  Bytes bytes_read = 0;
+  Bytes bytes_written = 0;
 };
 
 // What a bio, request or command asks of a disk.
@@ -94,6 +99,14 @@ struct Bio {
   Sector volume_lba = Sector::none;
   std::int32_t error = 0;  // a positive errno
   ActorId submitter{};
+  bool is_split = false;  // it is a piece of another bio on the same disk
+  Bytes split_off = 0;    // at its front, which such pieces took
+
+  // What it moved by itself.
+  Extent rest() const {
+    return {extent.type, extent.flags, extent.device, extent.lba + split_off,
+            extent.size - split_off};
+  }
 };
 
 struct BioLink {
@@ -143,6 +156,7 @@ struct Charge {
   IoClass io_class = IoClass::other;
   Detail detail{};
   Via via = Via::unknown;
+  bool bystander = false;  // a flush served the call, which did not ask for it
   bool operator==(const Charge&) const = default;
 };
 

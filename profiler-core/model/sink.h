@@ -29,6 +29,7 @@ struct Summary {
   std::string clock;
   std::vector<Stat> stats;         // events_recorded, events_lost, and each kind of anomaly
   std::vector<std::string> notes;  // for people: where the file is damaged, what it lacks
+  std::vector<Layer> layers_off;
 
   std::int64_t stat(std::string_view name) const;  // 0 if there is none
 };
@@ -49,6 +50,7 @@ class Sink {
   virtual void fs_op(const Op& /*row*/) {}
   // A readahead comes only when it is known how much of it was used.
   virtual void cache_op(const CacheOp& /*row*/) {}
+  virtual void service(const Service& /*row*/) {}
   virtual void wait(const Wait& /*row*/) {}
   virtual void phase(const Phase& /*row*/) {}
   virtual void commit(const Commit& /*row*/) {}
@@ -83,6 +85,7 @@ class Tee : public Sink {
   void vfs_op(const Op& row) override { each(&Sink::vfs_op, row); }
   void fs_op(const Op& row) override { each(&Sink::fs_op, row); }
   void cache_op(const CacheOp& row) override { each(&Sink::cache_op, row); }
+  void service(const Service& row) override { each(&Sink::service, row); }
   void wait(const Wait& row) override { each(&Sink::wait, row); }
   void phase(const Phase& row) override { each(&Sink::phase, row); }
   void commit(const Commit& row) override { each(&Sink::commit, row); }

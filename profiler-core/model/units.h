@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
 namespace iopro {
 
@@ -27,6 +28,18 @@ enum class FileId : std::uint32_t { none };
 enum class DeviceId : std::uint32_t { none };
 enum class PathId : std::uint32_t { none };
 enum class TextId : std::uint32_t { none };
+
+// A file, and the path by which it was reached at that time.
+struct Target {
+  FileId file{};
+  PathId path{};
+  bool operator==(const Target&) const = default;
+
+  template <typename Hash>
+  friend Hash AbslHashValue(Hash hash, Target target) {  // NOLINT(readability-identifier-naming)
+    return Hash::combine(std::move(hash), target.file, target.path);
+  }
+};
 
 template <typename Enum>
 constexpr std::underlying_type_t<Enum> raw(Enum value) {

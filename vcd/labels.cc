@@ -78,7 +78,7 @@ void Labels::write(const Span& span, TextWriter& out) {
     return;
   }
   const bool on_disk = span.track >= Track::block;
-  if (span.track == Track::commit) out << kSpace << span.place;
+  if (span.track == Track::commit) out << kSpace << span.id;
   // Early, because a narrow span shows only its first letters.
   if (span.call != CallId::none) {
     out << kSpace << '#' << raw(span.call) << (span.shared ? ",.." : "");

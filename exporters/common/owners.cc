@@ -16,7 +16,7 @@ void OwnerSink::bio(const Bio& row) {
            .start = row.start,
            .issue = row.end == row.start ? kNone : row.start,
            .end = row.end,
-           .extent = row.extent,
+           .extent = row.rest(),
            .error = row.error,
            .submitter = row.submitter},
           row.id);
@@ -24,6 +24,13 @@ void OwnerSink::bio(const Bio& row) {
 
 void OwnerSink::pass_on(const Request& request, BioId bio) {
   OwnedRequest item{request, bio, causes_, largest_share()};
+  if (item.owner.charge.bystander) {
+    // Nobody asked for this flush, as when a commit is due by the clock.
+    item.owner.charge = {.actor = request.submitter,
+                         .commit = item.owner.charge.commit,
+                         .io_class = item.owner.charge.io_class,
+                         .via = Via::kernel};
+  }
   if (catalog_->info.source == TraceSource::blktrace) item.owner.charge.actor = request.submitter;
   owned_request(item);
   causes_.clear();
@@ -36,7 +43,10 @@ Cause OwnerSink::largest_share() {
     return std::tuple(catalog_->actors[charge.actor].process, charge.target.file, charge.io_class);
   };
   sorted_.clear();
-  for (const Cause& cause : causes_) sorted_.push_back(&cause);
+  for (const Cause& cause : causes_) {
+    if (!cause.charge.bystander) sorted_.push_back(&cause);
+  }
+  if (sorted_.empty()) return causes_.front();
   std::ranges::stable_sort(sorted_, {}, key);
   Cause largest{.bytes = kNone};
   for (auto next = sorted_.begin(); next != sorted_.end();) {

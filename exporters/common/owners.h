@@ -13,8 +13,8 @@ struct OwnedRequest {
   Request request;  // of a bio: with no ID, and issued at its start
   BioId bio{};      // only in place of a request
   std::span<const Cause> causes;
-  // Of the process, file and class that have most of its bytes. In a blktrace recording, which
-  // knows no better, that is the submitter.
+  // Of the process, file and class that have most of its bytes; of a flush, one that asked for it.
+  // In a blktrace recording, which knows no better, that is the submitter.
   Cause owner;
 };
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <regex>
 
 namespace iopro {
 namespace {
@@ -19,15 +20,28 @@ std::size_t columns_of(std::string_view text) {
 
 bool continues_character(char byte) { return (static_cast<unsigned char>(byte) & 0xc0) == 0x80; }
 
+// Whether a cut before `text[at]` would split a number, or part it from its unit.
+bool splits_number(const std::string& text, std::size_t at) {
+  static const std::regex number(R"(\d([\d.,]{0,18}\d)?( ?([KMGTP]iB|B|[mun]?s)\b|%|x\b)?)");
+  constexpr std::size_t kLongest = 24;
+  const auto from = text.begin() + static_cast<std::ptrdiff_t>(at - std::min(at, kLongest));
+  const auto to = text.begin() + static_cast<std::ptrdiff_t>(std::min(at + kLongest, text.size()));
+  const auto cut = text.begin() + static_cast<std::ptrdiff_t>(at);
+  return std::any_of(std::sregex_iterator(from, to, number), {}, [&](const std::smatch& match) {
+    return match[0].first < cut && cut < match[0].second;
+  });
+}
+
 // The end of a path says more than its start, so it gets two thirds of the room.
-std::string shorten(std::string_view text, std::size_t width) {
-  if (columns_of(text) <= width) return std::string(text);
+std::string shorten(const std::string& text, std::size_t width) {
+  if (columns_of(text) <= width) return text;
   std::size_t head = (width - 2) / 3;
-  while (head > 0 && continues_character(text[head])) --head;
+  while (head > 0 && (continues_character(text[head]) || splits_number(text, head))) --head;
   const std::size_t room = width - 2 - columns_of(text.substr(0, head));
   std::size_t tail = std::max(head, text.size() - std::min(text.size(), 4 * room));
   while (tail < text.size() &&
-         (continues_character(text[tail]) || columns_of(text.substr(tail)) > room)) {
+         (continues_character(text[tail]) || columns_of(text.substr(tail)) > room ||
+          splits_number(text, tail))) {
     ++tail;
   }
   return fmt::format("{}..{}", text.substr(0, head), text.substr(tail));

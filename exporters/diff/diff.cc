@@ -53,7 +53,9 @@ void write_headline(Page& page, const Profile& a, const Profile& b) {
   page.say(changes.empty() ? "Disk bytes, flushes and time in calls are within 5% of each other."
                            : fmt::format("From A to B: {}.", fmt::join(changes, ", ")));
   for (const auto& [label, run] : {std::pair("A", &a), {"B", &b}}) {
-    if (run->lossy) page.say(fmt::format("{} lost events, so its figures are too low.", label));
+    if (run->missing.empty()) continue;
+    page.say(fmt::format("{} is incomplete, so its figures may be too low: {}.", label,
+                         fmt::join(run->missing, "; ")));
   }
   if (a.blktrace != b.blktrace)
     page.say("One is from blktrace, which knows submitters but not true owners.");
@@ -148,6 +150,8 @@ Page make_diff(const Run& a, const Run& b, std::size_t top) {
   page.fact("b", Value::name(b.name));
   page.fact("a_lost_events", Value::flag(before.lossy));
   page.fact("b_lost_events", Value::flag(after.lossy));
+  page.fact("a_complete", Value::flag(before.missing.empty()));
+  page.fact("b_complete", Value::flag(after.missing.empty()));
   page.line("A: " + printable(a.name));
   page.line("B: " + printable(b.name));
   write_headline(page, before, after);

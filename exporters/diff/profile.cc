@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "exporters/report/call_stats.h"
+#include "exporters/report/completeness.h"
 #include "exporters/report/disk_stats.h"
 #include "exporters/report/ledger.h"
 
@@ -22,13 +23,14 @@ class Profiler : public Sink {
   void finish(const Summary& summary) override {
     profile_.blktrace = catalog_->info.source == TraceSource::blktrace;
     profile_.lossy = summary.stat("events_lost") > 0 || ledger_.damaged;
+    profile_.missing = what_is_missing(*catalog_, summary, ledger_, disks_);
     add_totals(summary);
     add_times();
     for (const Owner& owner : ledger_.owners)
       profile_.programs[owner.name(*catalog_)] += owner.usage.disk();
-    for (std::uint32_t id = 1; id < ledger_.paths.size(); ++id) {
-      const Bytes moved = ledger_.paths[id].usage.disk();
-      if (moved > 0) profile_.files.emplace(catalog_->paths[PathId{id}], moved);
+    for (const PathUsage& file : ledger_.paths) {
+      if (file.path == PathId::none || file.usage.disk() == 0) continue;
+      profile_.files[std::string(catalog_->paths[file.path])] += file.usage.disk();
     }
   }
 

@@ -25,6 +25,7 @@ struct Profile {
   std::map<std::string, Bytes> files;
   bool blktrace = false;
   bool lossy = false;
+  std::vector<std::string> missing;
 };
 
 Profile profile_of(const Pass& pass);

@@ -38,7 +38,7 @@ void write_heading(Page& page, const Call& call, const Catalog& catalog) {
   page.say(printable(fmt::format("Call {}: {}", raw(call.id), what)));
   std::string outcome = ended ? "took " + show_time(call.end - call.start) : "has no recorded end";
   if (ended && call.result < 0)
-    outcome += " and failed: " + std::generic_category().message(-call.result);
+    outcome += " and failed: " + std::generic_category().message(static_cast<int>(-call.result));
   page.say(fmt::format("By {} (pid {}) at {}; {}.", printable(catalog.texts[actor.comm]), actor.pid,
                        show_moment(call.start - catalog.info.start), outcome));
   if (ended && 2 * call.latency.storage < call.end - call.start) {

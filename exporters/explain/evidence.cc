@@ -116,9 +116,7 @@ class Collector : public Sink {
 
   void cause(const Cause& row) override {
     if (auto* request = find(evidence_.requests, row.request)) request->causes.push_back(row);
-    if (!catalog_->devices[row.device].leaf ||
-        (row.type != IoType::read && row.type != IoType::write))
-      return;
+    if (!catalog_->devices[row.device].leaf || !moves_bytes(row.type)) return;
     if (auto* commit = find(evidence_.commits, row.charge.commit)) {
       if (row.charge.io_class == IoClass::journal) commit->makeup.add(row, *catalog_);
     }
@@ -177,7 +175,7 @@ class Collector : public Sink {
 void Makeup::add(const Cause& cause, const Catalog& catalog) {
   if (cause.bytes == 0) return;
   const Actor& actor = catalog.actors[cause.charge.actor];
-  programs[owner_name(catalog.texts[actor.comm], actor.pid, cause.charge.via)] += cause.bytes;
+  programs[owner_name(catalog.texts[actor.program], actor.pid, cause.charge.via)] += cause.bytes;
   bytes += cause.bytes;
 }
 

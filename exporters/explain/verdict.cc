@@ -60,6 +60,8 @@ std::string_view describe(WaitKind kind) {
     case WaitKind::async:
     case WaitKind::submitted:
       return "its I/O";
+    case WaitKind::unknown:
+      break;
   }
   return "something unknown";
 }

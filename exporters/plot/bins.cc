@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <queue>
+#include <utility>
 
 namespace iopro::plot {
 namespace {
@@ -41,8 +42,10 @@ class Binner {
                .requests = {bins.colours.size(), zeros},
                .seeks = zeros,
                .mean_depth = zeros,
+               .mean_queued_depth = zeros,
                .peak_depth = zeros,
-               .heat = std::vector<float>(zeros.size() * bins.latency.count),
+               .heat_from_queueing = TraceBins::Heat(zeros.size() * bins.latency.count),
+               .heat_from_issue = TraceBins::Heat(zeros.size() * bins.latency.count),
                .layers = {kLayers, zeros},
                .layers_of_calls = samples.call_count != 0};
     timed_ = zeros;
@@ -103,7 +106,13 @@ class Binner {
     if (sample.queue_time < 0) return;
 
     const Nanos latency = sample.end - sample.time;
-    ++result_.heat[bins_.latency.index(log_of(latency)) * time_.count + end_bin];
+    const auto cell = [&](Nanos took) {
+      return bins_.latency.index(log_of(took)) * time_.count + end_bin;
+    };
+    ++result_.heat_from_queueing[cell(sample.end - sample.queued())];
+    ++result_.heat_from_issue[cell(latency)];
+    for_each_bin(sample.queued(), sample.end,
+                 [&](int each, double part) { result_.mean_queued_depth[each] += part; });
     pass_time(sample.time);
     in_flight_.push(sample.end);
     result_.peak_depth[bin] =
@@ -136,18 +145,26 @@ class Binner {
     }
   }
 
+  // Visits each bin that the span touches, with the part of the bin that it covers.
+  template <typename Visit>
+  void for_each_bin(Nanos start, Nanos end, Visit visit) const {
+    const auto from = static_cast<double>(start);
+    const auto to = static_cast<double>(end);
+    for (int bin = time_.index(from), last = time_.index(to); bin <= last; ++bin) {
+      visit(bin,
+            (std::min(to, time_.edge(bin + 1)) - std::max(from, time_.edge(bin))) / time_.step());
+    }
+  }
+
   // Adds up the depth until `time`, as requests end on the way.
   void pass_time(Nanos time) {
     while (!in_flight_.empty()) {
-      const auto from = static_cast<double>(now_);
-      now_ = std::min(time, in_flight_.top());
-      const auto to = static_cast<double>(now_);
+      const Nanos from = std::exchange(now_, std::min(time, in_flight_.top()));
       const auto depth = static_cast<double>(in_flight_.size());
-      for (int bin = time_.index(from), last = time_.index(to); bin <= last; ++bin) {
-        const double overlap = std::min(to, time_.edge(bin + 1)) - std::max(from, time_.edge(bin));
-        result_.mean_depth[bin] += depth * overlap / time_.step();
+      for_each_bin(from, now_, [&](int bin, double part) {
+        result_.mean_depth[bin] += depth * part;
         result_.peak_depth[bin] = std::max(result_.peak_depth[bin], depth);
-      }
+      });
       if (in_flight_.top() > time) break;
       in_flight_.pop();
     }

@@ -44,9 +44,12 @@ struct TraceBins {
   std::vector<Curve> bytes;     // each second, for each colour
   std::vector<Curve> requests;  // the same
   Curve seeks;                  // each second
-  Curve mean_depth;
+  Curve mean_depth;             // of the requests that were issued
+  Curve mean_queued_depth;      // with those that were waiting for that
   Curve peak_depth;
-  std::vector<float> heat;       // a row of times for each step of latency
+  using Heat = std::vector<float>;  // a row of times for each step of latency
+  Heat heat_from_queueing;
+  Heat heat_from_issue;
   std::vector<Curve> layers;     // the mean time in each Layer
   bool layers_of_calls = false;  // or else of requests
 };

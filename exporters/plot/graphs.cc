@@ -185,12 +185,17 @@ class Figure {
   }
 
   void add_depths() {
-    auto all = for_each_trace([](const TraceBins& trace) { return trace.mean_depth; });
+    auto queued = for_each_trace([](const TraceBins& trace) { return trace.mean_queued_depth; });
+    auto issued = for_each_trace([](const TraceBins& trace) { return trace.mean_depth; });
     if (!compares()) {
-      all.front().label = "mean";
-      all.insert(all.begin(), {"peak", colour_of(kColours - 1), bins_.traces.front().peak_depth});
+      queued.front().label = issued.front().label = "mean";
+      issued.insert(issued.begin(),
+                    {"peak", colour_of(kColours - 1), bins_.traces.front().peak_depth});
     }
-    add_curves(compares() ? "Mean queue depth" : "Queue depth", std::move(all), Style::lines,
+    const std::string_view depth = compares() ? "Mean queue depth" : "Queue depth";
+    add_curves(fmt::format("{}, from queueing to completion", depth), std::move(queued),
+               Style::lines, count_unit, "requests");
+    add_curves(fmt::format("{}, from issue to completion", depth), std::move(issued), Style::lines,
                count_unit, "requests");
   }
 
@@ -242,12 +247,16 @@ class Figure {
   }
 
   void add_heat(const TraceBins& trace) {
-    if (trace.heat.empty() || std::ranges::max(trace.heat) == 0) return;
-    panels_.push_back({titled("Latency of requests, from issue to completion", trace),
-                       [this, &trace](Script& script) { draw_heat(script, trace); }});
+    if (trace.heat_from_issue.empty() || std::ranges::max(trace.heat_from_issue) == 0) return;
+    panels_.push_back(
+        {titled("Latency of requests, from queueing to completion", trace),
+         [this, &trace](Script& script) { draw_heat(script, trace.heat_from_queueing); }});
+    panels_.push_back(
+        {titled("Latency of requests, from issue to completion", trace),
+         [this, &trace](Script& script) { draw_heat(script, trace.heat_from_issue); }});
   }
 
-  void draw_heat(Script& script, const TraceBins& trace) const {
+  void draw_heat(Script& script, const TraceBins::Heat& heat) const {
     const Axis& y = bins_.latency;
     std::vector<std::string> tics;
     for (int power = static_cast<int>(y.low); power <= y.high; ++power) {
@@ -256,14 +265,17 @@ class Figure {
       tics.push_back(fmt::format("'{:g} {}' {}", time / unit.size, unit.name, power));
     }
     float most = 1;
-    for (const TraceBins& other : bins_.traces) most = std::max(most, std::ranges::max(other.heat));
+    for (const TraceBins& other : bins_.traces) {
+      most = std::max({most, std::ranges::max(other.heat_from_queueing),
+                       std::ranges::max(other.heat_from_issue)});
+    }
     const std::vector<double> steps = heat_steps(most);
     // Few steps take colours that lie further apart.
     const std::size_t stride = std::min<std::size_t>(kHeatColours.size() / (steps.size() - 1), 3);
     const auto colour = [&](std::size_t step) { return kHeatColours.at(step * stride); };
     std::vector<Pixel> pixels;
-    pixels.reserve(trace.heat.size());
-    for (const double count : trace.heat) {
+    pixels.reserve(heat.size());
+    for (const double count : heat) {
       const auto above = std::ranges::upper_bound(steps, count) - steps.begin();
       pixels.push_back(above == 0 ? kWhite : colour(above - 1));
     }

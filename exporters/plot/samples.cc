@@ -3,7 +3,7 @@
 namespace iopro::plot {
 
 void Samples::call(const Call& row) {
-  if (row.end == kNone) return;
+  if (row.end == kNone || catalog().actors[row.actor].recorder) return;
   CallSample sample{.time = std::max<Nanos>(row.start - catalog().info.start, 0)};
   std::ranges::transform(row.latency.layers, sample.layers.begin(),
                          [](Nanos time) { return static_cast<float>(time); });
@@ -17,7 +17,7 @@ std::uint32_t Samples::group_of(const OwnedRequest& item) {
   const IoType type = item.request.extent.type;
   std::string_view label = iopro::name(type);
   if (colouring_ == Colouring::process) {
-    label = catalog().texts[catalog().actors[charge.actor].comm];
+    label = catalog().texts[catalog().actors[charge.actor].program];
   } else if (colouring_ != Colouring::type && type != IoType::flush) {
     const bool by_file = colouring_ == Colouring::file && charge.io_class == IoClass::data;
     label = by_file ? catalog().paths[charge.target.path] : iopro::name(charge.io_class);
@@ -48,7 +48,8 @@ void Samples::owned_request(const OwnedRequest& item) {
     times.cover(sample.end);
     if (request.issue != kNone) {
       sample.queue_time = static_cast<float>(std::max<Nanos>(request.issue - request.queued, 0));
-      latencies.cover(sample.end - sample.time);
+      latencies.cover({sample.end - sample.time, sample.end - sample.queued()});
+      times.cover(std::max<Nanos>(sample.queued(), 0));
     }
   }
   if (sample.lba != Sector::none) {
@@ -58,7 +59,7 @@ void Samples::owned_request(const OwnedRequest& item) {
     disk.bytes += extent.size;
   }
   // Only what was read or written is throughput, but a discard keeps its length on the map.
-  sample.moves_data = extent.type == IoType::read || extent.type == IoType::write;
+  sample.moves_data = moves_bytes(extent.type);
   requests.add(sample);
   ++request_count;
 }

@@ -32,6 +32,7 @@ struct RequestSample {
   float queue_time = kNone;  // none if it has no latency
   bool moves_data = false;
 
+  Nanos queued() const { return time - static_cast<Nanos>(queue_time); }
   bool operator<(const RequestSample& other) const { return time < other.time; }
 };
 

@@ -81,8 +81,7 @@ class WorkingSet : public GatheringPart<TransferSink> {
 
   void transfer(const Transfer& row) override {
     const Extent& extent = row.extent;
-    if (extent.lba == Sector::none || (extent.type != IoType::read && extent.type != IoType::write))
-      return;
+    if (extent.lba == Sector::none || !moves_bytes(extent.type)) return;
     Disk& disk = disks_[extent.device];
     (extent.type == IoType::read ? disk.read : disk.written)
         .add(extent.lba, extent.lba + extent.size);

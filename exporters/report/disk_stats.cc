@@ -8,7 +8,7 @@ Transfer transfer_of(const Request& row) {
 }
 
 void TransferSink::bio(const Bio& row) {
-  if (catalog_->devices[row.extent.device].has_requests) return;
+  if (row.is_split || catalog_->devices[row.extent.device].has_requests) return;
   transfer({row.extent, row.start, row.end, row.end == kNone ? kNone : row.end - row.start,
             row.error != 0});
 }

@@ -3,6 +3,7 @@
 
 #include "exporters/common/text.h"
 #include "exporters/common/units.h"
+#include "exporters/report/completeness.h"
 #include "exporters/report/parts.h"
 
 namespace iopro::report {
@@ -35,22 +36,17 @@ void write_verdict(Page& page, const Findings& found) {
   const Bytes unknown = found.blktrace() ? 0 : found.ledger.bytes_via(Via::unknown);
   const Bytes earlier = found.ledger.bytes_via(Via::before_recording);
   const Bytes dirty = summary.stat("bytes_still_dirty");
-  const auto portion = [&](Bytes bytes) {
-    return fmt::format("{} ({})", show_size(bytes), show_share(bytes, found.ledger.total.disk()));
-  };
-
-  std::vector<std::string> faults;
-  if (lost > 0) faults.push_back(show_count(lost, "event") + " lost");
-  if (found.ledger.damaged) faults.emplace_back("the file is damaged or cut short");
-  if (unknown > 0) faults.push_back(portion(unknown) + " of unknown cause");
-  if (dirty > 0) faults.push_back(show_size(dirty) + " still dirty at the end");
-  if (found.blktrace() && found.disks.untimed > 0) {
-    faults.push_back(show_count(found.disks.untimed, "request") + " with no start or no end");
-  }
+  const std::vector<std::string> faults =
+      what_is_missing(found.catalog, summary, found.ledger, found.disks);
   page.fact("complete", Value::flag(faults.empty()));
+  auto& missing = page.grid("missing", "", {{"text", ""}});
+  missing.hide();
+  for (const std::string& fault : faults) missing.add({Value::name(fault)});
   page.fact("events_lost", Value::count(lost));
   page.fact("unknown_bytes", found.blktrace() ? Value{} : Value::size(unknown));
   page.fact("still_dirty_bytes", found.blktrace() ? Value{} : Value::size(dirty));
+  page.fact("still_dirty_metadata",
+            found.blktrace() ? Value{} : Value::count(summary.stat("metadata_still_dirty")));
   page.fact("before_recording_bytes", found.blktrace() ? Value{} : Value::size(earlier));
 
   if (!faults.empty()) {
@@ -58,7 +54,9 @@ void write_verdict(Page& page, const Findings& found) {
   } else if (!found.blktrace()) {
     page.say("Complete: no events lost, no bytes of unknown cause, nothing still dirty.");
   }
-  if (earlier > 0) page.say(portion(earlier) + " were already dirty when recording began.");
+  if (earlier > 0)
+    page.say(portion_of_disk_bytes(earlier, found.ledger) +
+             " were already dirty when recording began.");
   if (found.blktrace()) {
     page.say("blktrace sees only the block layer: no calls, files, cache or true owners.");
   }

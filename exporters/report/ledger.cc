@@ -6,8 +6,6 @@
 namespace iopro {
 namespace {
 
-bool moves_bytes(IoType type) { return type == IoType::read || type == IoType::write; }
-
 void add(Flow& sum, const Flow& more) {
   sum.program += more.program;
   for (std::size_t i = 0; i < sum.classes.size(); ++i) sum.classes[i] += more.classes[i];
@@ -36,6 +34,20 @@ void CacheUsage::add(const CacheOp& row) {
     readahead += row.size;
     readahead_used += std::max<Bytes>(row.used, 0);
   }
+  if (row.type == CacheType::refault) refault += row.size;
+  if (!row.by_fault) return;
+  if (row.type == CacheType::miss) mapped_read += row.size;
+  if (row.type == CacheType::readahead) mapped_read += std::max<Bytes>(row.used, 0);
+  if (row.type == CacheType::dirty) mapped_written += row.size;
+}
+
+CacheUsage& CacheUsage::operator+=(const CacheUsage& other) {
+  for (const auto part : {&CacheUsage::hit, &CacheUsage::pending, &CacheUsage::miss,
+                          &CacheUsage::readahead, &CacheUsage::readahead_used, &CacheUsage::refault,
+                          &CacheUsage::mapped_read, &CacheUsage::mapped_written}) {
+    this->*part += other.*part;
+  }
+  return *this;
 }
 
 Bytes Ledger::bytes_via(Via via) const {
@@ -53,28 +65,82 @@ Owner& Ledger::owner(ActorId id, Via via) {
   if (Owner* known = by_actor_[raw(id)]) return *known;
   const Actor& actor = catalog_->actors[id];
   if (id != ActorId::none) via = Via::unknown;
-  Owner*& found = by_identity_[{actor.pid, actor.comm, actor.cgroup, via}];
+  Owner*& found = by_identity_[{actor.pid, actor.program, actor.cgroup, via}];
   if (found == nullptr)
-    found = &owners.emplace_back(Owner{actor.pid, actor.comm, actor.cgroup, via});
+    found = &owners.emplace_back(Owner{actor.pid, actor.program, actor.cgroup, via});
   if (id != ActorId::none) by_actor_[raw(id)] = found;
   return *found;
 }
 
 Usage& Ledger::path(const Target& target) {
-  if (raw(target.path) >= paths.size()) paths.resize(std::size_t{raw(target.path)} + 1);
-  PathUsage& entry = paths[raw(target.path)];
-  if (S_ISDIR(catalog_->files[target.file].mode)) entry.folder = true;
-  return entry.usage;
+  if (raw(target.file) >= latest_by_file_.size())
+    latest_by_file_.resize(2 * catalog_->files.count() + 1);
+  Named*& latest = latest_by_file_[raw(target.file)];
+  if (latest == nullptr) {
+    latest = &names_.emplace_back(Named{target});
+  } else if (latest->target != target) {
+    further_names_.try_emplace(latest->target, latest);
+    Named*& known = further_names_[target];
+    if (known == nullptr) known = &names_.emplace_back(Named{target});
+    latest = known;
+  }
+  return latest->usage;
+}
+
+void Ledger::finish(const Summary& /*summary*/) {
+  std::vector<PathUsage*> first_by_path(catalog_->paths.count() + 1);
+  absl::flat_hash_map<std::tuple<PathId, DeviceId, TextId>, PathUsage*> namesakes;
+  for (; !names_.empty(); names_.pop_front()) {
+    const auto& [target, usage] = names_.front();
+    const File& file = catalog_->files[target.file];
+    const PathId path = catalog_->final_path(target);
+    const DeviceId device = path == PathId::none ? DeviceId::none : file.device;
+    const TextId mount_root = catalog_->mount_root(target);
+    PathUsage*& first = first_by_path[raw(path)];
+    if (first == nullptr) first = &paths.emplace_back(PathUsage{path});
+    // A name that led to no file has no device, and goes with the first that has one.
+    if (first->device == DeviceId::none)
+      std::tie(first->device, first->mount_root) = std::tie(device, mount_root);
+    PathUsage* row = first;
+    if (device != DeviceId::none && (device != first->device || mount_root != first->mount_root)) {
+      PathUsage*& namesake = namesakes[{path, device, mount_root}];
+      if (namesake == nullptr) namesake = &paths.emplace_back(PathUsage{path, device, mount_root});
+      row = namesake;
+      first->has_namesake = row->has_namesake = true;
+    }
+    row->folder |= S_ISDIR(file.mode);
+    row->usage += usage;
+  }
 }
 
 void Ledger::call(const Call& row) {
   const Nanos duration = row.end == kNone ? 0 : row.end - row.start;
-  for (Usage* usage : {&total, &owner(row.actor).usage, &path(row.target)}) {
+  Usage& file = path(row.target);
+  for (Usage* usage : {&total, &owner(row.actor).usage, &file}) {
     ++usage->calls;
     usage->call_time += duration;
     usage->read.program += row.bytes_read;
     usage->written.program += row.bytes_written;
   }
+  if (row.bytes_read > 0 && row.other_file != FileId::none) {
+    file.written.program -= row.bytes_written;
+    path({row.other_file, row.other_path}).written.program += row.bytes_written;
+  }
+}
+
+void Ledger::service(const Service& row) {
+  total.read.program -= row.bytes_read;
+  total.written.program -= row.bytes_written;
+  ServiceUsage& usage =
+      services[{catalog_->actors[row.daemon].program, catalog_->actors[row.client].program}];
+  ++usage.calls;
+  usage.read += row.bytes_read;
+  usage.written += row.bytes_written;
+}
+
+void Ledger::gap(const Gap& row) {
+  damaged |= row.reason == GapReason::damaged;
+  pauses += row.reason != GapReason::damaged && row.lost <= 0 ? 1 : 0;
 }
 
 void Ledger::commit(const Commit& row) {
@@ -102,7 +168,7 @@ void Ledger::charge(IoType type, Bytes bytes, const Charge& charge) {
 
 void Ledger::bio(const Bio& row) {
   const Device& disk = catalog_->devices[row.extent.device];
-  if (disk.leaf && (causes_on_bio_ || !disk.has_requests)) submit(row.extent, row.submitter);
+  if (disk.leaf && (causes_on_bio_ || !disk.has_requests)) submit(row.rest(), row.submitter);
 }
 
 void Ledger::request(const Request& row, std::span<const RequestBio> /*bios*/,

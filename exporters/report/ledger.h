@@ -41,7 +41,8 @@ struct Usage {
 // Its comm, or else "(pid 7)", or else such as "(before-recording)".
 std::string owner_name(std::string_view comm, std::uint32_t pid, Via via);
 
-// A process under one name and in one cgroup. Bytes with no owner have a `via` in its place.
+// A process under its main thread's name, in one cgroup. Bytes with no owner have a `via` in its
+// place.
 struct Owner {
   std::uint32_t pid = 0;
   TextId comm{};
@@ -56,9 +57,21 @@ struct Owner {
   }
 };
 
+// All the files that ended up under one name.
 struct PathUsage {
-  Usage usage;
+  PathId path{};
+  DeviceId device{};
+  TextId mount_root{};
   bool folder = false;
+  bool has_namesake = false;  // on another device, or through another mount
+  Usage usage;
+};
+
+// What a FUSE daemon's calls moved for one program.
+struct ServiceUsage {
+  std::int64_t calls = 0;
+  Bytes read = 0;
+  Bytes written = 0;
 };
 
 struct CacheUsage {
@@ -67,9 +80,14 @@ struct CacheUsage {
   Bytes miss = 0;
   Bytes readahead = 0;
   Bytes readahead_used = 0;
+  Bytes refault = 0;
+  Bytes mapped_read = 0;  // what faults needed from the disk, or went on to map
+  Bytes mapped_written = 0;
 
   void add(const CacheOp& row);
+  CacheUsage& operator+=(const CacheUsage& other);
   Bytes read() const { return hit + pending + miss; }
+  Bytes from_disk() const { return miss + readahead; }
 };
 
 class Ledger : public Sink {
@@ -86,9 +104,11 @@ class Ledger : public Sink {
   std::int64_t flushes = 0;
   std::int64_t commits = 0;
   bool damaged = false;
+  std::int64_t pauses = 0;  // gaps in which nothing was counted, not even as lost
   CacheUsage cache;
   std::deque<Owner> owners;
-  std::deque<PathUsage> paths;  // by PathId
+  std::deque<PathUsage> paths;                                 // filled by finish()
+  std::map<std::pair<TextId, TextId>, ServiceUsage> services;  // by daemon and client
   absl::flat_hash_map<Kind, KindBytes> kinds;
 
   Bytes bytes_via(Via via) const;
@@ -97,11 +117,13 @@ class Ledger : public Sink {
   void call(const Call& row) override;
   void cache_op(const CacheOp& row) override { cache.add(row); }
   void commit(const Commit& row) override;
-  void gap(const Gap& row) override { damaged = damaged || row.reason == GapReason::damaged; }
+  void service(const Service& row) override;
+  void gap(const Gap& row) override;
   void cause(const Cause& row) override;
   void bio(const Bio& row) override;
   void request(const Request& row, std::span<const RequestBio> bios,
                std::span<const Command> commands) override;
+  void finish(const Summary& summary) override;
 
  private:
   Owner& owner(ActorId id, Via via = Via::unknown);
@@ -111,6 +133,14 @@ class Ledger : public Sink {
 
   const Catalog* catalog_ = nullptr;
   std::vector<Owner*> by_actor_;
+  // Nearly every file has one name, which spares it the hash table.
+  struct Named {
+    Target target;
+    Usage usage;
+  };
+  std::deque<Named> names_;
+  std::vector<Named*> latest_by_file_;
+  absl::flat_hash_map<Target, Named*> further_names_;
   std::map<std::tuple<std::uint32_t, TextId, TextId, Via>, Owner*> by_identity_;
   std::vector<std::pair<Owner*, Bytes>> unsubmitted_;  // the causes of the next request
   bool causes_on_bio_ = false;

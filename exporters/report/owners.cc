@@ -112,6 +112,25 @@ void write_processes(Page& page, const Findings& found) {
   if (!found.blktrace()) write_submitters(page, found);
 }
 
+void write_services(Page& page, const Findings& found) {
+  if (found.blktrace()) return;
+  using Entry = std::pair<std::pair<TextId, TextId>, ServiceUsage>;
+  std::vector<Entry> services(found.ledger.services.begin(), found.ledger.services.end());
+  keep_largest(services, found.top, [](const Entry& entry) {
+    return std::pair(entry.second.read + entry.second.written, entry.second.calls);
+  });
+  auto& grid = page.grid("fuse_daemons", "",
+                         {{"daemon", "FUSE daemon", Align::name},
+                          {"client", "worked for", Align::name},
+                          {"calls", "calls"},
+                          {"read_bytes", "read"},
+                          {"written_bytes", "wrote"}});
+  for (const auto& [names, usage] : services) {
+    grid.add({found.text(names.first), found.text(names.second), Value::count(usage.calls),
+              Value::size(usage.read), Value::size(usage.written)});
+  }
+}
+
 void write_cgroups(Page& page, const Findings& found) {
   if (found.blktrace()) return;
   const std::vector<Group> groups = rank(found, [&](const Owner& owner) {

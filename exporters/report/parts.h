@@ -52,6 +52,7 @@ void write_kinds(Page& page, const Findings& found);
 void write_programs(Page& page, const Findings& found);
 void write_processes(Page& page, const Findings& found);
 void write_cgroups(Page& page, const Findings& found);
+void write_services(Page& page, const Findings& found);
 void write_files(Page& page, const Findings& found);
 void write_folders(Page& page, const Findings& found);
 void write_extensions(Page& page, const Findings& found);

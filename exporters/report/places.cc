@@ -1,6 +1,7 @@
 // Bytes by file, folder and extension.
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
+#include <fmt/core.h>
 
 #include "exporters/report/usage_grid.h"
 
@@ -8,15 +9,18 @@ namespace iopro::report {
 namespace {
 
 using Places = absl::flat_hash_map<std::string_view, Usage>;
-using Place = std::pair<std::string_view, const Usage*>;
+
+struct Place {
+  std::string_view name;
+  const Usage* usage;
+  const PathUsage* namesake = nullptr;  // set if the name alone does not tell which file it is
+};
 
 template <typename Visit>
 void each_path(const Findings& found, Visit visit) {
   if (found.blktrace()) return;
-  std::uint32_t id = 0;
   for (const PathUsage& entry : found.ledger.paths) {
-    const std::string_view path = found.catalog.paths[PathId{id++}];
-    if (!entry.usage.idle()) visit(path, entry);
+    if (!entry.usage.idle()) visit(found.catalog.paths[entry.path], entry);
   }
 }
 
@@ -30,8 +34,16 @@ std::string_view parent_of(std::string_view path) {
 std::vector<Place> list(const Places& places) {
   std::vector<Place> entries;
   entries.reserve(places.size());
-  for (const auto& [place, usage] : places) entries.emplace_back(place, &usage);
+  for (const auto& [place, usage] : places) entries.push_back({place, &usage});
   return entries;
+}
+
+// As findmnt has it, such as "sda1[/volumes/web]".
+std::string mounted_from(const Catalog& catalog, const PathUsage& file) {
+  const std::string& device = catalog.devices[file.device].name;
+  return file.mount_root == TextId::none
+             ? device
+             : fmt::format("{}[{}]", device, catalog.texts[file.mount_root]);
 }
 
 void write_places(Page& page, const Findings& found, const std::string& key,
@@ -39,13 +51,20 @@ void write_places(Page& page, const Findings& found, const std::string& key,
   const std::size_t limit = std::min(found.top, places.size());
   std::ranges::partial_sort(places, places.begin() + static_cast<std::ptrdiff_t>(limit),
                             [](const Place& a, const Place& b) {
-                              return std::pair(b.second->weight(), a.first) <
-                                     std::pair(a.second->weight(), b.first);
+                              return std::pair(b.usage->weight(), a.name) <
+                                     std::pair(a.usage->weight(), b.name);
                             });
-  UsageGrid grid(page, found, key + "s", {{column, key, Align::name}});
-  for (const auto& [place, usage] : std::span(places).first(limit)) {
-    if (found.brief && usage != places.front().second && !usage->moved_bytes()) break;
-    grid.add({place.empty() ? Value{nameless} : Value::name(place)}, *usage);
+  auto shown = std::span(places).first(limit);
+  while (found.brief && shown.size() > 1 && !shown.back().usage->moved_bytes())
+    shown = shown.first(shown.size() - 1);
+  std::vector<Page::Column> after;
+  if (std::ranges::any_of(shown, &Place::namesake))
+    after.push_back({"mounted_from", "mounted from", Align::name});
+  UsageGrid grid(page, found, key + "s", {{column, key, Align::name}}, after);
+  for (const auto& [place, usage, namesake] : shown) {
+    std::vector<Value> origin(after.size());
+    if (namesake != nullptr) origin.front() = Value::name(mounted_from(found.catalog, *namesake));
+    grid.add({place.empty() ? Value{nameless} : Value::name(place)}, *usage, origin);
   }
 }
 
@@ -54,7 +73,7 @@ void write_places(Page& page, const Findings& found, const std::string& key,
 void write_files(Page& page, const Findings& found) {
   std::vector<Place> files;
   each_path(found, [&](std::string_view path, const PathUsage& entry) {
-    files.emplace_back(path, &entry.usage);
+    files.push_back({path, &entry.usage, entry.has_namesake ? &entry : nullptr});
   });
   write_places(page, found, "file", "path", std::move(files), "(no file)");
 }
@@ -82,7 +101,7 @@ void write_folders(Page& page, const Findings& found) {
     }
   }
   std::vector<Place> places = list(folders);
-  std::erase_if(places, [&](const Place& place) { return repeats.contains(place.first); });
+  std::erase_if(places, [&](const Place& place) { return repeats.contains(place.name); });
   write_places(page, found, "folder", "path", std::move(places), "");
 }
 

@@ -69,7 +69,7 @@ class Timeline : public GatheringPart<TransferSink> {
         {.requests = 1,
          .flushes = extent.type == IoType::flush ? 1 : 0,
          .read = extent.type == IoType::read ? extent.size : 0,
-         .written = extent.type == IoType::write ? extent.size : 0,
+         .written = is_write(extent.type) ? extent.size : 0,
          .timed = row.latency == kNone ? 0 : 1,
          .latency = std::max<Nanos>(row.latency, 0),
          .longest = row.latency};

@@ -20,13 +20,14 @@ void write_flows(Page& page, const Findings& found) {
                           {"other_bytes", any_other ? "+ other" : ""},
                           {"amplification", any_other ? "ampl." : "amplification"}});
   if (found.blktrace()) grid.hide();
-  for (const auto& [direction, flow] :
-       {std::pair("read", total.read), {"written", total.written}}) {
+  const CacheUsage& cache = found.ledger.cache;
+  for (const auto& [direction, flow, mapped] : {std::tuple("read", total.read, cache.mapped_read),
+                                                {"written", total.written, cache.mapped_written}}) {
     std::vector<Value> row{Value::name(direction), {}, Value::size(flow.disk())};
     if (!found.blktrace()) {
       row[1] = Value::size(flow.program);
       for (const IoClass io_class : kClasses) row.push_back(Value::size(flow.of(io_class)));
-      Value amplification = Value::ratio(flow.disk(), flow.program);
+      Value amplification = Value::ratio(flow.disk(), flow.program + mapped);
       if (flow.disk() == 0) amplification.text = "-";
       row.push_back(amplification);
     }
@@ -40,24 +41,38 @@ void write_faults(Page& page, const Findings& found) {
     if (found.catalog.texts[type].ends_with("_fault")) faults += calls.latency.count();
   }
   page.fact("page_faults", Value::count(faults));
+  const CacheUsage& cache = found.ledger.cache;
+  page.fact("mapped_read_bytes", Value::size(cache.mapped_read));
+  page.fact("mapped_written_bytes", Value::size(cache.mapped_written));
   if (faults == 0) return;
-  page.say(fmt::format("Programs' bytes leave out their use of mapped files ({}).",
-                       show_count(faults, "page fault")));
+  std::vector<std::string> mapped;
+  if (cache.mapped_read > 0) mapped.push_back(show_size(cache.mapped_read) + " read in");
+  if (cache.mapped_written > 0) mapped.push_back(show_size(cache.mapped_written) + " written");
+  page.say(fmt::format(
+      "Programs' bytes leave out their use of mapped files ({}){}.",
+      show_count(faults, "page fault"),
+      mapped.empty() ? ""
+                     : fmt::format("; amplification counts the {}", fmt::join(mapped, " and "))));
 }
 
 void write_cache_line(Page& page, const CacheUsage& cache) {
   page.fact("cache_hit_bytes", Value::size(cache.hit));
   page.fact("cache_pending_bytes", Value::size(cache.pending));
   page.fact("cache_miss_bytes", Value::size(cache.miss));
+  page.fact("cache_from_disk_bytes", Value::size(cache.from_disk()));
+  page.fact("cache_refault_bytes", Value::size(cache.refault));
   page.fact("readahead_bytes", Value::size(cache.readahead));
   page.fact("readahead_used_bytes", Value::size(cache.readahead_used));
   if (cache.read() + cache.readahead == 0) return;
-  const std::string readahead =
-      cache.readahead == 0 ? "no readahead"
-                           : fmt::format("{} of readahead, {} used", show_size(cache.readahead),
-                                         show_share(cache.readahead_used, cache.readahead));
-  page.say(fmt::format("Page cache: {} read, {} hits; {}.", show_size(cache.read()),
-                       show_share(cache.hit, cache.read()), readahead));
+  std::string line =
+      fmt::format("Page cache: {} read; {} came from the disk", show_size(cache.read()),
+                  cache.from_disk() > 0 ? show_size(cache.from_disk()) : "none");
+  if (cache.refault > 0)
+    line += fmt::format(", {} of that again after eviction", show_size(cache.refault));
+  if (const Bytes unused = cache.readahead - cache.readahead_used; unused > 0) {
+    line += fmt::format("; {} of readahead went unused", show_size(unused));
+  }
+  page.say(line + ".");
 }
 
 }  // namespace

@@ -307,6 +307,7 @@ Table causes() {
       .add("file_offset", GET(row.file_offset))
       .word<IoType>("type", "type_id", GET(raw(row.type)))
       .add("commit_id", GET(row.charge.commit), Index::ordered)
+      .add("bystander", GET(row.charge.bystander))
       .visible();
 }
 
@@ -315,10 +316,19 @@ Table cause_totals() {
   Table totals{.id = TableId::cause_totals, .name = "cause_totals", .hidden = true};
   const Table all = causes();
   for (const char* name :
-       {"thread_id", "path_id", "device_id", "type_id", "class_id", "via_id", "bytes"}) {
-    totals.columns.push_back(all.column(name));
+       {"thread_id", "file_id", "path_id", "device_id", "type_id", "class_id", "via_id", "bytes"}) {
+    totals.columns.emplace_back(all.column(name)).index = Index::none;
   }
   return totals;
+}
+
+Table final_paths() {
+  using Row = FinalPath;
+  return Builder(TableId::final_paths, "final_paths", 2)
+      .add("file_id", GET(row.name.file))
+      .add("path_id", GET(row.name.path))
+      .add("final_id", GET(row.path))
+      .hidden();
 }
 
 Table fingerprints() {
@@ -435,6 +445,8 @@ Table threads() {
       .add("uid", GET(actor(row).uid))
       .add("comm", GET(row.catalog.texts[actor(row).comm]))
       .add("cgroup", GET(row.catalog.texts[actor(row).cgroup]))
+      .add("program", GET(row.catalog.texts[actor(row).program]))
+      .add("recorder", GET(actor(row).recorder))
       .hidden();
 }
 
@@ -471,10 +483,10 @@ const std::vector<Table>& tables() {
   static const std::vector<Table> all = [] {
     std::vector<Table> list;
     for (auto describe :
-         {syscalls,     latency,   vfs_ops,  fs_ops,       cache_ops,  waits,  commits,
-          bios,         bio_links, requests, request_bios, commands,   causes, cause_totals,
-          fingerprints, marks,     gaps,     stats,        trace_info, files,  processes,
-          devices,      threads,   paths,    texts,        flags}) {
+         {syscalls,     latency,   vfs_ops,  fs_ops,       cache_ops,  waits,       commits,
+          bios,         bio_links, requests, request_bios, commands,   causes,      cause_totals,
+          fingerprints, marks,     gaps,     stats,        trace_info, final_paths, files,
+          processes,    devices,   threads,  paths,        texts,      flags}) {
       list.push_back(describe());
     }
     return list;

@@ -42,6 +42,7 @@ enum class TableId : std::uint8_t {
   gaps,          // Gap
   stats,         // Stat
   trace_info,    // Fact
+  final_paths,   // FinalPath
   files,         // Entry, as are all that follow
   processes,
   devices,
@@ -61,6 +62,11 @@ struct PartOfRequest {
 struct Fact {
   std::string_view name;
   std::string value;
+};
+
+struct FinalPath {
+  Target name;
+  PathId path;
 };
 
 struct Entry {

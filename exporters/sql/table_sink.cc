@@ -1,5 +1,7 @@
 #include "exporters/sql/table_sink.h"
 
+#include <algorithm>
+
 namespace iopro::sql {
 
 void TableSink::call(const Call& row) {
@@ -59,9 +61,18 @@ void TableSink::add_facts(const Summary& summary) {
   }
 }
 
+void TableSink::add_final_paths() {
+  std::vector<FinalPath> rows;
+  for (const auto& [name, path] : catalog_->final_paths) rows.push_back({name, path});
+  std::ranges::sort(rows, {},
+                    [](const FinalPath& row) { return std::pair(row.name.file, row.name.path); });
+  for (const FinalPath& row : rows) add(TableId::final_paths, &row);
+}
+
 void TableSink::finish(const Summary& summary) {
   for (const Stat& row : summary.stats) add(TableId::stats, &row);
   add_facts(summary);
+  add_final_paths();
   add_entries(TableId::files, 1, catalog_->files.count());
   add_entries(TableId::processes, 1, catalog_->processes.count());
   add_entries(TableId::devices, 1, catalog_->devices.count());

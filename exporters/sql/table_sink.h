@@ -35,6 +35,7 @@ class TableSink : public Sink {
   template <typename Part>
   void add_parts(TableId table, const Request& request, std::span<const Part> parts);
   void add_entries(TableId table, std::int64_t first, std::size_t last);
+  void add_final_paths();
   void add_facts(const Summary& summary);
 
   const Catalog* catalog_ = nullptr;

@@ -38,8 +38,8 @@ class Exporter final : public sql::TableSink {
     constexpr std::size_t kMostTotals = 50'000;
     TableSink::cause(row);
     const Charge& charge = row.charge;
-    totals_[{charge.actor, charge.target.path, row.device, row.type, charge.io_class,
-             charge.via}] += row.bytes;
+    totals_[{charge.actor, charge.target, row.device, row.type, charge.io_class, charge.via}] +=
+        row.bytes;
     if (totals_.size() == kMostTotals) add_totals();
   }
 
@@ -65,8 +65,8 @@ class Exporter final : public sql::TableSink {
     for (const auto& [key, bytes] : std::exchange(totals_, {})) {
       Cause row{.bytes = bytes};
       Charge& charge = row.charge;
-      std::tie(charge.actor, charge.target.path, row.device, row.type, charge.io_class,
-               charge.via) = key;
+      std::tie(charge.actor, charge.target, row.device, row.type, charge.io_class, charge.via) =
+          key;
       add(sql::TableId::cause_totals, &row);
     }
   }
@@ -96,7 +96,7 @@ class Exporter final : public sql::TableSink {
   Database database_{file_.temporary_path(), std::string(file_.name())};
   BatchWriter writer_{database_};
   std::vector<Batch> batches_;
-  absl::flat_hash_map<std::tuple<ActorId, PathId, DeviceId, IoType, IoClass, Via>, Bytes> totals_;
+  absl::flat_hash_map<std::tuple<ActorId, Target, DeviceId, IoType, IoClass, Via>, Bytes> totals_;
   bool indexed_ = false;
 };
 

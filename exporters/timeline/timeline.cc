@@ -96,6 +96,7 @@ void Timeline::commit(const Commit& row) {
 }
 
 void Timeline::cause(const Cause& row) {
+  if (row.charge.bystander) return;
   if (largest_cause_ && (largest_cause_->request != row.request ||
                          (row.request == RequestId::none && largest_cause_->bio != row.bio))) {
     largest_cause_.reset();
@@ -108,7 +109,7 @@ void Timeline::cause(const Cause& row) {
 Span Timeline::transfer(const Extent& extent, Nanos end, std::int32_t error) {
   if (end != kNone && catalog_->devices[extent.device].leaf) {
     if (extent.type == IoType::read) reads_.add(since_start(end), extent.size);
-    if (extent.type == IoType::write) writes_.add(since_start(end), extent.size);
+    if (is_write(extent.type)) writes_.add(since_start(end), extent.size);
   }
   Span span = {.size = extent.size > 0 ? extent.size : kNone,
                .place = raw(extent.lba),
@@ -127,7 +128,7 @@ Span Timeline::transfer(const Extent& extent, Nanos end, std::int32_t error) {
 
 void Timeline::bio(const Bio& row) {
   if (catalog_->devices[row.extent.device].has_requests) return;
-  add(transfer(row.extent, row.end, row.error), row.start, row.end);
+  add(transfer(row.rest(), row.end, row.error), row.start, row.end);
 }
 
 void Timeline::request(const Request& row, std::span<const RequestBio> /*bios*/,

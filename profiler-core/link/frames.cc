@@ -276,6 +276,8 @@ void Frames::subject(Thread& thread, std::uint8_t role, const iopro_subject& fac
     thread.frames.back().on_storage = true;
   }
   if (role == IOPRO_SUBJECT_OTHER || role == IOPRO_SUBJECT_EXCHANGED) {
+    // If the old name is not recorded, as an overlay's folder, the call's file is the one beneath.
+    if (call->row.target.path == PathId::none) return;
     call->row.other_path = its.path;
     call->row.other_file = its.file;
     if (role == IOPRO_SUBJECT_EXCHANGED) call->naming = Naming::exchange;

@@ -17,7 +17,8 @@ class Player {
     disk_ = catalog_.devices.add({"nvme0n1", 259, 0, DeviceId{1}, {}, 1 << 30, true, true});
     const TextId comm = catalog_.texts.intern(kSampleComm);
     const ProcessId process = catalog_.processes.add({4242, 1, 7, 0, comm});
-    actor_ = catalog_.actors.add({process, 4242, 4243, 0, comm, catalog_.texts.intern("/work")});
+    actor_ = catalog_.actors.add(
+        {process, 4242, 4243, 0, comm, catalog_.texts.intern("/work"), false, false, comm});
     for (std::string_view name : kSampleNames) {
       const PathId path = catalog_.paths.intern("/mnt/" + std::string(name));
       catalog_.files.add({disk_, catalog_.texts.intern("ext4"), 11U + raw(path), kBlock, path});

@@ -152,7 +152,7 @@ class Scene {
   ActorId actor(std::uint32_t pid, std::string_view comm, std::string_view cgroup) {
     const TextId name = catalog_.texts.intern(comm);
     return catalog_.actors.add({catalog_.processes.add({.pid = pid, .comm = name}), pid, pid, 0,
-                                name, catalog_.texts.intern(cgroup)});
+                                name, catalog_.texts.intern(cgroup), false, false, name});
   }
   Target file(DeviceId volume, std::string_view path) {
     const PathId id = catalog_.paths.intern(path);

@@ -101,6 +101,22 @@ TEST(TextTable, LongNamesLoseTheirMiddleAndNoCharacter) {
   EXPECT_LE(row.size() - wide, kScreenWidth);
 }
 
+TEST(TextTable, NoNumberIsCutOrLosesItsUnit) {
+  for (std::size_t others = 40; others < 70; ++others) {
+    TextTable table({{" ", TextTable::Align::left}, {" ", TextTable::Align::name}});
+    table.add(
+        {std::string(others, '-'), "request 12345: 308 KiB journal write for tar, 96% of 1.25 ms"});
+    const std::string row = lines_of(table.render()).at(0);
+    for (const auto& [part, whole] : {std::pair("[1-4]\\.\\.|\\.\\.[2-5]+:", "12345"),
+                                      {"08|i?B", "308 KiB"},
+                                      {"%", "96%"},
+                                      {"ms", "1.25 ms"}}) {
+      if (!testing::Value(row, ContainsRegex(part))) continue;
+      EXPECT_THAT(row, HasSubstr(whole));
+    }
+  }
+}
+
 TEST(Report, ChargesOwnersAndNamesSubmitters) {
   const Page page = report(play_scene);
   EXPECT_EQ(pick(page, "programs",
@@ -112,7 +128,8 @@ TEST(Report, ChargesOwnersAndNamesSubmitters) {
             "28672|65536|0|0\n1048590|1052672|409600|65536\n");
   EXPECT_THAT(page.text(), HasSubstr("Complete:"));
   EXPECT_THAT(page.text(), HasSubstr("1 flush, 1 journal commit"));
-  EXPECT_THAT(page.text(), HasSubstr("43% hits; 48.0 KiB of readahead, 25% used"));
+  EXPECT_THAT(page.text(),
+              HasSubstr("28.0 KiB read; 64.0 KiB came from the disk; 36.0 KiB of readahead"));
   EXPECT_THAT(page.text(), HasSubstr("\n  iopro explain 'my run.iopro' --syscall 3\n"));
   EXPECT_LE(lines_of(page.text()).size(), 48);
 }

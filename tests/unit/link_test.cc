@@ -168,6 +168,120 @@ TEST_F(Linking, ALargeCheckpointsBlocksTakeTurnsAmongItsCalls) {
               testing::AllOf(testing::SizeIs(256), testing::Each(Pair(testing::_, 64))));
 }
 
+// Two threads and three files take turns, in a transaction with more calls than are kept.
+TEST_F(Linking, ThreadsAndFilesThatTakeTurnsShareABlockFairly) {
+  for (const std::uint32_t inode : {8, 9}) {
+    log.add(IOPRO_EV_INODE, 0, iopro_inode{inode, kDisk, inode, 0, 1, 3, 0100644, 12, "ext4"});
+  }
+  std::uint32_t transaction = 0;
+  for (const std::uint32_t calls : {60, 3000, 6000, 60'000}) {
+    ++transaction;
+    for (std::uint32_t i = 0; i < calls; ++i) {
+      const std::uint32_t tid = i % 2 == 0 ? kAlice : kBob;
+      as(tid).add(IOPRO_EV_IO_CALL, IOPRO_OP_WRITE,
+                  iopro_io_call{0, SYS_write, 3, {1, 3, 7 + i % 3}});
+      log.add(IOPRO_EV_CHANGE, IOPRO_DETAIL_BITMAP, iopro_change{kDisk, 16, transaction, 1});
+      leave(tid);
+    }
+    as(kCommitter).add(IOPRO_EV_WORK, IOPRO_WORK_COMMIT, iopro_range{kDisk, transaction});
+    log.add(IOPRO_EV_JOURNAL_PART, 0,
+            iopro_journal_part{++last_bio, 4096, {kDisk, transaction}, 16});
+    submit(last_bio, 4096, kReqWrite);
+    complete(last_bio);
+    log.add(IOPRO_EV_LEAVE, 1);
+  }
+  link();
+  std::map<std::tuple<CommitId, ActorId, FileId>, Bytes> shares;
+  for (const Cause& cause : rows.causes) {
+    shares[{cause.charge.commit, cause.charge.actor, cause.charge.target.file}] += cause.bytes;
+  }
+  EXPECT_EQ(shares.size(), 4 * 6);
+  for (const auto& [key, bytes] : shares) EXPECT_NEAR(bytes, 4096.0 / 6, 4);
+}
+
+TEST_F(Linking, WhoeverCameFirstToABlockGetsNoMoreOfIt) {
+  std::uint32_t transaction = 0;
+  for (const auto& [tid, calls] : {std::pair(kAlice, 45'000), {kBob, 5000}}) {
+    ++transaction;
+    for (int i = 0; i < calls; ++i) {
+      enter(tid, SYS_pwrite64, IOPRO_OP_WRITE, 0, 1);
+      log.add(IOPRO_EV_CHANGE, IOPRO_DETAIL_BITMAP, iopro_change{kDisk, 16, transaction, 1});
+      leave(tid);
+    }
+    // The journal's disk is not recorded, so no copy is seen.
+    as(kCommitter).add(IOPRO_EV_WORK, IOPRO_WORK_COMMIT, iopro_range{kDisk, transaction});
+    log.add(IOPRO_EV_LEAVE, 1);
+  }
+  as(kFlusher).add(IOPRO_EV_META_PART, IOPRO_DETAIL_BITMAP, iopro_meta_part{1, 4096});
+  submit(1, 4096, kReqWrite, 16);
+  complete(1);
+  link();
+  Bytes bobs = 0;
+  for (const Cause& cause : rows.causes) {
+    if (rows.catalog.actors[cause.charge.actor].pid == kBob) bobs += cause.bytes;
+  }
+  EXPECT_NEAR(bobs, 409.6, 2);
+}
+
+TEST_F(Linking, OnlyABlocksFirstWriteCanBeFromBeforeTheRecording) {
+  for (const std::uint32_t bio : {1, 2}) {
+    as(kFlusher).add(IOPRO_EV_META_PART, IOPRO_DETAIL_BITMAP, iopro_meta_part{bio, 4096});
+    submit(bio, 4096, kReqWrite, 16);
+    complete(bio);
+  }
+  link();
+  ASSERT_EQ(rows.causes.size(), 2);
+  EXPECT_EQ(rows.causes[0].charge.via, Via::before_recording);
+  EXPECT_EQ(rows.causes[1].charge.via, Via::unknown);
+}
+
+TEST_F(Linking, AFaultIsTheFileOnlyOfACallThatMaps) {
+  for (const std::uint32_t type : {SYS_nanosleep, SYS_mlock}) {
+    as(kAlice).add(IOPRO_EV_CALL, 0, iopro_call{.type = type, .fd = -1});
+    log.add(IOPRO_EV_FS, IOPRO_OP_FAULT, iopro_enter{kFile, 0, 4096});
+    log.add(IOPRO_EV_CACHE_SAME, IOPRO_CACHE_MAP);
+    leave(kAlice);
+  }
+  link();
+  EXPECT_EQ(rows.calls.at(0).target, Target{});
+  EXPECT_EQ(rows.catalog.paths[rows.calls.at(1).target.path], "/db/log");
+}
+
+TEST_F(Linking, ValuesFromANewerKernelAreUnknown) {
+  enter(kAlice, SYS_pwrite64, IOPRO_OP_WRITE, 0, 4096);
+  for (unsigned kind = IOPRO_WAIT_IDLE + 1; kind < 1U << IOPRO_ARG_BITS; ++kind) {
+    log.after(10).add(IOPRO_EV_WAIT, kind, iopro_range{});
+    log.after(10).add(IOPRO_EV_LEAVE, 1);
+  }
+  log.add(IOPRO_EV_SUBJECT, 50, iopro_subject{1, 2, 0});
+  log.add(IOPRO_EV_ITEM_PART, 0, iopro_item_part{1, 4096, {kDisk, 0, 0, 50}});
+  submit(1, 4096, kReqWrite);
+  complete(1);
+  leave(kAlice);
+  link();
+  ASSERT_FALSE(rows.waits.empty());
+  for (const Wait& wait : rows.waits) EXPECT_EQ(name(wait.kind), "unknown");
+  EXPECT_EQ(rows.catalog.paths[rows.calls.at(0).target.path], "/db/log");
+  EXPECT_EQ(rows.causes.at(0).charge.via, Via::unknown);
+}
+
+TEST_F(Linking, AFileFollowsTheFolderThatIsExchangedAboveIt) {
+  log.add(IOPRO_EV_NAME, 0, iopro_name{0, 4, 1}, "live");
+  for (const std::uint32_t name : {2, 4}) {
+    log.add(IOPRO_EV_INODE, 0, iopro_inode{20 + name, kDisk, name, 0, 1, name, 040755, 12, "ext4"});
+  }
+  write(kAlice, 0, 1);
+  for (int times = 0; times < 3; ++times) {
+    const std::uint32_t first = times % 2 == 0 ? 22 : 24;
+    as(kAlice).add(IOPRO_EV_CALL, 0, iopro_call{.type = SYS_renameat2, .fd = -1});
+    log.add(IOPRO_EV_SUBJECT, IOPRO_SUBJECT_FILE, iopro_subject{1, 2, first});
+    log.add(IOPRO_EV_SUBJECT, IOPRO_SUBJECT_EXCHANGED, iopro_subject{1, 4, 46 - first});
+    leave(kAlice);
+  }
+  link();
+  EXPECT_EQ(rows.catalog.paths[rows.catalog.files[rows.calls.at(0).target.file].path], "/live/log");
+}
+
 TEST_F(Linking, ADaemonServesOnlyWhatItTakesAloneAndAnswersItself) {
   const auto hand = [&](iopro_handoff_step to, std::uint32_t id, std::uint32_t tid) {
     as(tid).add(IOPRO_EV_HANDOFF, to, iopro_handoff{id, tid});

@@ -17,7 +17,7 @@ load_case() {
   WITH_PMEM=no WITH_MULTIPATH=no ROOT_FROM=$IOPRO_TEST_ROOT
   NEEDS_LINUX=0.0 NEEDS_ARCH=$ARCH NEEDS_FLAVOUR=$FLAVOUR
   # Sum 2 needs a recording without gaps. Named causes also need a file system that declares them.
-  GAPS=no NAMED=yes COUNTED_AS_READ=read
+  GAPS=no NAMED=yes COUNTED_AS_READ=read ANOMALIES=''
   [[ $1 != *@* ]] || VARIANT=${1#*@}
   # shellcheck source=/dev/null
   . "tests/vm/cases/${1%@*}.sh"

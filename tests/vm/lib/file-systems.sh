@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Helpers for the cases on f2fs and XFS, in the guest.
+# Helpers for the cases on f2fs, XFS and overlayfs, in the guest.
 
 # mount_as TYPE OPTIONS: $DISK on $MNT, in a way that make_cold can repeat.
 mount_as() {
@@ -20,6 +20,13 @@ fresh_xfs() {
   set_for_now /proc/sys/fs/xfs/xfssyncd_centisecs 360000
   mkfs.xfs -qfK -b size=4096 -d size=300m,agcount=2 -l size=64m "$DISK"
   mount_as xfs defaults
+}
+
+# mount_overlay FOLDER: over $MNT/lower, with its changes in $MNT/upper.
+mount_overlay() {
+  mkdir -p "$MNT"/{lower,upper,work} "$1"
+  mount -t overlay -o "lowerdir=$MNT/lower,upperdir=$MNT/upper,workdir=$MNT/work" none "$1"
+  defer unmount "$1"
 }
 
 # xfs_figure LINE COLUMN: from XFS's own statistics, counted from 1.

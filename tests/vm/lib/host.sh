@@ -20,10 +20,10 @@ export_recording() {
     sql "CREATE TABLE ${file%.csv} ($(sed '1!d; s/,\|$/ NUMERIC&/g' "$file"))" \
       ".import --csv --skip 1 $file ${file%.csv}"
   done
-  for direction in stored:write loaded:read; do
+  for direction in "stored:'write', 'write-zeroes'" "loaded:'read'"; do
     sql "CREATE VIEW ${direction%:*} AS
          SELECT c.* FROM causes c LEFT JOIN requests r ON r.id = c.request_id
-         WHERE ifnull(r.type, c.type) = '${direction#*:}' AND c.bytes > 0
+         WHERE ifnull(r.type, c.type) IN (${direction#*:}) AND c.bytes > 0
            AND c.device IN (SELECT name FROM devices WHERE leaf)"
   done
 }
@@ -84,6 +84,22 @@ expect_wait() {
 
 # json_figure FILE PATH
 json_figure() { sql "SELECT json_extract(CAST(readfile('$1') AS TEXT), '\$.$2')"; }
+
+# expect_report WHAT VALUE ARRAY COLUMNS [REPORT_ARGUMENT]..: COLUMNS is the rest of a query on that
+# array of `iopro report --json`, in which `x` is one of its members.
+expect_report() {
+  iopro report "${TRACE:-run.iopro}" --json "${@:5}" >part.json
+  expect "$1" "$2" "
+    WITH rows AS (SELECT value AS x FROM json_each(CAST(readfile('part.json') AS TEXT), '\$.$3'))
+    SELECT $4"
+}
+
+# expect_line WHAT REGEX IOPRO_ARGUMENT..: iopro prints a line that matches.
+expect_line() {
+  local text
+  text=$(iopro "${@:3}" 2>&1) || true
+  grep -Eq -- "$2" <<<"$text" || mismatch "$1: no line matches '$2' in:" "$(head -n 30 <<<"$text")"
+}
 
 # fio_figure PATH: from the first job in fio's report, such as read.total_ios.
 fio_figure() { json_figure fio.json "jobs[0].$1"; }

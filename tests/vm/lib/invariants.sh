@@ -6,7 +6,7 @@ check_causes_add_up() {
     SELECT r.id, r.type, r.device, r.lba, r.size, c.bytes
     FROM requests r LEFT JOIN (SELECT request_id, sum(bytes) AS bytes FROM causes GROUP BY 1) c
       ON c.request_id = r.id
-    WHERE r.type IN ('read', 'write') AND r.end_ns IS NOT NULL AND r.size != ifnull(c.bytes, 0)"
+    WHERE r.type IN ('read', 'write', 'write-zeroes') AND r.end_ns IS NOT NULL AND r.size != ifnull(c.bytes, 0)"
 }
 
 check_disk_counters() {
@@ -52,6 +52,17 @@ check_nothing_is_missing() {
   done
 }
 
+# The linker pads causes and makes latency add up, so only these show a hook that is missing.
+check_no_anomaly() {
+  local counters="'misdeclared_bios', 'unannounced_objects', 'unresolved_paths', 'unbalanced_frames',
+    'completions_before_issue', 'events_without_start', 'events_of_unknown_type', 'damaged_places'"
+  [[ $NAMED == no ]] || counters+=", 'undeclared_bios', 'bytes_unknown'"
+  expect "anomaly counters that exist" 0 \
+    "SELECT count(*) FROM json_each(json_array($counters)) WHERE value NOT IN (SELECT name FROM stats)"
+  expect_none "anomaly counters are zero" "
+    SELECT * FROM stats WHERE name IN ($counters) AND value != 0 AND instr('$ANOMALIES', name) = 0"
+}
+
 check_causes_are_named() {
   local moved="(SELECT * FROM stored UNION ALL SELECT * FROM loaded)"
   # A process may act outside any call: umount does its work on the way back to user space.
@@ -85,6 +96,7 @@ check_invariants() {
   [[ $GAPS == no ]] || return 0
   check_disk_counters
   check_nothing_is_missing
+  check_no_anomaly
   check_report_agrees
   [[ $NAMED == no ]] || check_causes_are_named
 }

@@ -334,8 +334,16 @@ void __iopro_subject(enum iopro_subject_role role, struct vfsmount *mnt, struct 
 {
 	struct iopro_subject subject;
 
-	if (!in_call() || IS_ERR(dentry) || !iopro_path_subject(&subject, mnt, dentry))
+	if (!in_call() || IS_ERR(dentry))
 		return;
+	if (!iopro_path_subject(&subject, mnt, dentry)) {
+		/* An overlay's new name has no file yet that could tell whether it is recorded. */
+		if (role != IOPRO_SUBJECT_OTHER || current->iopro.call_state != IOPRO_CALL_WRITTEN)
+			return;
+		rcu_read_lock();
+		subject = (struct iopro_subject){ iopro_mount_id(mnt), iopro_name_id(dentry) };
+		rcu_read_unlock();
+	}
 	if (!mnt)
 		subject.mount = walked_mount(dentry);
 	write_subject(role, &subject);

@@ -40,5 +40,6 @@ on_host() {
     (($(grep -c ^reader shown) == 5003)) || mismatch "snoop showed $(grep -c ^reader shown) reads"
   else
     expect "reads" 5003 "SELECT count(*) FROM loaded WHERE comm = 'reader'"
+    expect_line "the verdict" '^Incomplete:.*(another program stopped|1 pause)' report run.iopro
   fi
 }

@@ -11,8 +11,11 @@ in_guest() {
   fresh_ext4 /dev/md0
   forbid_preemption
   start_recording
+  local before
+  before=$(disk_stat md0 7)
   put writer "$MNT/file" bs=1M count=2 conv=fsync
   stop_recording
+  remember SECTORS $(($(disk_stat md0 7) - before))
   remember MEMBERS "${NVME2##*/} ${VIRTIO##*/}"
 }
 
@@ -21,6 +24,8 @@ on_host() {
   expect_data "writer|$MNT/file|$((2 * each))"
   expect "members" "${MEMBERS// /|$each }|$each" \
     "SELECT device, sum(bytes) FROM stored WHERE class = 'data' GROUP BY 1 ORDER BY 1"
+  expect_report "what the array was sent, however it split that" "$((SECTORS * 512))" devices \
+    "x->>'bytes' FROM rows WHERE x->>'device' = 'md0' AND x->>'type' = 'write'" devices
   expect_some "the array's own bios" "SELECT 1 FROM bios WHERE volume = 'md0' AND type = 'write'"
   expect_some "the fsync's flush" \
     "SELECT 1 FROM latency JOIN syscalls s ON s.id = syscall_id WHERE type = 'fsync' AND flush_ns > 0"

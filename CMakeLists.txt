@@ -32,12 +32,12 @@ if(IOPRO_STATIC)
   add_link_options(-static)
   # Debian's CMake files name only the shared libraries, and it has no static fmt.
   pkg_check_modules(absl REQUIRED IMPORTED_TARGET absl_btree absl_flat_hash_map absl_flat_hash_set
-                    absl_inlined_vector)
+                    absl_inlined_vector absl_strings)
   set(base_libraries PkgConfig::absl fmt::fmt-header-only)
 else()
   find_package(absl REQUIRED)
   set(base_libraries absl::btree absl::flat_hash_map absl::flat_hash_set absl::inlined_vector
-                     fmt::fmt)
+                     absl::strings fmt::fmt)
 endif()
 # For programs only. Sanitisers bring their own, and Debian has no static one.
 if(NOT IOPRO_STATIC AND NOT IOPRO_SANITIZE)
@@ -52,13 +52,24 @@ find_package(SQLite3 REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(seccomp REQUIRED IMPORTED_TARGET libseccomp)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
+# Debian's shared libarchive loads libxml2 and ICU, 35 MB that no format of ours needs, at every
+# start. So the static one is taken where there is one.
+pkg_check_modules(archive REQUIRED libarchive)
+find_library(archive_library NAMES libarchive.a archive HINTS ${archive_LIBRARY_DIRS} REQUIRED)
+set(archive_libraries ${archive_library})
+if(archive_library MATCHES "\\.a$")
+  list(REMOVE_ITEM archive_STATIC_LIBRARIES archive acl xml2)
+  list(APPEND archive_libraries -Wl,--as-needed ${archive_STATIC_LIBRARIES})
+endif()
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS profiler-core/*.cc)
 add_library(iopro-core STATIC ${core_sources})
 target_include_directories(iopro-core PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(iopro-core SYSTEM PUBLIC kernel-patches/src/include/uapi)
 target_link_libraries(iopro-core PUBLIC ${base_libraries} PkgConfig::seccomp PkgConfig::zstd
-                      Threads::Threads)
+                      ${archive_libraries} Threads::Threads)
+target_include_directories(iopro-core SYSTEM PRIVATE ${archive_INCLUDE_DIRS})
+target_link_directories(iopro-core PUBLIC ${archive_STATIC_LIBRARY_DIRS})
 # The linker is many small functions in one unit, where GCC's usual limits stop inlining early.
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_BUILD_TYPE STREQUAL Release)
   target_compile_options(iopro-core PRIVATE -O3 -fno-math-errno --param=inline-unit-growth=400

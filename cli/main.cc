@@ -1,16 +1,19 @@
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
 #include <system_error>
 
+#include "cli/arguments.h"
 #include "cli/commands.h"
+#include "exporters/common/text.h"
 #include "profiler-core/io/output_file.h"
 
 namespace {
 
-// It allocates nothing, as memory may have run out.
+// It allocates nothing where memory has run out.
 int fail(const std::exception& error) {
   const auto* from_system = dynamic_cast<const std::system_error*>(&error);
   if (from_system != nullptr && from_system->code() == std::errc::resource_unavailable_try_again) {
@@ -18,9 +21,15 @@ int fail(const std::exception& error) {
   } else if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr) {
     std::fputs("iopro: out of memory\n", stderr);
   } else {
-    std::fprintf(stderr, "iopro: %s\n", error.what());
+    std::fprintf(stderr, "iopro: %s\n", iopro::printable_message(error.what()).c_str());
   }
   return 1;
+}
+
+// The message may repeat an argument, which can be any bytes.
+std::string usage_fault(const CLI::App* app, const CLI::Error& error) {
+  return CLI::FailureMessage::simple(
+      app, CLI::Error(error.get_name(), iopro::printable_message(error.what())));
 }
 
 // Memory can also run out where nothing can catch it: before main(), or in a destructor.
@@ -47,8 +56,9 @@ int main(int argc, char** argv) {
     CLI::App app("Storage I/O profiler: from the system call to the disk, and back", "iopro");
     app.set_version_flag("--version", "iopro " IOPRO_RELEASE);
     app.require_subcommand(1);
-    if (argc == 1) app.failure_message(CLI::FailureMessage::help);
-    iopro::cli::add_record(app, {argv, static_cast<std::size_t>(argc)});
+    app.failure_message(argc == 1 ? CLI::FailureMessage::help : usage_fault);
+    const std::span<char*> arguments(argv, static_cast<std::size_t>(argc));
+    iopro::cli::add_record(app, arguments);
     iopro::cli::add_export(app);
     iopro::cli::add_report(app);
     iopro::cli::add_explain(app);
@@ -59,7 +69,14 @@ int main(int argc, char** argv) {
     iopro::cli::add_list(app);
     iopro::cli::add_remove(app);
     iopro::cli::add_manual(app);
-    CLI11_PARSE(app, argc, argv);
+    iopro::cli::read_numbers_as_decimal(app);
+    std::vector<std::string> words = iopro::cli::fold_globs(app, arguments);
+    std::ranges::reverse(words);  // as CLI11 wants them
+    try {
+      app.parse(words);
+    } catch (const CLI::ParseError& error) {
+      return app.exit(error);
+    }
     return 0;
   } catch (const std::exception& error) {
     return fail(error);

@@ -9,7 +9,7 @@ namespace iopro::cli {
 namespace {
 
 CLI::IsMember one_of(std::span<const std::string_view> names) {
-  return CLI::IsMember(std::vector<std::string>(names.begin(), names.end()));
+  return CLI::IsMember(std::vector<std::string>(names.begin(), names.end()), CLI::ignore_case);
 }
 
 template <typename Enum>
@@ -63,10 +63,10 @@ void add_plot(CLI::App& app) {
   command.add_option("-g,--graph", options->graphs, "Only these graphs")
       ->allow_extra_args(false)
       ->delimiter(',')
-      ->check(one_of(plot::kGraphNames))
+      ->transform(one_of(plot::kGraphNames))
       ->type_name("GRAPH,..");
   command.add_option("--color,--colour", options->colouring, "What the colours stand for (type)")
-      ->check(one_of(plot::kColouringNames))
+      ->transform(one_of(plot::kColouringNames))
       ->type_name("BY");
   command.add_option("--title", options->plot.title, "In place of the traces' names")
       ->type_name("TEXT");

@@ -62,7 +62,7 @@ void add_print(CLI::App& app) {
   }
   options->trace.add_to(command);
   command.footer(R"(Examples:
-  iopro print sda                      what blkparse -q -i sda prints
+  iopro print -i sda                   what blkparse -q -i sda prints
   iopro print run.iopro --tree --pid 812
   iopro print run.iopro --csv -o requests.csv)");
   command.callback([options] { options->run(); });

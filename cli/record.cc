@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <memory>
 
+#include "cli/arguments.h"
 #include "cli/commands.h"
 #include "exporters/common/text.h"
 #include "exporters/common/units.h"
@@ -96,8 +97,9 @@ void add_record(CLI::App& app, std::span<char*> arguments) {
       ->option_text("LAYER,..")
       ->delimiter(',')
       ->allow_extra_args(false)
-      ->check(
-          CLI::IsMember({"all", "syscall", "vfs", "fs", "cache", "journal", "block", "driver"}));
+      ->transform(
+          CLI::IsMember({"all", "syscall", "vfs", "fs", "cache", "journal", "block", "driver"},
+                        CLI::ignore_case));
   command->add_option("-b,--buffer", settings.buffer_mib, "The size of the kernel's buffer")
       ->option_text("MiB")
       ->check(CLI::Range(std::int64_t{1}, kMostMib));
@@ -118,7 +120,7 @@ void add_record(CLI::App& app, std::span<char*> arguments) {
           "--mode", [&settings](const std::string& mode) { settings.ring = mode == "ring"; },
           "hold keeps everything (default); ring keeps the newest bufferful")
       ->option_text("hold|ring")
-      ->check(CLI::IsMember({"hold", "ring"}));
+      ->transform(CLI::IsMember({"hold", "ring"}, CLI::ignore_case));
   command
       ->add_option_function<std::string>(
           "--trigger",
@@ -144,6 +146,7 @@ void add_record(CLI::App& app, std::span<char*> arguments) {
          (separator + 1 != arguments.end() && options->command.front() == separator[1]))) {
       options->command.assign(separator + 1, arguments.end());
     }
+    options->settings.devices = join_device_numbers(options->settings.devices);
     const std::vector<std::string>& layers = options->settings.layers;
     if (options->settings.trigger.count() > 0 && !layers.empty() &&
         std::ranges::count(layers, "syscall") + std::ranges::count(layers, "all") == 0) {

@@ -3,31 +3,17 @@
 #include "cli/commands.h"
 #include "cli/trace_options.h"
 #include "exporters/common/units.h"
-#include "profiler-core/blktrace/recording.h"
+#include "profiler-core/blktrace/file_names.h"
 #include "profiler-core/control/live.h"
 #include "profiler-core/error.h"
 
 namespace iopro::cli {
 namespace {
 
-bool is_number(std::string_view text) {
-  return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
-}
-
 bool is_duration(const std::string& word) {
   const std::size_t unit = word.find_first_not_of("0123456789.");
   return unit != 0 && word.find_first_not_of("nusmh", unit) == std::string::npos &&
          !std::filesystem::exists(word) && blktrace::per_cpu_files(word).empty();
-}
-
-// iosnoop names a device "8,0", which -d has cut in two.
-void join_device_numbers(std::vector<std::string>& devices) {
-  for (auto device = devices.begin(); device != devices.end(); ++device) {
-    if (device + 1 != devices.end() && is_number(device[0]) && is_number(device[1])) {
-      *device += ':' + device[1];
-      devices.erase(device + 1);
-    }
-  }
 }
 
 struct SnoopCommand {
@@ -39,7 +25,6 @@ struct SnoopCommand {
 
   void run() {
     Filter& filter = trace.filter;
-    join_device_numbers(filter.devices);
     filter.pids.insert(filter.pids.end(), pids.begin(), pids.end());
     if (!name.empty()) filter.comms.push_back('*' + name + '*');
     std::optional<std::chrono::nanoseconds> duration;

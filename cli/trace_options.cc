@@ -8,6 +8,7 @@
 #include <cstdio>
 #include <utility>
 
+#include "cli/arguments.h"
 #include "exporters/common/text.h"
 #include "exporters/common/units.h"
 
@@ -70,8 +71,12 @@ CLI::Validator from_one() {
 
 void TraceOptions::add_to(CLI::App& command) {
   command.add_option("TRACE", path, "An IOPro log or a blktrace recording; - is standard input")
-      ->required()
       ->type_name("");
+  command
+      .add_option("-i,--input", inputs,
+                  "The same, as in blkparse; repeat it to read several devices' blktrace files")
+      ->allow_extra_args(false)
+      ->type_name("TRACE");
   add_filters_to(command);
 }
 
@@ -101,12 +106,26 @@ void TraceOptions::add_filters_to(CLI::App& command) {
   add_list("--comm", filter.comms, "GLOB", "Processes or threads with this name");
   add_list("--cgroup", filter.cgroups, "GLOB", "This cgroup and those under it");
   add_list("--path", filter.paths, "GLOB", "These files, or all under these folders");
-  add_list("-d,--device", filter.devices, "DEV,..", "Such as sda1, /dev/nvme0n1 or 8:0")
-      ->delimiter(',');
+  command
+      .add_option_function<std::vector<std::string>>(
+          "-d,--device",
+          [this](const std::vector<std::string>& given) {
+            filter.devices = join_device_numbers(given);
+          },
+          "Such as sda1, /dev/nvme0n1, 8:0 or 8,0")
+      ->allow_extra_args(false)
+      ->delimiter(',')
+      ->type_name("DEV,..")
+      ->group(group);
 }
 
 Trace& TraceOptions::open(bool several_passes) {
-  if (!trace_) trace_ = std::make_shared<Trace>(path);
+  if (path.empty() && !inputs.empty()) {
+    path = inputs.front();
+    inputs.erase(inputs.begin());
+  }
+  if (path.empty()) throw CLI::RequiredError("TRACE");
+  if (!trace_) trace_ = std::make_shared<Trace>(path, inputs);
   if (several_passes || !filter.empty()) trace_->allow_several_passes();
   return *trace_;
 }

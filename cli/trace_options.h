@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "profiler-core/filter/filter.h"
 #include "profiler-core/trace.h"
@@ -20,6 +21,7 @@ CLI::Validator from_one();
 // Options point into it, so it must outlive parsing: let the command's callback own it.
 struct TraceOptions {
   std::string path;
+  std::vector<std::string> inputs;  // once it is open, those besides `path`
   Filter filter;
 
   // Adds TRACE and the filters.

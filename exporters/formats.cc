@@ -1,5 +1,6 @@
 #include "exporters/formats.h"
 
+#include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -45,9 +46,10 @@ std::span<const Format> formats() {
 }
 
 const Format& choose_format(std::string_view name, const std::filesystem::path& output) {
-  const std::string ending = output.extension();
+  const std::string ending = absl::AsciiStrToLower(output.extension().native());
+  const std::string wanted = absl::AsciiStrToLower(std::string(name));
   for (const Format& format : formats()) {
-    if (name.empty() ? std::ranges::count(format.endings, ending) > 0 : name == format.name) {
+    if (name.empty() ? std::ranges::count(format.endings, ending) > 0 : wanted == format.name) {
       return format;
     }
   }

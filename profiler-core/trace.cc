@@ -4,20 +4,19 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <array>
-
-#include "profiler-core/blktrace/recording.h"
 #include "profiler-core/error.h"
 #include "profiler-core/link/linker.h"
 #include "profiler-core/log/reader.h"
+#include "profiler-core/trace_contents.h"
 
 namespace iopro {
 namespace {
 
-class ProgressReporter final : public EventConsumer {
+// Reports progress after each batch, and adds notes to the summary.
+class Reporter final : public EventConsumer {
  public:
-  ProgressReporter(EventConsumer& next, std::function<void()> report)
-      : next_(next), report_(std::move(report)) {}
+  Reporter(EventConsumer& next, std::span<const std::string> notes, std::function<void()> report)
+      : next_(next), notes_(notes), report_(std::move(report)) {}
 
   void begin(const iopro_log_header& header, TraceSource source) override {
     next_.begin(header, source);
@@ -29,115 +28,122 @@ class ProgressReporter final : public EventConsumer {
   }
   void gap(const Gap& gap) override { next_.gap(gap); }
   void idle(Nanos time) override { next_.idle(time); }
-  void finish(Summary summary) override { next_.finish(std::move(summary)); }
+  void finish(Summary summary) override {
+    summary.notes.insert(summary.notes.begin(), notes_.begin(), notes_.end());
+    next_.finish(std::move(summary));
+  }
 
  private:
   EventConsumer& next_;
+  std::span<const std::string> notes_;
   std::function<void()> report_;
 };
 
-Error not_a_trace(ByteSource& source) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 3> kMistakes{{
-      {"\x1f\x8b", "is compressed with gzip; pipe it through zcat, and name the trace -"},
-      {"\xfd\x37zXZ", "is compressed with xz; pipe it through xzcat, and name the trace -"},
-      {"SQLite format 3", "is a database; give the recording that it was exported from"},
-  }};
-  const auto start = source.peek(16);
-  if (!source.damage().empty()) return Error("{} is damaged ({})", source.name(), source.damage());
-  if (start.empty()) return Error("{} is empty", source.name());
-  const std::string_view text(reinterpret_cast<const char*>(start.data()), start.size());
-  for (const auto& [magic, message] : kMistakes) {
-    if (text.starts_with(magic)) return Error("{} {}", source.name(), message);
+// Mistakes that have a better answer than that the file is no recording.
+void refuse_known_mistakes(ByteSource& source) {
+  constexpr std::string_view kDatabase = "SQLite format 3";
+  const std::string_view start = source.peek_text(kDatabase.size());
+  if (start.empty() && source.damage().empty()) throw Error("{} is empty", source.name());
+  if (start.starts_with(kDatabase)) {
+    throw Error("{} is a database; give the recording that it was exported from", source.name());
   }
-  return Error("{} is neither an IOPro log nor a blktrace recording", source.name());
 }
 
 }  // namespace
 
-Trace::Trace(const std::filesystem::path& path) : name_(path == "-" ? "standard input" : path) {
-  if (path == "-") {
+Trace::Trace(const std::filesystem::path& path, std::span<const std::string> more)
+    : name_(path == "-" ? "standard input" : path) {
+  if (path != "-") files_ = blktrace::per_cpu_files(path);
+  for (const std::string& other : more) {
+    const auto its_files = blktrace::per_cpu_files(other);
+    if (files_.empty() || its_files.empty()) {
+      throw Error("{} names no NAME.blktrace.CPU files, and only those can be read together",
+                  files_.empty() ? name_ : other);
+    }
+    files_.insert(files_.end(), its_files.begin(), its_files.end());
+  }
+  if (!files_.empty()) {
+    ContentFinder finder(name_);
+    for (const std::filesystem::path& each : files_) {
+      const Descriptor file = open_file(each, O_RDONLY);
+      ByteSource source(duplicate(file.get()), each);
+      finder.add(source, file.get(), each);
+    }
+    adopt(finder.finish());
+  } else if (path == "-") {
     if (::isatty(STDIN_FILENO) != 0) throw Error("standard input is a terminal, not a trace");
     files_ = {"/dev/stdin"};
-    add_input(duplicate(STDIN_FILENO), name_);
-    return;
+    set_input(duplicate(STDIN_FILENO), name_);
+  } else {
+    files_ = {path};
+    set_input(open_file(path, O_RDONLY), path);
   }
-  files_ = blktrace::per_cpu_files(path);
-  if (!files_.empty()) {
-    blktrace_ = std::make_shared<blktrace::Recording>(name_, files_);
-    return;
-  }
-  files_ = {path};
-  add_input(open_file(path, O_RDONLY), path);
 }
 
-void Trace::add_input(Descriptor file, std::string name) {
-  Input& input = inputs_.emplace_back(Input{std::move(file), std::move(name)});
+void Trace::set_input(Descriptor file, std::string name) {
+  input_ = {std::move(file), std::move(name)};
   struct stat status {};
-  if (::fstat(input.file.get(), &status) == 0 && S_ISREG(status.st_mode)) {
-    input.start = ::lseek(input.file.get(), 0, SEEK_CUR);
-    input.size = status.st_size - input.start;
+  if (::fstat(input_.file.get(), &status) == 0 && S_ISREG(status.st_mode)) {
+    input_.start = ::lseek(input_.file.get(), 0, SEEK_CUR);
+    input_.size = status.st_size - input_.start;
   }
+}
+
+void Trace::adopt(TraceContents contents) {
+  blktrace_ = std::move(contents.blktrace);
+  log_damage_ = std::move(contents.log_damage);
+  if (contents.log) set_input(std::move(contents.log), std::move(contents.log_name));
 }
 
 void Trace::allow_several_passes() {
-  for (Input& input : inputs_) {
-    if (input.start != kNone) continue;
-    Descriptor copy = temporary_file();
-    copy_rest(input.file.get(), input.name, copy.get(), temporary_folder().native());
-    input.size = ::lseek(copy.get(), 0, SEEK_CUR);
-    input.start = 0;
-    input.file = std::move(copy);
-  }
+  if (blktrace_ || input_.start != kNone) return;
+  Descriptor copy = temporary_file();
+  copy_rest(input_.file.get(), input_.name, copy.get(), temporary_folder().native());
+  ::lseek(copy.get(), 0, SEEK_SET);
+  set_input(std::move(copy), input_.name);
 }
 
-std::deque<ByteSource> Trace::rewind() {
-  std::deque<ByteSource> sources;
-  for (const Input& input : inputs_) {
-    if (input.start != kNone) {
-      ::lseek(input.file.get(), input.start, SEEK_SET);
-    } else if (was_read_) {
-      throw Error("{} is a pipe, and cannot be read again", input.name);
-    }
-    sources.emplace_back(duplicate(input.file.get()), input.name);
+std::unique_ptr<ByteSource> Trace::rewind() {
+  if (input_.start != kNone) {
+    ::lseek(input_.file.get(), input_.start, SEEK_SET);
+  } else if (was_read_) {
+    throw Error("{} is a pipe, and cannot be read again", input_.name);
   }
   was_read_ = true;
-  return sources;
+  return std::make_unique<ByteSource>(duplicate(input_.file.get()), input_.name);
+}
+
+// Null for a blktrace recording. A log as it was recorded streams, and all else is unpacked once.
+std::unique_ptr<ByteSource> Trace::open_log() {
+  if (blktrace_) return nullptr;
+  auto source = rewind();
+  if (is_log(*source)) return source;
+  refuse_known_mistakes(*source);
+  ContentFinder finder(name_);
+  finder.add(*source, input_.file.get(), "");
+  adopt(finder.finish());
+  return blktrace_ ? nullptr : rewind();
 }
 
 void Trace::read(Sink& sink) {
-  if (!blktrace_) {
-    std::deque<ByteSource> sources = rewind();
-    if (!blktrace::is_recording(sources.front())) {
-      read_events(sources, *make_linker(sink));
-      return;
-    }
-    blktrace_ = std::make_shared<blktrace::Recording>(sources.front(), inputs_.front().file.get());
+  if (const auto log = open_log()) {
+    read_events(*log, *make_linker(sink));
+  } else {
+    blktrace_->read(sink, progress_);
   }
-  blktrace_->read(sink, progress_);
 }
 
 void Trace::read_events(EventConsumer& consumer) {
-  std::deque<ByteSource> sources = rewind();
-  if (blktrace_ || blktrace::is_recording(sources.front())) {
-    throw Error("{} is a blktrace recording, not an IOPro log", name_);
-  }
-  read_events(sources, consumer);
+  const auto log = open_log();
+  if (!log) throw Error("{} is a blktrace recording, not an IOPro log", name_);
+  read_events(*log, consumer);
 }
 
-void Trace::read_events(std::deque<ByteSource>& sources, EventConsumer& consumer) {
-  ProgressReporter reporter(consumer, [&] {
-    if (!progress_) return;
-    Bytes done = 0;
-    Bytes total = 0;
-    for (const ByteSource& source : sources) done += source.file_bytes_read();
-    for (const Input& input : inputs_) total += input.size;
-    progress_(done, total < 0 ? kNone : total);
+void Trace::read_events(ByteSource& log, EventConsumer& consumer) {
+  Reporter reporter(consumer, log_damage_, [&] {
+    if (progress_) progress_(log.file_bytes_read(), input_.size);
   });
-  if (is_log(sources.front())) {
-    read_log(sources.front(), reporter);
-  } else {
-    throw not_a_trace(sources.front());
-  }
+  read_log(log, reporter);
 }
 
 }  // namespace iopro

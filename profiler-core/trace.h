@@ -1,7 +1,6 @@
 // A saved recording, whatever made it and however it is stored: the start of every pass.
 #pragma once
 
-#include <deque>
 #include <filesystem>
 #include <functional>
 #include <memory>
@@ -17,6 +16,7 @@ namespace iopro {
 namespace blktrace {
 class Recording;
 }
+struct TraceContents;
 
 class Trace {
  public:
@@ -24,7 +24,8 @@ class Trace {
   using Progress = std::function<void(Bytes done, Bytes total)>;
 
   // "-" is standard input. A folder, NAME or any NAME.blktrace.CPU stands for all those files.
-  explicit Trace(const std::filesystem::path& path);
+  // `more` are the blktrace recordings of other devices, to be read as one with the first.
+  explicit Trace(const std::filesystem::path& path, std::span<const std::string> more = {});
 
   // For messages.
   const std::string& name() const { return name_; }
@@ -42,6 +43,7 @@ class Trace {
   void read_events(EventConsumer& consumer);
 
  private:
+  // The file or pipe that was named, and later the log that was unpacked from it.
   struct Input {
     Descriptor file;
     std::string name;
@@ -49,13 +51,16 @@ class Trace {
     Bytes size = kNone;
   };
 
-  void add_input(Descriptor file, std::string name);
-  std::deque<ByteSource> rewind();
-  void read_events(std::deque<ByteSource>& sources, EventConsumer& consumer);
+  void set_input(Descriptor file, std::string name);
+  std::unique_ptr<ByteSource> rewind();
+  std::unique_ptr<ByteSource> open_log();
+  void adopt(TraceContents contents);
+  void read_events(ByteSource& log, EventConsumer& consumer);
 
   std::string name_;
   std::vector<std::filesystem::path> files_;
-  std::vector<Input> inputs_;
+  Input input_;
+  std::vector<std::string> log_damage_;
   std::shared_ptr<blktrace::Recording> blktrace_;
   Progress progress_;
   bool was_read_ = false;

@@ -7,42 +7,7 @@
 namespace iopro::blktrace {
 namespace {
 
-std::uint32_t number_of(const Device& device) { return device.major << kMinorBits | device.minor; }
-
-std::uint32_t code_of(char letter) {
-  switch (letter) {
-    case 'Q':
-      return BLK_TA_QUEUE;
-    case 'M':
-      return BLK_TA_BACKMERGE;
-    case 'F':
-      return BLK_TA_FRONTMERGE;
-    case 'G':
-      return BLK_TA_GETRQ;
-    case 'S':
-      return BLK_TA_SLEEPRQ;
-    case 'R':
-      return BLK_TA_REQUEUE;
-    case 'D':
-      return BLK_TA_ISSUE;
-    case 'C':
-      return BLK_TA_COMPLETE;
-    case 'P':
-      return BLK_TA_PLUG;
-    case 'U':
-      return BLK_TA_UNPLUG_IO;
-    case 'T':
-      return BLK_TA_UNPLUG_TIMER;
-    case 'I':
-      return BLK_TA_INSERT;
-    case 'X':
-      return BLK_TA_SPLIT;
-    case 'A':
-      return BLK_TA_REMAP;
-    default:
-      return BLK_TA_BOUNCE;
-  }
-}
+std::uint32_t number_of(const Device& device) { return device_number(device.major, device.minor); }
 
 unsigned categories_of_action(const BlockAction& action) {
   const bool of_request = action.bio == BioId::none && action.action != 'G';
@@ -100,7 +65,7 @@ const Record& Translator::make(const BlockAction& action, const Catalog& catalog
               .time = static_cast<std::uint64_t>(action.time),
               .sector = static_cast<std::uint64_t>(std::max<std::int64_t>(raw(extent.lba), 0)),
               .bytes = static_cast<std::uint32_t>(extent.size),
-              .action = code_of(action.action) |
+              .action = action_of(action.action) |
                         category(plugging ? unsigned{BLK_TC_READ} : categories_of_action(action)),
               .pid = catalog.actors[action.actor].tid,
               .device = device,

@@ -25,6 +25,13 @@ class Writer final : public Sink {
     if (row.actor != last_actor_ && named_.insert(row.actor).second) write_name(record, row.actor);
     last_actor_ = row.actor;
     std::uint32_t& added = added_[{record.device, record.cpu}];
+    // Other tools know neither cgroup IDs nor the actions that came with zoned disks.
+    if (record.letter() == 0 && record.code() != __BLK_TA_DRV_DATA) {
+      --added;
+      return;
+    }
+    record.payload = record.body();
+    record.action &= ~__BLK_TA_CGROUP;
     if (row.action == 'Q' && record.has(BLK_TC_FLUSH) && record.bytes != 0) {
       Record flush = record;
       flush.sequence += added++;
@@ -38,14 +45,14 @@ class Writer final : public Sink {
   }
 
  private:
-  void write(blk_io_trace record, std::string_view payload) {
-    record.pdu_len = payload.size();
-    out_ << std::string_view(reinterpret_cast<const char*>(&record), sizeof record) << payload;
+  void write(const blk_io_trace& record, std::string_view payload) {
+    bytes_.clear();
+    append_record(bytes_, record, payload);
+    out_ << bytes_;
   }
 
   void write_note(const Record& next, std::uint32_t action, std::string_view payload) {
-    write({.magic = kMagic,
-           .time = next.time,
+    write({.time = next.time,
            .action = action,
            .pid = next.pid,
            .device = next.device,
@@ -72,12 +79,13 @@ class Writer final : public Sink {
   }
 
   TextWriter& out_;
+  std::string bytes_;
   const Catalog* catalog_ = nullptr;
   Translator translate_;
   bool clock_written_ = false;
   ActorId last_actor_{};
   absl::flat_hash_set<ActorId> named_;
-  // For each device and CPU, how many records were put in.
+  // For each device and CPU, how many records were put in, less those left out.
   absl::flat_hash_map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> added_;
 };
 

@@ -19,7 +19,7 @@ struct Dialect {
   std::string_view table;
   std::string_view outer_index;
   std::string_view client;
-  std::string_view script;  // {0} is the trace's ID, {1} the loads
+  std::string_view script;  // {0} is the trace's ID, {1} the loads, {2} the tables
   std::string_view load;
 };
 
@@ -33,9 +33,10 @@ constexpr std::array<Dialect, 3> kDialects = {{
      .table =
          "CREATE TABLE IF NOT EXISTS {0} (\n  {1}\n) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;\n",
      .client = "mysql",
-     .script = R"(mysql --local-infile "$@" <<'END'
+     .script = R"(schema=$(cat schema.sql)
+mysql --local-infile "$@" <<END
 SET sql_mode = 'STRICT_ALL_TABLES';
-source schema.sql
+$schema
 BEGIN;
 INSERT INTO traces VALUES ({0});
 {1}COMMIT;
@@ -70,8 +71,20 @@ END
      .script = R"(clickhouse-client "$@" --multiquery <schema.sql
 found=$(clickhouse-client "$@" --query 'SELECT count() FROM traces WHERE trace_id = {0}')
 [ "$found" = 0 ] || {{ echo 'trace {0} is loaded already' >&2; exit 1; }}
-echo {0} | clickhouse-client "$@" --query 'INSERT INTO traces FORMAT TabSeparated'
-{1})",
+# There are no transactions, so a trace is listed last, and what a failed load left is deleted first.
+for table in {2}; do
+  seconds=0
+  while :; do
+    left=$(clickhouse-client "$@" --query "SELECT count() FROM $table WHERE trace_id = {0}")
+    [ "$left" != 0 ] || break
+    [ $seconds != 0 ] || clickhouse-client "$@" --query "ALTER TABLE $table DELETE WHERE trace_id = {0}"
+    [ $seconds != 3600 ] || {{ echo "$table still has rows of a failed load: see system.mutations" >&2; exit 1; }}
+    sleep 1
+    seconds=$((seconds + 1))
+  done
+done
+{1}echo {0} | clickhouse-client "$@" --query 'INSERT INTO traces FORMAT TabSeparated'
+)",
      .load =
          "clickhouse-client \"$@\" --query 'INSERT INTO {0} ({1}) FORMAT TabSeparated' <{0}.tsv\n"},
 }};
@@ -132,10 +145,15 @@ std::string load_script(Server server, std::int64_t trace_id,
     }
     loads += fmt::format(fmt::runtime(dialect.load), sql::table(id).name, columns);
   }
+  std::vector<std::string_view> tables;
+  for (const Table& table : sql::tables()) {
+    if (!table.hidden) tables.push_back(table.name);
+  }
   return fmt::format(
       "#!/bin/sh\n# Usage: sh load.sh [the options of {}, with the database]\nset -e\n"
       "cd -- \"$(dirname -- \"$0\")\"\n{}",
-      dialect.client, fmt::format(fmt::runtime(dialect.script), trace_id, loads));
+      dialect.client,
+      fmt::format(fmt::runtime(dialect.script), trace_id, loads, fmt::join(tables, " ")));
 }
 
 }  // namespace iopro::bulk

@@ -14,13 +14,18 @@ std::string to_text(std::string_view bytes);
 // that cannot steer a terminal.
 std::string printable(std::string_view bytes);
 
+// As printable, but backslashes stay: for a message, parts of which may be printable already.
+std::string printable_message(std::string_view bytes);
+
 // One word of a shell command, quoted only if it has to be. It is safe on a terminal.
 std::string shell_word(std::string_view bytes);
 
-// to_text as a JSON string, with its quotes.
+// to_text as a JSON string, with its quotes. Control characters become \uNNNN.
 std::string json_string(std::string_view bytes);
 
-// to_text as a field of RFC 4180, quoted only if it has to be.
+// A field of RFC 4180, quoted only if it has to be, that a spreadsheet keeps as text. \xNN stands
+// for a byte that is not UTF-8, a control character other than the newline, the start of what would
+// read as a formula or a number, and a backslash that would read as such an escape.
 std::string csv_field(std::string_view bytes);
 
 }  // namespace iopro

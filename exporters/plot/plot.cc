@@ -1,5 +1,6 @@
 #include "exporters/plot/plot.h"
 
+#include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
 #include <optional>
@@ -14,8 +15,12 @@ namespace {
 
 enum class Medium : std::uint8_t { png, svg, gif, video };
 
+std::string ending_of(const std::filesystem::path& output) {
+  return absl::AsciiStrToLower(output.extension().native());
+}
+
 Medium medium_of(const std::filesystem::path& output) {
-  const std::filesystem::path ending = output.extension();
+  const std::string ending = ending_of(output);
   if (ending == ".png") return Medium::png;
   if (ending == ".svg") return Medium::svg;
   if (ending == ".gif") return Medium::gif;
@@ -38,7 +43,7 @@ std::string_view png_terminal(const Bins& bins, const Options& options) {
 void encode_video(const Program& ffmpeg, const Descriptor& gif, const std::filesystem::path& to) {
   std::vector<std::string> words{"-loglevel", "error", "-i", "/dev/stdin", "-pix_fmt", "yuv420p"};
   // The encoders' usual effort takes many times as long, and flat colours do not need it.
-  if (to.extension() == ".webm") {
+  if (ending_of(to) == ".webm") {
     words.insert(words.end(), {"-deadline", "realtime", "-cpu-used", "8"});
   } else {
     words.insert(words.end(), {"-preset", "veryfast"});

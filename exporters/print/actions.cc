@@ -1,5 +1,6 @@
 // The block layer's actions in blkparse's layout.
 #include <absl/container/flat_hash_map.h>
+#include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
 #include <map>
@@ -28,7 +29,7 @@ std::uint32_t parse_masks(const std::vector<std::string>& names) {
       {"meta", BLK_TC_META},   {"discard", BLK_TC_DISCARD},   {"fua", BLK_TC_FUA}};
   std::uint32_t mask = names.empty() ? ~0U : 0;
   for (const std::string& name : names) {
-    const auto found = known.find(name);
+    const auto found = known.find(absl::AsciiStrToLower(name));
     if (found == known.end()) {
       std::string all;
       for (const auto& [word, bit] : known) all += fmt::format(" {}", word);
@@ -49,11 +50,18 @@ char* put_elapsed(char* to, Nanos elapsed) {
 
 char* put_comm(char* to, std::string_view comm) { return put(put(put(to, "["), comm), "]"); }
 
-char* put_head(char* to, const ActionFacts& facts) {
+// blkparse shows a remap under the device that it leads to, which may be a partition of the disk.
+std::uint32_t shown_device(const BlockAction& row, const Record& record) {
+  const std::uint32_t target =
+      row.action == 'A' && row.record != nullptr ? record.remap().to_device : 0;
+  return target != 0 ? target : record.device;
+}
+
+char* put_head(char* to, std::uint32_t device, const ActionFacts& facts) {
   const Record& record = facts.record;
-  to = put(put_right<3>(to, blktrace::major_of(record.device)), ",");
+  to = put(put_right<3>(to, blktrace::major_of(device)), ",");
   put(to, "    ");
-  to = std::max(to + 3, put(to, blktrace::minor_of(record.device)));
+  to = std::max(to + 3, put(to, blktrace::minor_of(device)));
   to = put_right<2>(put(to, " "), record.cpu);
   const bool message = facts.action == "m";
   to = put_right<8>(put(to, " "), message ? 0 : record.sequence);
@@ -136,13 +144,13 @@ class ActionPrinter final : public Sink {
     if (const auto format = formats_.find(row.action); format != formats_.end()) {
       format->second.write(facts, out_);
     } else {
-      write_line(row.action, facts);
+      write_line(row.action, shown_device(row, record), facts);
     }
   }
 
  private:
-  void write_line(char letter, const ActionFacts& facts) {
-    char* to = put_head(out_.reserve(kLongestLine), facts);
+  void write_line(char letter, std::uint32_t device, const ActionFacts& facts) {
+    char* to = put_head(out_.reserve(kLongestLine), device, facts);
     if (letter == 'm') {
       out_.advance(to);
       const std::string_view text = facts.record.body();

@@ -110,7 +110,7 @@ class RequestPrinter final : public OwnerSink {
     syntax_.quoted(
         "flags", flags_.get(Flags{extent.flags}, [&] { return quote(flag_names(extent.flags)); }));
     syntax_.quoted("device", devices_.get(extent.device, [&] {
-      return quote(catalog().devices[extent.device].name);
+      return quote_device(catalog().devices[extent.device]);
     }));
     syntax_.number("lba", raw(extent.lba));
     syntax_.number("size", extent.size);
@@ -152,6 +152,12 @@ class RequestPrinter final : public OwnerSink {
 
   static std::string quote(std::string_view bytes) {
     return bytes.empty() ? "" : Syntax::quote(bytes);
+  }
+
+  // MAJOR:MINOR is IOPro's own text, which CSV would otherwise escape for reading as a number.
+  static std::string quote_device(const Device& device) {
+    const bool numbered = device.name == fmt::format("{}:{}", device.major, device.minor);
+    return numbered && !Syntax::kNests ? device.name : quote(device.name);
   }
 
   enum class Flags : IoFlags {};

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "profiler-core/link/linker.h"
 
@@ -14,6 +15,8 @@ constexpr unsigned kOperationBits = 8;
 std::string numbered_name(std::uint32_t device) {
   return fmt::format("{}:{}", major_of(device), minor_of(device));
 }
+
+std::string name_of(const TracedDisk& disk) { return std::filesystem::path(disk.base).filename(); }
 
 iopro_log_header header_for(const Survey& survey) {
   iopro_log_header header{.version = BLK_IO_TRACE_VERSION,
@@ -49,7 +52,11 @@ Row Feed::Tap::as_traced(Row row) const {
   return row;
 }
 
-void Feed::Tap::bio(const Bio& row) { Tee::bio(endless.empty() ? row : as_traced(row)); }
+void Feed::Tap::bio(const Bio& row) {
+  Bio shown = as_traced(row);
+  if (untimed.erase(row.id) != 0) shown.end = kNone;
+  Tee::bio(shown);
+}
 
 void Feed::Tap::request(const Request& row, std::span<const RequestBio> bios,
                         std::span<const Command> commands) {
@@ -69,10 +76,11 @@ Feed::Feed(const Survey& survey, Sink& sink)
 
 void Feed::announce_devices() {
   absl::flat_hash_map<std::string, int> disks_by_base;
-  for (const auto& [device, disk] : survey_.disks) ++disks_by_base[disk.base];
+  for (const auto& [device, disk] : survey_.disks) ++disks_by_base[name_of(disk)];
   for (const auto& [device, disk] : survey_.disks) {
-    const bool named = !disk.base.empty() && disks_by_base[disk.base] == 1;
-    announce_device({.device = device, .disk = device}, named ? disk.base : numbered_name(device),
+    const std::string name = name_of(disk);
+    const bool named = !name.empty() && disks_by_base[name] == 1;
+    announce_device({.device = device, .disk = device}, named ? name : numbered_name(device),
                     (disk.stacked ? IOPRO_DEVICE_STACKED : 0) |
                         (disk.has_requests() ? IOPRO_DEVICE_REQUESTS : 0));
     if (!disk.completes) tap_.endless.insert(devices_[device]);

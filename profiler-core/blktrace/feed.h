@@ -37,6 +37,8 @@ class Feed {
     ++count_;
   }
   void action(const Record& record, BioId bio, RequestId request);
+  // For a bio that has only a completion. With an end, its row would have a latency of 0.
+  void leave_untimed(BioId bio) { tap_.untimed.insert(bio); }
   void finish(Summary summary);
 
  private:
@@ -57,6 +59,7 @@ class Feed {
     // Disks whose completions were not traced. The linker is told of ends all the same, so that
     // it can let go, and they are taken out again here.
     absl::flat_hash_set<DeviceId> endless;
+    absl::flat_hash_set<BioId> untimed;
   };
 
   void flush();

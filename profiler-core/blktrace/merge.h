@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <span>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 #include "profiler-core/blktrace/record.h"
@@ -32,7 +33,8 @@ class RunCursor {
 };
 
 template <typename Visit>
-void merge(std::span<const Run> runs, Visit visit) {
+void merge(std::span<const Run> runs, const Advance& advance, Visit visit) {
+  std::size_t unreported = 0;
   std::vector<RunCursor> cursors(runs.begin(), runs.end());
   std::vector<RunCursor*> heap;
   for (RunCursor& cursor : cursors) {
@@ -51,6 +53,8 @@ void merge(std::span<const Run> runs, Visit visit) {
     bool more = true;
     do {
       visit(cursor->record());
+      unreported += cursor->record().length();
+      if (unreported >= kAdvanceBytes) advance(std::exchange(unreported, 0));
       more = cursor->step();
     } while (more && (heap.size() == 1 || later(heap.front(), cursor)));
     if (more) {

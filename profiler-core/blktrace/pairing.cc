@@ -8,23 +8,7 @@ namespace {
 
 using State = Piece::State;
 
-// Reads, writes, discards and passthrough commands never pair with each other.
-std::uint64_t key_at(const Record& record, std::uint64_t sector) {
-  constexpr unsigned kSectorBits = 62;
-  std::uint64_t kind = record.has(BLK_TC_WRITE) ? 1 : 0;
-  if (record.has(BLK_TC_DISCARD)) kind = 2;
-  if (record.has(BLK_TC_PC)) kind = 3;
-  return kind << kSectorBits | (sector & ((std::uint64_t{1} << kSectorBits) - 1));
-}
-
-// The sector of a request without data means nothing, and differs among its records.
-std::uint64_t request_key(const Record& record) {
-  return key_at(record, record.bytes == 0 ? 0 : record.sector);
-}
-
-std::uint64_t sector_after(std::uint64_t sector, std::uint32_t bytes) {
-  return sector + bytes / kSectorBytes;
-}
+bool any_piece(const Piece& /*piece*/) { return true; }
 
 unsigned error_index(const Record& record) {
   if (record.error == 0) return 0;
@@ -33,16 +17,10 @@ unsigned error_index(const Record& record) {
   return found == kErrnos.end() ? 1 : found - kErrnos.begin();
 }
 
-// For completions: one of a part leaves the rest waiting.
-Fit fit_by_size(const Piece& piece, const Record& record) {
-  if (piece.bytes == record.bytes) return Fit::exact;
-  return piece.bytes > record.bytes && record.bytes != 0 ? Fit::poor : Fit::none;
-}
-
 }  // namespace
 
-Pairing::Pairing(const Survey& survey, Feed& feed) : feed_(feed) {
-  for (const auto& [device, traced] : survey.disks) disks_[device].traced = &traced;
+Pairing::Pairing(const Survey& survey, Feed& feed) : feed_(feed), fates_(survey.fates) {
+  for (const auto& [device, traced] : survey.disks) disks_.try_emplace(device, traced);
 }
 
 void Pairing::add(const Record& record) {
@@ -56,6 +34,7 @@ void Pairing::add(const Record& record) {
   const Piece* piece = step(record);
   feed_.action(record, piece == nullptr ? BioId::none : piece->bio,
                piece == nullptr ? RequestId::none : piece->request);
+  ++place_;
 }
 
 const Piece* Pairing::step(const Record& record) {
@@ -92,19 +71,14 @@ const Piece* Pairing::remap(const Record& record) {
   if (disk_->traced->partitions.contains(from.from_device)) origin.partition = from.from_device;
   if (!disk_->traced->uppers.contains(from.from_device) || record.bytes == 0) return nullptr;
 
-  constexpr int kMostOverlapping = 64;
-  const auto& above = disks_.at(from.from_device).passing.entries();
-  const std::uint64_t key = key_at(record, from.from_sector);
-  auto entry = above.upper_bound(key);
-  for (int tried = 0; entry != above.end() && tried < kMostOverlapping; ++entry, ++tried) {
-    const Piece* parent = entry->second.back();
-    if (entry->first - key <= parent->bytes / kSectorBytes) {
-      origin.parent = parent->id;
-      origin.parent_sector = from.from_sector;
-      return parent;
-    }
+  const Piece* parent =
+      disks_.at(from.from_device)
+          .passing.covering(key_at(record, from.from_sector + 1), 1, now_, any_piece);
+  if (parent != nullptr) {
+    origin.parent = parent->id;
+    origin.parent_sector = from.from_sector;
   }
-  return nullptr;
+  return parent;
 }
 
 const Piece* Pairing::queue(const Record& record) {
@@ -134,7 +108,8 @@ const Piece* Pairing::queue(const Record& record) {
   if (disk_->traced->has_requests()) {
     disk_->pending.add(bio, key_at(record, record.sector), now_);
   } else {
-    disk_->passing.add(bio, key_at(record, sector_after(record.sector, record.bytes)), now_);
+    bio->fate = fate_of_this_record();
+    disk_->passing.add(bio, bio_key(record), now_);
     if (!disk_->traced->completes) retire_oldest(bio);
   }
   return bio;
@@ -158,8 +133,8 @@ Piece* Pairing::queued_bio(const Record& record) const {
            (record.letter() == 'X' ? piece.bytes >= record.bytes : piece.bytes == record.bytes);
   };
   Piece* own = disk_->pending.newest(
-      key, [&](const Piece& piece) { return piece.tid == record.pid && fits(piece); });
-  return own != nullptr ? own : disk_->pending.newest(key, fits);
+      key, now_, [&](const Piece& piece) { return piece.tid == record.pid && fits(piece); });
+  return own != nullptr ? own : disk_->pending.newest(key, now_, fits);
 }
 
 const Piece* Pairing::split(const Record& record) {
@@ -198,7 +173,7 @@ const Piece* Pairing::allocate(const Record& record) {
 const Piece* Pairing::merge(const Record& record) {
   Piece* bio = record.has(BLK_TC_FS) ? nullptr : queued_bio(record);
   if (bio == nullptr) {
-    return disk_->pending.newest(key_at(record, record.sector), [](const Piece&) { return true; });
+    return disk_->pending.newest(key_at(record, record.sector), now_, any_piece);
   }
   bio->state = State::merged;
   return bio;
@@ -209,14 +184,14 @@ const Piece* Pairing::insert(const Record& record) {
   const std::uint64_t end = sector_after(record.sector, record.bytes);
   while (sector < end) {
     const std::uint64_t key = key_at(record, sector);
-    if (Piece* request = disk_->pending.newest(key, [](const Piece& piece) {
+    if (Piece* request = disk_->pending.newest(key, now_, [](const Piece& piece) {
           return piece.state == State::request && !piece.inserted;
         })) {
       request->inserted = true;
       feed_.event(IOPRO_EV_INSERT, iopro_id{request->id});
       return request;
     }
-    const Piece* in_front = disk_->pending.newest(key, [](const Piece& piece) {
+    const Piece* in_front = disk_->pending.newest(key, now_, [](const Piece& piece) {
       return piece.state == State::merged && piece.bytes >= kSectorBytes;
     });
     if (in_front == nullptr) break;
@@ -225,7 +200,7 @@ const Piece* Pairing::insert(const Record& record) {
   return nullptr;
 }
 
-// Makes one request of the pending pieces that cover the record's extent.
+// Makes one request of the pending pieces that cover the record's extent, if there are any.
 Piece* Pairing::assemble(const Record& record) {
   members_.clear();
   std::uint32_t covered = 0;
@@ -243,7 +218,7 @@ Piece* Pairing::assemble(const Record& record) {
     members_.push_back(member);
     covered += member->bytes;
   }
-  if (members_.empty()) return unseen_request(record);
+  if (members_.empty()) return nullptr;
 
   auto first = std::ranges::find(members_, State::request, &Piece::state);
   if (first == members_.end()) first = members_.begin();
@@ -262,6 +237,23 @@ Piece* Pairing::assemble(const Record& record) {
   request.sector = record.sector;
   request.bytes = record.bytes;
   return &request;
+}
+
+// Where requeues were not recorded, one shows only as a second issue with no completion between.
+Piece* Pairing::reissued_request(const Record& record) {
+  constexpr Nanos kLongestRetry = 1'000'000'000;
+  const TracedDisk& traced = *disk_->traced;
+  // Another request would mean that a completion was lost, and its own queueing too.
+  const std::int64_t needed = traced.queues && record.bytes != 0 ? 2 : 1;
+  Piece* request = disk_->unanswered.newest(
+      request_key(record), now_, [&](const Piece& piece) { return piece.bytes == record.bytes; });
+  if (request == nullptr || now_ - request->since > kLongestRetry ||
+      traced.losses.records_between(request->since, now_) >= needed) {
+    return nullptr;
+  }
+  disk_->unanswered.remove(request);
+  ++reissued_;
+  return request;
 }
 
 // A flush, a passthrough command, or a request whose bios were not traced.
@@ -290,13 +282,19 @@ Piece* Pairing::unseen_request(const Record& record) {
 
 const Piece* Pairing::issue(const Record& record) {
   Piece* request = assemble(record);
+  if (request == nullptr) request = reissued_request(record);
+  if (request == nullptr) request = unseen_request(record);
   // A disk that cannot write through its cache is sent a flush afterwards.
   const bool flush_follows = (request->flags & kFua) != 0 && !record.has(BLK_TC_FUA);
   request->in_flush_sequence = request->bio != BioId::none &&
                                disk_->traced->completes_flush_sequences &&
                                (flush_follows || (request->flags & kPreflush) != 0);
   feed_.event(IOPRO_EV_ISSUE, iopro_id{request->id});
-  if (disk_->traced->completes) {
+  if (fate_of_this_record() == Fate::unanswered) {
+    // How long it stayed is not known, so it is left out of the depth of later requests.
+    feed_.event(IOPRO_EV_REQUEUE, iopro_id{request->id});
+    disk_->unanswered.add(request, request_key(record), now_);
+  } else if (disk_->traced->completes) {
     disk_->issued.add(request, request_key(record), now_);
   } else {
     feed_.event(IOPRO_EV_REQUEST_END, iopro_id{request->id});
@@ -322,12 +320,12 @@ const Piece* Pairing::complete(const Record& record) {
   Piece* request = take_issued(record);
   if (request == nullptr) {
     if (record.bytes == 0 && !record.has(BLK_TC_FLUSH | BLK_TC_PC)) return complete_empty(record);
-    request = disk_->traced->issues ? unseen_request(record) : assemble(record);
+    // Its issue was lost or not recorded, which does not make it a second request.
+    request = assemble(record);
+    if (request == nullptr) request = unseen_request(record);
   }
   if (record.bytes < request->bytes) {
-    request->sector = sector_after(request->sector, record.bytes);
-    request->bytes -= record.bytes;
-    disk_->issued.add(request, key_at(record, request->sector), now_);
+    disk_->issued.add(request, cut_front(*request, record), now_);
     return request;
   }
   feed_.event(IOPRO_EV_REQUEST_END, iopro_id{request->id}, error_index(record));
@@ -352,21 +350,37 @@ const Piece* Pairing::complete_empty(const Record& record) {
 }
 
 const Piece* Pairing::complete_bio(const Record& record) {
-  Piece* bio = disk_->passing.take(key_at(record, sector_after(record.sector, record.bytes)), now_,
-                                   [&](const Piece& piece) {
-                                     if (piece.bytes == record.bytes) return Fit::exact;
-                                     return piece.bytes > record.bytes ? Fit::poor : Fit::none;
-                                   });
+  Piece* bio = disk_->passing.take(bio_key(record), now_, [&](const Piece& each) {
+    return each.fate == Fate::ordinary ? fit_whole(each, record) : Fit::none;
+  });
   if (bio == nullptr) {
+    if (const Piece* whole = complete_part(record)) return whole;
     unpaired_ += disk_->traced->queues ? 1 : 0;
     bio = new_piece(record);
     bio->bio = next(last_bio_);
+    feed_.leave_untimed(bio->bio);
     feed_.switch_to(record.pid);
     feed_.event(IOPRO_EV_BIO,
                 iopro_bio{bio->id, device_, record.sector, record.bytes, operation_of(record)},
                 IOPRO_BIO_REMAPPED | IOPRO_BIO_INTERRUPT);
   }
   end_bios(bio, error_index(record));
+  return bio;
+}
+
+// A bio that its driver split stays one bio, which ends with the last of its completions.
+const Piece* Pairing::complete_part(const Record& record) {
+  Piece* bio =
+      disk_->passing.covering(bio_key(record), record.bytes / kSectorBytes, now_,
+                              [](const Piece& each) { return each.fate != Fate::unanswered; });
+  if (bio == nullptr) return nullptr;
+  bio->completed += record.bytes;
+  if (bio->error == 0) bio->error = error_index(record);
+  if (bio->completed >= bio->bytes ||
+      (bio->fate == Fate::ends_with_tail && bio->key == bio_key(record))) {
+    disk_->passing.remove(bio);
+    end_bios(bio, bio->error);
+  }
   return bio;
 }
 
@@ -390,22 +404,20 @@ void Pairing::end_bios(Piece* first, unsigned error) {
   for (Piece* member = first; member != nullptr; member = member->next_member) {
     for (Piece* bio = member; bio != nullptr && --bio->unfinished == 0; bio = bio->split_from) {
       if (bio->bio != BioId::none) feed_.event(IOPRO_EV_BIO_END, iopro_id{bio->id}, error);
-      free_pieces_.push_back(bio);
+      pieces_.release(bio);
     }
   }
 }
 
 Piece* Pairing::new_piece(const Record& record) {
-  if (free_pieces_.empty()) free_pieces_.push_back(&pieces_.emplace_back());
-  Piece* piece = free_pieces_.back();
-  free_pieces_.pop_back();
-  last_id_ = std::max(last_id_ + 1, 1U);
-  *piece = {.id = last_id_,
-            .tid = record.pid,
-            .sector = record.sector,
-            .bytes = record.bytes,
-            .flags = record.flags()};
+  Piece* piece = pieces_.make(record);
+  piece->id = last_id_ = std::max(last_id_ + 1, 1U);
   return piece;
+}
+
+Fate Pairing::fate_of_this_record() const {
+  const auto found = fates_.find(place_);
+  return found == fates_.end() ? Fate::ordinary : found->second;
 }
 
 void Pairing::add_stats(std::vector<Stat>& stats) const {
@@ -414,6 +426,7 @@ void Pairing::add_stats(std::vector<Stat>& stats) const {
     ambiguous += disk.pending.ambiguous() + disk.issued.ambiguous() + disk.passing.ambiguous();
   }
   stats.push_back({"blktrace_unpaired", unpaired_});
+  stats.push_back({"blktrace_reissued", reissued_});
   stats.push_back({"blktrace_paired_by_order", ambiguous});
 }
 

@@ -37,6 +37,64 @@ void Record::swap_bytes() {
   for (auto* field : {&error, &pdu_len}) *field = bswap_16(*field);
 }
 
+// The fields up to `bytes` are where the first version has them.
+void Record::parse_version_2(std::string_view stored, bool swapped) {
+  const auto wide = load<StoredRecord2>(stored);
+  const std::uint64_t wide_action = swapped ? bswap_64(wide.action) : wide.action;
+  action = static_cast<std::uint32_t>(wide_action);
+  high_action = static_cast<std::uint32_t>(wide_action >> 32);
+  pid = swapped ? bswap_32(wide.pid) : wide.pid;
+  device = swapped ? bswap_32(wide.device) : wide.device;
+  cpu = swapped ? bswap_32(wide.cpu) : wide.cpu;
+  error = swapped ? bswap_16(wide.error) : wide.error;
+  pdu_len = swapped ? bswap_16(wide.pdu_len) : wide.pdu_len;
+}
+
+std::uint32_t action_of(char letter) {
+  switch (letter) {
+    case 'Q':
+      return BLK_TA_QUEUE;
+    case 'M':
+      return BLK_TA_BACKMERGE;
+    case 'F':
+      return BLK_TA_FRONTMERGE;
+    case 'G':
+      return BLK_TA_GETRQ;
+    case 'S':
+      return BLK_TA_SLEEPRQ;
+    case 'R':
+      return BLK_TA_REQUEUE;
+    case 'D':
+      return BLK_TA_ISSUE;
+    case 'C':
+      return BLK_TA_COMPLETE;
+    case 'P':
+      return BLK_TA_PLUG;
+    case 'U':
+      return BLK_TA_UNPLUG_IO;
+    case 'T':
+      return BLK_TA_UNPLUG_TIMER;
+    case 'I':
+      return BLK_TA_INSERT;
+    case 'X':
+      return BLK_TA_SPLIT;
+    case 'A':
+      return BLK_TA_REMAP;
+    case 'B':
+      return BLK_TA_BOUNCE;
+    case 'm':
+      return BLK_TN_MESSAGE;
+    default:
+      return 0;
+  }
+}
+
+void append_record(std::string& to, blk_io_trace record, std::string_view payload) {
+  record.magic = kMagic;
+  record.pdu_len = payload.size();
+  to.append(reinterpret_cast<const char*>(&record), sizeof record).append(payload);
+}
+
 bool has_magic(std::string_view start) {
   constexpr std::uint32_t kVersionMask = 0xff;
   const auto magic = load<std::uint32_t>(start);

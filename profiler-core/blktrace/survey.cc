@@ -6,13 +6,13 @@
 #include <array>
 #include <limits>
 
+#include "profiler-core/blktrace/fates.h"
 #include "profiler-core/blktrace/record.h"
 #include "profiler-core/error.h"
 
 namespace iopro::blktrace {
 namespace {
 
-constexpr std::uint32_t kMostCpus = 8192;
 constexpr std::size_t kMostDisks = 4096;
 constexpr std::uint64_t kLatestTime = std::uint64_t{1} << 62;
 constexpr Nanos kSecond = 1'000'000'000;
@@ -21,6 +21,13 @@ class Surveyor {
  public:
   explicit Surveyor(const Advance& advance) : advance_(advance) {
     result_.start = std::numeric_limits<Nanos>::max();
+  }
+
+  // The recording may lack any event after `time`.
+  void note_damage(std::string note, Nanos time) {
+    result_.notes.push_back(std::move(note));
+    result_.partial_from =
+        result_.damaged_places++ == 0 ? time : std::min(result_.partial_from, time);
   }
 
   void scan(const Input& input) {
@@ -34,7 +41,8 @@ class Surveyor {
     bool damaged = false;
     while (rest.size() >= sizeof(blk_io_trace)) {
       const Record record = Record::parse(rest, swapped);
-      damaged = record.magic != kMagic || record.cpu >= kMostCpus || record.time > kLatestTime;
+      damaged =
+          !is_known_version(record.magic) || record.cpu >= kMostCpus || record.time > kLatestTime;
       if (damaged || record.length() > rest.size()) break;
       if (record.is_preamble()) {
         note_preamble(record, swapped);
@@ -52,9 +60,9 @@ class Surveyor {
     }
     result_.runs.push_back({run.substr(0, run.size() - rest.size()), swapped});
     if (!rest.empty()) {
-      result_.notes.push_back(fmt::format("{} is {} at byte {}; what comes before was read",
-                                          input.name, damaged ? "damaged" : "cut short",
-                                          input.bytes.size() - rest.size()));
+      note_damage(fmt::format("{} is {} at byte {}; what comes before was read", input.name,
+                              damaged ? "damaged" : "cut short", input.bytes.size() - rest.size()),
+                  static_cast<Nanos>(last_time));
     }
   }
 
@@ -66,18 +74,22 @@ class Surveyor {
     settle_stacking();
     settle_preambles();
     note_what_is_missing();
+    find_fates(result_, advance_);
     return std::move(result_);
   }
 
  private:
+  static bool is_known_version(std::uint32_t magic) { return magic == kMagic || magic == kMagic2; }
+
   static bool byte_order_differs(const Input& input) {
     std::uint32_t magic = 0;
     std::memcpy(&magic, input.bytes.data(), sizeof magic);
     const bool swapped = magic >> 8 != kMagic >> 8;
     if (swapped) magic = bswap_32(magic);
-    if (magic != kMagic) {
-      throw Error("{}: version {} of blktrace's format is not supported, only version {}",
-                  input.name, magic - BLK_IO_TRACE_MAGIC, BLK_IO_TRACE_VERSION);
+    if (!is_known_version(magic)) {
+      throw Error("{}: version {} of blktrace's format is not supported, only {} and {}",
+                  input.name, magic - BLK_IO_TRACE_MAGIC, BLK_IO_TRACE_VERSION,
+                  kMagic2 - BLK_IO_TRACE_MAGIC);
     }
     return swapped;
   }
@@ -109,6 +121,16 @@ class Surveyor {
     disk_ = &entry->second;
   }
 
+  void note_sequence(const Record& record) {
+    if (record.cpu >= disk_->last_events.size()) disk_->last_events.resize(record.cpu + 1);
+    const auto time = static_cast<Nanos>(record.time);
+    const LastEvent last = std::exchange(disk_->last_events[record.cpu], {record.sequence, time});
+    if (last.sequence == 0 || record.sequence <= std::uint64_t{last.sequence} + 1) return;
+    const std::int64_t skipped = record.sequence - last.sequence - 1;
+    result_.skipped += skipped;
+    disk_->lost.push_back({last.time, time, skipped});
+  }
+
   void note_event(const Record& record, const Input& input) {
     if (disk_ == nullptr || record.device != device_) select_disk(record.device, input);
     ++result_.events;
@@ -118,9 +140,7 @@ class Surveyor {
     // A message's sequence number is whatever the kernel's buffer held.
     if (record.has(BLK_TC_NOTIFY)) return;
 
-    if (record.cpu >= disk_->sequences.size()) disk_->sequences.resize(record.cpu + 1);
-    const std::uint32_t last = std::exchange(disk_->sequences[record.cpu], record.sequence);
-    if (last != 0 && record.sequence > last) result_.skipped += record.sequence - last - 1;
+    note_sequence(record);
 
     const char letter = record.letter();
     disk_->queues |= letter == 'Q';
@@ -212,8 +232,10 @@ class Surveyor {
 
 }  // namespace
 
-Survey survey(std::span<const Input> inputs, std::string_view name, const Advance& advance) {
+Survey survey(std::span<const Input> inputs, std::string_view name, const Advance& advance,
+              std::span<const std::string> damage) {
   Surveyor surveyor(advance);
+  for (const std::string& note : damage) surveyor.note_damage(note, 0);
   for (const Input& input : inputs) surveyor.scan(input);
   return surveyor.finish(name);
 }

@@ -13,13 +13,14 @@
 #include <string_view>
 #include <vector>
 
-#include "profiler-core/model/units.h"
+#include "profiler-core/blktrace/losses.h"
+#include "profiler-core/blktrace/piece.h"
 
 namespace iopro::blktrace {
 
 struct Input {
   std::string name;  // for messages
-  std::string base;  // NAME of NAME.blktrace.CPU, or empty
+  std::string base;  // FOLDER/NAME of FOLDER/NAME.blktrace.CPU, or empty
   std::string_view bytes;
 };
 
@@ -33,6 +34,11 @@ struct Run {
   bool swapped = false;
 };
 
+struct LastEvent {
+  std::uint32_t sequence = 0;
+  Nanos time = 0;
+};
+
 struct TracedDisk {
   std::string base;
   bool queues = false;
@@ -43,7 +49,9 @@ struct TracedDisk {
   bool stacked = false;
   std::map<std::uint32_t, std::uint64_t> partitions;  // each with its first sector
   std::set<std::uint32_t> uppers;                     // traced disks that send it their I/O
-  std::vector<std::uint32_t> sequences;               // the last of each CPU
+  std::vector<LastEvent> last_events;                 // of each CPU
+  std::vector<Loss> lost;                             // by the gaps in their sequence numbers
+  Losses losses;                                      // the same, for looking up
 
   // With neither issues nor completions, nothing tells what became of a request.
   bool has_requests() const { return issues || completes_requests; }
@@ -55,6 +63,9 @@ struct Naming {
   std::string_view comm;
 };
 
+// Those that are not ordinary, by the place of the issue or queueing in the merged recording.
+using Fates = absl::flat_hash_map<std::int64_t, Fate>;
+
 struct Survey {
   std::vector<Run> runs;
   std::map<std::uint32_t, TracedDisk> disks;
@@ -65,11 +76,16 @@ struct Survey {
   Nanos start_realtime = kNone;
   std::uint32_t cpus = 0;
   std::int64_t events = 0;
-  std::int64_t skipped = 0;  // by their sequence numbers
+  std::int64_t skipped = 0;         // by their sequence numbers
+  std::int64_t damaged_places = 0;  // files that are cut short, damaged or missing
+  Nanos partial_from = kNone;       // from when on those may lack events
+  Fates fates;
   std::vector<std::string> notes;
 };
 
-// Throws Error, with `name`, if there is nothing to show.
-Survey survey(std::span<const Input> inputs, std::string_view name, const Advance& advance);
+// Throws Error, with `name`, if there is nothing to show. `damage` has a note for each file that
+// is known to be missing or not whole.
+Survey survey(std::span<const Input> inputs, std::string_view name, const Advance& advance,
+              std::span<const std::string> damage = {});
 
 }  // namespace iopro::blktrace

@@ -9,111 +9,120 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "profiler-core/model/units.h"
+#include "profiler-core/blktrace/losses.h"
+#include "profiler-core/blktrace/piece.h"
+#include "profiler-core/blktrace/usual_wait.h"
 
 namespace iopro::blktrace {
-
-// A bio, and once it has been given one, the request that bears its ID.
-struct Piece {
-  enum class State : std::uint8_t { queued, merged, request };
-
-  std::uint32_t id = 0;
-  std::uint32_t tid = 0;
-  std::uint64_t key = 0;
-  std::uint64_t sector = 0;
-  std::uint32_t bytes = 0;
-  std::uint32_t unfinished = 1;  // itself, and those split from it
-  Nanos since = 0;
-  BioId bio{};
-  RequestId request{};
-  Piece* split_from = nullptr;
-  Piece* next_member = nullptr;  // of the same request
-  State state = State::queued;
-  IoFlags flags = 0;
-  bool inserted = false;
-  bool in_flush_sequence = false;
-};
-
-// How well a piece suits a record.
-enum class Fit : std::uint8_t { none, poor, fair, good, exact };
 
 // Mostly one piece. They are in the order in which they came.
 using Twins = absl::InlinedVector<Piece*, 2>;
 
+// Which of the twins that fit equally well is taken.
+enum class Prefer : std::uint8_t {
+  oldest,  // unless it was already overdue when its twin came: it is stalled, or its record lost
+  newest,
+};
+
 template <typename Map>
 class BasicWaiting {
  public:
-  void add(Piece* piece, std::uint64_t key, Nanos now) {
+  // With `losses`, a piece is not found if its long wait could be made up by lost records.
+  explicit BasicWaiting(const Losses* losses = nullptr, Prefer prefer = Prefer::oldest)
+      : losses_(losses), prefer_(prefer) {}
+
+  // Returns the twin that came last before it, if there is one.
+  Piece* add(Piece* piece, std::uint64_t key, Nanos now) {
     piece->key = key;
     piece->since = now;
     Twins& twins = map_[key];
     if (twins.size() == kMostTwins) twins.erase(twins.begin());
     twins.push_back(piece);
+    return twins.size() == 1 ? nullptr : twins[twins.size() - 2];
   }
 
   // The latest piece that fits at all, which stays.
   template <typename Fits>
-  Piece* newest(std::uint64_t key, Fits fits) const {
+  Piece* newest(std::uint64_t key, Nanos now, Fits fits) const {
     const auto entry = map_.find(key);
-    if (entry == map_.end()) return nullptr;
-    const auto found = std::find_if(entry->second.rbegin(), entry->second.rend(),
-                                    [&](const Piece* piece) { return fits(*piece); });
-    return found == entry->second.rend() ? nullptr : *found;
+    return entry == map_.end() ? nullptr : newest_of(entry->second, now, fits);
   }
 
-  // Removes the piece that fits best. Of equals it is the oldest, unless that one had long been
-  // overdue when its twin came: then its own record was lost, and it must not take another's.
+  // The same, of the bios that hold the `sectors` before `end_key`. For keys by bio_key().
+  template <typename Fits>
+  Piece* covering(std::uint64_t end_key, std::uint64_t sectors, Nanos now, Fits fits) const {
+    constexpr int kMostOverlapping = 64;
+    const auto covers = [&](const Piece& bio) {
+      return bio.key - end_key + sectors <= bio.bytes / kSectorBytes && fits(bio);
+    };
+    auto entry = map_.lower_bound(end_key);
+    for (int tried = 0; entry != map_.end() && tried < kMostOverlapping; ++entry, ++tried) {
+      if (Piece* bio = newest_of(entry->second, now, covers)) return bio;
+    }
+    return nullptr;
+  }
+
+  // Removes the piece that fits best.
   template <typename Rate>
   Piece* take(std::uint64_t key, Nanos now, Rate rate) {
     const auto entry = map_.find(key);
     if (entry == map_.end()) return nullptr;
     Twins& twins = entry->second;
-    auto best = twins.end();
+    const bool alone = twins.size() == 1;
+    const Nanos patience = alone || prefer_ == Prefer::newest ? -1 : usual_.limit();
+    Piece* best = nullptr;
     Fit best_fit = Fit::none;
     int equals = 0;
-    for (auto twin = twins.begin(); twin != twins.end(); ++twin) {
-      const Fit fit = rate(**twin);
-      if (fit == Fit::none || fit < best_fit) continue;
+    for (Piece* twin : twins) {
+      const Fit fit = rate(*twin);
+      if (fit == Fit::none || fit < best_fit || is_doubtful(*twin, now)) continue;
       equals = fit == best_fit ? equals + 1 : 0;
-      if (fit > best_fit || (*twin)->since - (*best)->since > patience()) best = twin;
+      if (fit > best_fit || twin->since - best->since > patience) best = twin;
       best_fit = fit;
     }
-    if (best == twins.end()) return nullptr;
-    Piece* piece = *best;
+    if (best == nullptr) return nullptr;
     ambiguous_ += equals != 0 ? 1 : 0;
-    if (twins.size() == 1) {
-      longest_wait_ = std::max(longest_wait_, now - piece->since);
-      ++sure_waits_;
-      map_.erase(entry);
-    } else {
-      twins.erase(best);
-    }
-    return piece;
+    // Only a pair that cannot be wrong tells what is usual.
+    const bool sure =
+        equals == 0 && (losses_ == nullptr || !losses_->could_hide_two_waits(best->since, now));
+    if (sure) usual_.add(now - best->since);
+    erase(entry, best);
+    return best;
   }
 
   void remove(const Piece* piece) {
-    take(piece->key, piece->since,
-         [&](const Piece& each) { return &each == piece ? Fit::exact : Fit::none; });
+    if (const auto entry = map_.find(piece->key); entry != map_.end()) erase(entry, piece);
   }
 
-  const Map& entries() const { return map_; }
+  Nanos usual_limit() const { return usual_.limit(); }
   // How often there was more than one piece to choose from.
   std::int64_t ambiguous() const { return ambiguous_; }
 
  private:
   static constexpr std::size_t kMostTwins = 1024;
 
-  Nanos patience() const {
-    constexpr Nanos kAtFirst = 1'000'000'000;
-    constexpr std::int64_t kEnoughWaits = 16;
-    constexpr Nanos kMargin = 8;
-    const Nanos learned = kMargin * std::min(longest_wait_, 3600 * kAtFirst);
-    return sure_waits_ < kEnoughWaits ? std::max(learned, kAtFirst) : learned;
+  bool is_doubtful(const Piece& piece, Nanos now) const {
+    return losses_ != nullptr && losses_->could_hide_two_waits(piece.since, now) &&
+           now - piece.since > usual_.limit();
+  }
+
+  template <typename Fits>
+  Piece* newest_of(const Twins& twins, Nanos now, Fits fits) const {
+    const auto found =
+        std::find_if(twins.rbegin(), twins.rend(), [&](const Piece* each) { return fits(*each); });
+    return found == twins.rend() || is_doubtful(**found, now) ? nullptr : *found;
+  }
+
+  void erase(typename Map::iterator entry, const Piece* piece) {
+    Twins& twins = entry->second;
+    twins.erase(std::remove(twins.begin(), twins.end(), piece), twins.end());
+    if (twins.empty()) map_.erase(entry);
   }
 
   Map map_;
-  Nanos longest_wait_ = 0;
-  std::int64_t sure_waits_ = 0;
+  const Losses* losses_;
+  Prefer prefer_;
+  UsualWait usual_;
   std::int64_t ambiguous_ = 0;
 };
 

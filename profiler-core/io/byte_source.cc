@@ -55,6 +55,9 @@ void ByteSource::detect_compression() {
     return;
   }
   decompressor_ = std::make_unique<Decompressor>();
+  // For `zstd --long`. Memory is taken only for the window that a frame asks for.
+  ZSTD_DCtx_setParameter(decompressor_->context.get(), ZSTD_d_windowLogMax,
+                         ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound);
   std::memcpy(decompressor_->storage.data(), &magic, sizeof magic);
   decompressor_->input.size = std::exchange(end_, 0);
 }
@@ -87,6 +90,10 @@ std::size_t ByteSource::decompress(std::span<std::byte> into) {
       return output.pos;
     }
   }
+}
+
+std::string damage_note(std::string_view name, std::string_view damage) {
+  return fmt::format("{} is damaged ({})", name, damage);
 }
 
 }  // namespace iopro

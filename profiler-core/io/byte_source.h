@@ -29,6 +29,10 @@ class ByteSource {
     if (end_ - begin_ < bytes) fill(bytes);
     return {buffer_.get() + begin_, end_ - begin_};
   }
+  std::string_view peek_text(std::size_t bytes) {
+    const auto ahead = peek(bytes);
+    return {reinterpret_cast<const char*>(ahead.data()), ahead.size()};
+  }
   template <typename Value>
   std::optional<Value> peek_as() {
     const auto bytes = peek(sizeof(Value));
@@ -69,5 +73,8 @@ class ByteSource {
   std::string damage_;
   std::atomic<Bytes> file_bytes_read_ = 0;
 };
+
+// What to tell of a file that could not be decompressed or unpacked to its end.
+std::string damage_note(std::string_view name, std::string_view damage);
 
 }  // namespace iopro

@@ -3,10 +3,12 @@
 
 #include "exporters/blktrace/writer.h"
 #include "exporters/print/print.h"
+#include "profiler-core/blktrace/blkparse_text.h"
 #include "profiler-core/blktrace/reader.h"
 #include "profiler-core/error.h"
 #include "profiler-core/io/descriptor.h"
 #include "tests/fuzz/checking_sink.h"
+#include "tests/support/memory_file.h"
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
@@ -16,6 +18,10 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const blktrace::Advance ignore = [](std::size_t) {};
   TextWriter out(nowhere.get(), "nowhere");
   try {
+    if (blktrace::is_blkparse_text(input.bytes)) {
+      ByteSource text(test::MemoryFile(input.bytes).open(), "input");
+      blktrace::convert_blkparse_text(text, nowhere.get());
+    }
     const auto lines = print::make_action_printer(
         out, {.action_formats = {R"(D,%a%c%-9C%d%D%e%m%M%n%N%p%P%s%S%t%T%u%U\n)"}});
     const auto requests = print::make_json_printer(out);

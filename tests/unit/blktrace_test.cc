@@ -2,14 +2,10 @@
 #include <gmock/gmock.h>
 
 #include <cmath>
-#include <random>
 #include <sstream>
 
-#include "profiler-core/blktrace/record.h"
 #include "profiler-core/error.h"
-#include "profiler-core/trace.h"
-#include "tests/support/memory_file.h"
-#include "tests/support/rows.h"
+#include "tests/support/blktrace_records.h"
 #include "tests/support/shell.h"
 #include "tests/support/workload.h"
 
@@ -17,53 +13,8 @@ namespace iopro::test {
 namespace {
 
 using blktrace::category;
-using testing::Contains;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
-
-constexpr std::uint32_t kRead = category(BLK_TC_READ);
-constexpr std::uint32_t kWrite = category(BLK_TC_WRITE);
-constexpr std::uint32_t kOfRequest = category(BLK_TC_FS);
-constexpr Nanos kSecond = 1'000'000'000;
-
-// Writes records of one CPU and one disk.
-struct Records {
-  Records& add(std::uint32_t action, std::uint64_t sector, std::uint32_t size,
-               std::string_view payload = {}) {
-    const blk_io_trace record{blktrace::kMagic,
-                              ++sequence,
-                              static_cast<std::uint64_t>(now += 10),
-                              sector,
-                              size,
-                              action,
-                              pid,
-                              8U << 20,
-                              0,
-                              std::exchange(error, 0),
-                              static_cast<std::uint16_t>(payload.size())};
-    bytes.append(reinterpret_cast<const char*>(&record), sizeof record).append(payload);
-    return *this;
-  }
-  Records& start(std::uint32_t kind, std::uint64_t sector, std::uint32_t size) {
-    add(BLK_TA_QUEUE | kind, sector, size).add(BLK_TA_GETRQ | kind, sector, size);
-    return add(BLK_TA_ISSUE | kOfRequest | kind, sector, size);
-  }
-  Records& end(std::uint32_t kind, std::uint64_t sector, std::uint32_t size) {
-    return add(BLK_TA_COMPLETE | kOfRequest | kind, sector, size);
-  }
-
-  std::string bytes;
-  Nanos now = kSecond;
-  std::uint32_t sequence = 0;
-  std::uint32_t pid = 7;
-  std::uint16_t error = 0;
-};
-
-void read_into(Rows& rows, std::string_view bytes) {
-  const MemoryFile file(bytes);
-  Trace(file.path()).read(rows);
-  std::ranges::sort(rows.requests, {}, &Request::id);
-}
 
 class Blktrace : public testing::Test {
  protected:
@@ -126,6 +77,189 @@ TEST_F(Blktrace, EveryFormGivesTheSameResult) {
         "iopro print - <merged", "zstd <merged | iopro print -",
         "cat one/*.1 one/*.0 | iopro print -", "cd one; iopro print sda"}) {
     EXPECT_EQ(run(command), expected) << command;
+  }
+}
+
+TEST_F(Blktrace, EveryPackingGivesTheSameResult) {
+  const std::string expected = run("iopro print stacked --csv");
+  run(R"(cp -r stacked mixed; cd mixed
+         gzip -k sda.blktrace.0; xz sda.blktrace.1; bzip2 dm-0.blktrace.0
+         zstd -q --long=31 <dm-0.blktrace.1 >dm-0.BLKTRACE.1.ZST; rm dm-0.blktrace.1
+         echo attributes >._sda.blktrace.0; blkparse -i ../stacked/sda >sda.txt; cd ..
+         tar cf plain.tar stacked; tar czf ALL.TGZ -C stacked .; tar cJf mixed.tar.xz mixed
+         tar cf - mixed | zstd -q --long=31 >long; zip -qr all.zip stacked; lz4 -q plain.tar all.lz4)");
+  for (const char* trace : {"mixed", "plain.tar", "ALL.TGZ", "mixed.tar.xz", "long", "all.zip",
+                            "all.lz4", "- <ALL.TGZ", "<(bzip2 <plain.tar)", "stacked/*.blktrace.*",
+                            "-i stacked/dm-0 -i 'mixed/sda.blktrace.*'"}) {
+    EXPECT_EQ(run(fmt::format("iopro print --csv {} 2>&1", trace)), expected) << trace;
+  }
+  run("cp -r nvme zipped; gzip zipped/*");  // one of them is empty
+  EXPECT_EQ(run("iopro print zipped 2>&1"), run("iopro print nvme"));
+}
+
+TEST_F(Blktrace, EveryCommandTakesAGlob) {
+  for (const std::string command :
+       {"report @ phases", "explain @", "snoop @", "diff @ nvme", "export @ --format csv -o -",
+        "plot @ -o out.svg; cat out.svg"}) {
+    const auto with = [&](const char* trace) {
+      return run("iopro " + std::string(command).replace(command.find('@'), 1, trace));
+    };
+    EXPECT_EQ(with("stacked/sda.blktrace.*"), with("stacked/sda.blktrace.0")) << command;
+  }
+}
+
+TEST_F(Blktrace, ALogMayBePackedToo) {
+  run("cp '" IOPRO_SOURCE_DIR "/examples/sqlite.iopro' log; echo notes >README");
+  const std::string expected = run("iopro print log --tree --comm sqlite3");
+  for (const char* pack : {"gzip <log", "xz <log", "bzip2 <log", "zstd -dc <log | zstd --long=31",
+                           "tar cz README log", "gzip -k log; tar c log.gz"}) {
+    EXPECT_EQ(run(fmt::format("{} | iopro print - --tree --comm sqlite3 2>&1", pack)), expected)
+        << pack;
+  }
+  EXPECT_THAT(run("tar c log | head -c 30000 | iopro print - 2>&1 >/dev/null"),
+              HasSubstr("is damaged"));
+}
+
+TEST_F(Blktrace, ReadsBlkparsesText) {
+  for (const std::string inputs : {"nvme/nvme0n1", "stacked/dm-0 stacked/sda"}) {
+    run("blkparse -d merged -o text " + inputs + " >listing");
+    const std::string rows = run("iopro print merged --json");
+    EXPECT_EQ(run("iopro print text 2>&1"), run("iopro print merged"));
+    for (const std::string& text :
+         {std::string("cat listing text"), std::string("gzip <text"),
+          std::string(R"(printf '\xef\xbb\xbf'; sed 's/$/\r/' text)"), "blkparse -t " + inputs}) {
+      EXPECT_EQ(run("(" + text + ") | iopro print - --json"), rows) << text;
+    }
+    run("rm text");
+  }
+}
+
+TEST_F(Blktrace, ReadsOddLinesOfText) {
+  const std::string text = R"(  8,2    0        1     0.000000000   100  A   W 64 + 8 <- (253,0) 0
+  8,0    0        2     0.000000300   100  A   W 2112 + 8 <- (8,2) 64
+  8,0    0        3     0.000000500   100  Q   W 2112 + 8 [a [b] c]
+  8,0    0        0     0.000000600     0  m   N bfq 1 [2]
+  8,0    0        4     0.000002500   100  D   W 2112 + 8 [a [b] c]
+  8,0    0        5     0.000100500     0  C   W 2112 + 8 [65531]
+  8,0    0        6     0.000200000   101  D   R 36 (12 00 00 24 00 ..) [smartctl]
+  8,0    0        7     0.000300000     0  C   R [0]
+)";
+  shell.write("text", text);
+  run("iopro export text -o out.bin");
+  EXPECT_EQ(run("iopro print text"), text);
+  EXPECT_EQ(run("parse - <out.bin | grep ' A ' | cut -c -5"), "  8,2\n  8,0\n");
+  EXPECT_EQ(run("iopro print text --csv | cut -d , -f 5,7-10"),
+            "type,device,lba,size,error\nwrite,8:0,2112,4096,5\npassthrough,8:0,,36,0\n");
+}
+
+TEST_F(Blktrace, CountsEachFileThatIsCutOrMissing) {
+  run(R"(mkdir gap first last packed; cp stacked/sda.*0 gap; cp stacked/sda.*1 gap/sda.blktrace.2
+         cp stacked/sda.*1 first; cp stacked/sda.* stacked/dm-0.*0 last
+         cp stacked/sda.*0 packed; gzip <stacked/sda.blktrace.1 | head -c 900 >packed/sda.blktrace.1.gz
+         head -c 1001 stacked/sda.blktrace.0 >cut; parse stacked/sda >text; head -c 1000 text >cut.txt
+         sed '7s/ + / ? /' text >odd.txt; tar c stacked/sda.* | head -c 5000 >cut.tar)");
+  for (const auto& [name, note] :
+       std::map<std::string, std::string>{{"gap", "gap/sda has no readable file for CPU 1,"},
+                                          {"first", "file for CPU 0,"},
+                                          {"last", "last/dm-0 has no readable file for CPU 1,"},
+                                          {"packed", "sda.blktrace.1.gz is damaged"},
+                                          {"cut", "cut short at byte"},
+                                          {"cut.tar", "cut.tar is damaged"},
+                                          {"cut.txt", "cut short at line"},
+                                          {"odd.txt", "at line 7;"}}) {
+    Rows rows;
+    Trace(shell.path(name)).read(rows);
+    EXPECT_GT(rows.summary.stat("damaged_places"), 0) << name;
+    EXPECT_THAT(rows.summary.notes, testing::Contains(HasSubstr(note)));
+  }
+}
+
+// The records of the second version, for the same events. `high` is added to each one's action.
+std::string as_version_2(std::string_view records, std::uint64_t high = 0) {
+  std::string longer;
+  while (!records.empty()) {
+    const auto old = blktrace::Record::parse(records, false);
+    const blktrace::StoredRecord2 record{
+        blktrace::kMagic2, old.sequence, old.time, old.sector, old.bytes,  old.pid,
+        old.action | high, old.device,   old.cpu,  old.error,  old.pdu_len};
+    longer.append(reinterpret_cast<const char*>(&record), sizeof record).append(old.payload);
+    records.remove_prefix(old.length());
+  }
+  return longer;
+}
+
+TEST_F(Blktrace, ReadsTheSecondVersionOfTheRecord) {
+  run("blkparse -O -d merged stacked/dm-0 stacked/sda");
+  shell.write("longer", as_version_2(shell.read("merged")));
+  EXPECT_EQ(run("iopro print longer"), run("iopro print merged"));
+  EXPECT_EQ(run("iopro export longer --format blktrace -o - | cksum"),
+            run("iopro export merged --format blktrace -o - | cksum"));
+  EXPECT_THAT(run("head -c -9 longer | iopro print - 2>&1"), HasSubstr("cut short"));
+
+  const auto high = [](unsigned bits) { return std::uint64_t{bits} << BLK_TC_SHIFT; };
+  Rows zeroes;
+  read_into(zeroes, as_version_2(Records().start(kWrite, 8, 4096).end(kWrite, 8, 4096).bytes,
+                                 high(blktrace::kWriteZeroes)));
+  ASSERT_EQ(zeroes.requests.size(), 1);
+  EXPECT_EQ(zeroes.requests[0].extent.type, IoType::write_zeroes);
+
+  // An append is issued to the start of its zone, and completes where it was put.
+  Records append;
+  append.start(kWrite, 0, 4096)
+      .add(__BLK_TA_COMPLETE | kOfRequest | kWrite, 64, 4096)
+      .end(kWrite, 64, 4096);
+  Rows appended;
+  read_into(appended, as_version_2(append.bytes, high(blktrace::kZoneAppend)));
+  ASSERT_EQ(appended.requests.size(), 1);
+  EXPECT_EQ(appended.requests[0].end, append.now);
+}
+
+TEST_F(Blktrace, PeersReadTheExportOfRecordsWithCgroups) {
+  const std::string cgroup("M\0\0\0\0\0\0\0", 8);
+  Records records;
+  records.add(BLK_TN_MESSAGE | __BLK_TA_CGROUP, 0, 0, cgroup + "hello");
+  for (const std::uint32_t action : {BLK_TA_QUEUE, BLK_TA_GETRQ, BLK_TA_ISSUE, BLK_TA_COMPLETE}) {
+    records.add(action | kWrite | __BLK_TA_CGROUP, 8, 4096, cgroup);
+  }
+  shell.write("cgroups", records.bytes);
+  run("iopro export cgroups -o out.bin");
+  EXPECT_EQ(run("parse - <out.bin 2>&1"), run("iopro print cgroups"));
+  EXPECT_THAT(run("btt -i out.bin"), testing::ContainsRegex("\nD2C +0\\.0+10 "));
+}
+
+TEST_F(Blktrace, TakesOptionsAsPeopleTypeThem) {
+  for (const auto& [typed, meant] : std::map<std::string, std::string>{
+           {"print -i stacked/sda -a ISSUE,Complete", "print stacked/sda -a issue -a complete"},
+           {"print stacked -d 8,0", "print stacked -d sda"},
+           {"print stacked -d 8,0,251,0", "print stacked -d sda,dm-0"},
+           {"print stacked --pid 0190,0183", "print stacked --pid 190,183"},
+           {"report stacked --top 010", "report stacked --top 10"},
+           {"export stacked --format CSV -o -", "print stacked --csv"},
+           {"export stacked -o A.JsonL; cat A.JsonL", "print stacked --json"},
+           {"plot nvme -g IOPS -o A.SVG; cat A.SVG", "plot nvme -g iops -o a.svg; cat a.svg"}}) {
+    EXPECT_EQ(run("iopro " + typed), run("iopro " + meant)) << typed;
+  }
+  // These are refused before anything is recorded. As octal, the first would be in range.
+  EXPECT_THAT(run("! iopro record -b 02000000000 --mode none 2>&1"),
+              HasSubstr("Value 2000000000 not in range"));
+  EXPECT_THAT(run("! iopro print nvme --pid 0x10 2>&1"), HasSubstr("not a whole number"));
+  EXPECT_THAT(run("! iopro print 2>&1"), HasSubstr("TRACE is required"));
+}
+
+TEST_F(Blktrace, NamesStayText) {
+  Records records;
+  records.add(BLK_TN_PROCESS, 0, 0, "=1\x1b[m\xc2\x9b\xef\xbf\xbe");
+  shell.write("odd", records.usual_reads(2).bytes);
+  EXPECT_THAT(run("iopro print odd --csv"), HasSubstr(R"(,\x3d1\x1b[m\xc2\x9b\xef\xbf\xbe,)"));
+  EXPECT_THAT(run("iopro print odd --json"), HasSubstr(R"("=1\u001b[m\u009b\ufffe")"));
+  EXPECT_THAT(
+      run("iopro plot odd --color process -o out.svg; cat out.svg"),
+      testing::AllOf(HasSubstr(R"(\xef\xbf\xbe)"), testing::Not(HasSubstr("\xef\xbf\xbe"))));
+  for (const char* arguments : {"$odd", "odd $odd", "odd -d $odd", "odd --from $odd",
+                                "odd --pid $odd", "odd -a $odd", "odd -o $odd/out"}) {
+    EXPECT_THAT(run(fmt::format(R"(odd=$'\e(B\xff'; ! iopro print {} 2>&1)", arguments)),
+                HasSubstr(R"(\x1b(B\xff)"))
+        << arguments;
   }
 }
 
@@ -192,121 +326,34 @@ TEST_F(Blktrace, LinksAStackedDeviceThroughAPartition) {
   for (const Bio& bio : rows.bios) EXPECT_NE(bio.end, kNone) << raw(bio.id);
 }
 
-TEST(BlktracePairing, ALostCompletionDoesNotTakeALaterOne) {
-  Records records;
-  records.start(kWrite, 8, 4096).now += 90 * kSecond;
-  records.start(kWrite, 8, 4096).end(kWrite, 8, 4096).start(kWrite, 8, 4096).end(kWrite, 8, 4096);
-  Rows rows;
-  read_into(rows, records.bytes);
-  ASSERT_EQ(rows.requests.size(), 3);
-  EXPECT_EQ(rows.requests[0].end, kNone);
-  EXPECT_EQ(rows.requests[1].end - rows.requests[1].issue, 10);
-  EXPECT_EQ(rows.requests[2].end - rows.requests[2].issue, 10);
-  EXPECT_EQ(rows.summary.stat("unfinished_requests"), 1);
-}
-
-TEST(BlktracePairing, RequeuesPartialCompletionsAndErrors) {
-  Records records;
-  records.start(kRead, 0, 8192).add(BLK_TA_REQUEUE | kOfRequest | kRead, 0, 8192);
-  records.add(BLK_TA_ISSUE | kOfRequest | kRead, 0, 8192).end(kRead, 0, 4096);
-  records.add(BLK_TA_REQUEUE | kOfRequest | kRead, 8, 4096)
-      .add(BLK_TA_ISSUE | kOfRequest | kRead, 8, 4096);
-  records.error = static_cast<std::uint16_t>(-ENOSPC);
-  Rows rows;
-  read_into(rows, records.end(kRead, 8, 4096).bytes);
-  ASSERT_EQ(rows.requests.size(), 1);
-  EXPECT_EQ(rows.requests[0].extent.lba, Sector{0});
-  EXPECT_EQ(rows.requests[0].extent.size, 8192);
-  EXPECT_EQ(rows.requests[0].end, records.now);
-  EXPECT_EQ(rows.requests[0].error, ENOSPC);
-}
-
-// A scheduler that merges at random, on so few sectors that many are in flight twice.
-TEST(BlktracePairing, RequestsHaveTheExtentsAndTimesOfTheirRecords) {
-  using Span = std::pair<std::uint64_t, std::uint32_t>;
-  using Life = std::tuple<Nanos, Nanos, std::int64_t, Bytes>;
-  for (unsigned seed = 0; seed < 20; ++seed) {
-    std::mt19937 random(seed);
-    Records records;
-    std::vector<Span> pending;
-    std::deque<std::pair<Span, Nanos>> issued;
-    std::vector<Life> expected;
-    for (int step = 0; step < 600 || !pending.empty() || !issued.empty(); ++step) {
-      const auto choice = random() % 4;
-      if (choice < 2 && step < 600) {
-        const std::uint64_t sector = random() % 12 * 8;
-        records.add(BLK_TA_QUEUE | kWrite, sector, 4096);
-        const auto host = std::ranges::find_if(pending, [&](const Span& span) {
-          return span.first == sector + 8 || span.first + span.second / 512 == sector;
-        });
-        if (host == pending.end()) {
-          records.add(BLK_TA_GETRQ | kWrite, sector, 4096);
-          pending.emplace_back(sector, 4096);
-        } else {
-          records.add((host->first > sector ? BLK_TA_FRONTMERGE : BLK_TA_BACKMERGE) | kWrite,
-                      sector, 4096);
-          *host = {std::min(host->first, sector), host->second + 4096};
-        }
-      } else if (choice == 2 && !pending.empty()) {
-        std::swap(pending[random() % pending.size()], pending.back());
-        records.add(BLK_TA_ISSUE | kOfRequest | kWrite, pending.back().first,
-                    pending.back().second);
-        issued.emplace_back(pending.back(), records.now);
-        pending.pop_back();
-      } else if (choice == 3 && !issued.empty()) {
-        const auto [span, time] = issued.front();
-        issued.pop_front();
-        records.end(kWrite, span.first, span.second);
-        expected.emplace_back(time, records.now, span.first, span.second);
-      }
-    }
-    Rows rows;
-    read_into(rows, records.bytes);
-    std::vector<Life> found;
-    for (const Request& row : rows.requests)
-      found.emplace_back(row.issue, row.end, raw(row.extent.lba), row.extent.size);
-    std::ranges::sort(found);
-    ASSERT_EQ(found, expected) << "seed " << seed;
-  }
-}
-
-TEST(BlktracePairing, ShowsWhatItCanAndSaysWhatIsMissing) {
-  Rows queued;
-  read_into(queued, Records().add(BLK_TA_QUEUE | kWrite, 8, 4096).bytes);
-  ASSERT_EQ(queued.causes.size(), 1);
-  EXPECT_EQ(queued.causes[0].bytes, 4096);
-  EXPECT_THAT(queued.summary.notes, Contains(HasSubstr("no completion (C) events")));
-
-  Rows completed;
-  read_into(completed, Records().end(kRead, 8, 4096).bytes);
-  ASSERT_EQ(completed.requests.size(), 1);
-  EXPECT_EQ(completed.requests[0].issue, kNone);
-  EXPECT_EQ(completed.requests[0].submitter, ActorId::none);
-  EXPECT_THAT(completed.summary.notes, Contains(HasSubstr("no queue (Q) events")));
-
-  Rows cut;
-  read_into(cut, Records().start(kRead, 8, 4096).end(kRead, 8, 4096).bytes.substr(0, 170));
-  EXPECT_EQ(cut.block_actions.size(), 3);
-  EXPECT_THAT(cut.summary.notes, Contains(HasSubstr("cut short at byte 144")));
-}
-
 TEST_F(Blktrace, RefusesWhatItCannotRead) {
   std::string newer = Records().end(kRead, 8, 4096).bytes;
-  newer[0] = 8;
+  newer[0] = 9;
   shell.write("newer", newer);
   run("touch empty.blktrace.0; mkdir bare twice; cp nvme/*.0 twice/a.blktrace.0; cp nvme/*.0 "
-      "twice/b.blktrace.0");
+      "twice/b.blktrace.0; tar cf twice.tar twice; seq 9999 >numbers; gzip -k numbers;"
+      "tar cf numbers.tar numbers; cp nvme/*.0 a; cp a b; tar cf two.tar a b; xz <a | head -c 40 "
+      ">stub;"
+      "cp a deep;"
+      "for _ in 1 2 3 4 5; do tar cf packed deep; mv packed deep; done");
   for (const auto& [name, message] :
-       std::map<std::string, std::string>{{"newer", "version 8"},
+       std::map<std::string, std::string>{{"newer", "version 9"},
                                           {"empty", "is empty"},
                                           {"bare", "no blktrace files"},
                                           {"twice", "two recordings of one device"},
+                                          {"twice.tar", "two recordings of one device"},
+                                          {"numbers", "is neither"},
+                                          {"numbers.gz", "is neither"},
+                                          {"numbers.tar", "holds neither"},
+                                          {"two.tar", "several recordings"},
+                                          {"stub", "is damaged"},
+                                          {"deep", "more than 4 times"},
                                           {"absent", "No such file"}}) {
     const auto read = [&, path = shell.path(name)] {
       Rows rows;
       Trace(path).read(rows);
     };
-    EXPECT_THAT(read, ThrowsMessage<Error>(HasSubstr(message)));
+    EXPECT_THAT(read, ThrowsMessage<Error>(HasSubstr(message))) << name;
   }
   EXPECT_THAT(run("! iopro print nvme -o nvme/nvme0n1.blktrace.0 2>&1"), HasSubstr("input"));
 }

@@ -87,8 +87,14 @@ TEST_P(Server, HoldsTwoTracesAndGivesSqlitesAnswers) {
     shell.write("q.sql", queries("CASE WHEN {0} IS NOT NULL THEN hex({0}) END", trace));
     expected += shell.run("sqlite3 -bail -tabs -nullvalue NULL " + trace + ".db <q.sql");
   }
+  // MySQL 9's client takes no commands of its own, such as `source`.
+  EXPECT_THAT(shell.read("trace 1/load.sh"), testing::Not(testing::HasSubstr("\nsource ")));
   shell.write("q.sql", queries(engine.hex, "trace_id"));
   shell.write("session", R"(sh 'trace 1/load.sh' "$@" >&2
+                            # A load that fails half way must leave nothing in the way of the next.
+                            mv 'trace 2/requests.tsv' .
+                            if sh 'trace 2/load.sh' "$@" >&2; then exit 1; fi
+                            mv requests.tsv 'trace 2'
                             sh 'trace 2/load.sh' "$@" >&2
                             if sh 'trace 1/load.sh' "$@" >&2; then exit 1; fi
                             )" +

@@ -36,6 +36,23 @@ TEST(Text, KeepsWhatIsTextAndEscapesTheRest) {
   EXPECT_EQ(to_text("caf\xe9"), "caf\\xe9");
   EXPECT_EQ(to_text("caf\\xe9"), "caf\\x5cxe9");
   EXPECT_EQ(printable("a\n\x1b[2J\xc2\x9b"), "a\\n\\x1b[2J\\xc2\\x9b");
+  EXPECT_EQ(printable_message(printable("\xff\n") + "\x1b"), "\\xff\\n\\x1b");
+  for (const auto& [bytes, field] :
+       std::map<std::string, std::string>{{"=1+1", "\\x3d1+1"},
+                                          {"+a", "\\x2ba"},
+                                          {"-bash", "\\x2dbash"},
+                                          {" @a", " \\x40a"},
+                                          {"\t=a", "\\x09=a"},
+                                          {"a;=b", "a;\\x3db"},
+                                          {"a\r\n=b", "\"a\\x0d\n\\x3db\""},
+                                          {"007", "\\x3007"},
+                                          {"1e5", "\\x31e5"},
+                                          {"a\\x2db", "a\\x5cx2db"},
+                                          {"7z", "7z"},
+                                          {"/1/2", "/1/2"},
+                                          {"jbd2/dm-0-8", "jbd2/dm-0-8"}}) {
+    EXPECT_EQ(csv_field(bytes), field);
+  }
   EXPECT_EQ(csv_field("a,\"b\""), "\"a,\"\"b\"\"\"");
 }
 

@@ -1,0 +1,160 @@
+#include "profiler-core/blktrace/fates.h"
+
+#include "profiler-core/blktrace/merge.h"
+#include "profiler-core/blktrace/waiting.h"
+
+namespace iopro::blktrace {
+namespace {
+
+// Gives each completion to the newest start on its sectors, as a closing bracket goes to the last
+// opening one. The starts that are left over have none.
+class DiskLookahead {
+ public:
+  DiskLookahead(const TracedDisk& disk, Fates& fates)
+      : disk_(disk),
+        fates_(fates),
+        issued_(&disk.losses, Prefer::newest),
+        bios_(&disk.losses, Prefer::newest) {}
+
+  void add(const Record& record, std::int64_t place) {
+    const char letter = record.letter();
+    now_ = static_cast<Nanos>(record.time);
+    if (letter == 'C') last_completion_ = now_;
+    if (disk_.has_requests()) {
+      if (letter == 'D') start(issued_, request_key(record), record, place);
+      if (letter == 'C' || letter == 'R') answer_request(record);
+    } else if (letter == 'Q' && record.payload != kPreflushPayload) {
+      start(bios_, bio_key(record), record, place);
+    } else if (letter == 'C') {
+      answer_bio(record);
+    }
+  }
+
+  void finish() {
+    // What began this late is still in flight when the recording ends, and so counts in the depth.
+    const Nanos in_flight_from = last_completion_ - issued_.usual_limit();
+    for (const Piece& piece : pieces_.all()) {
+      if (piece.record == kNone) continue;
+      if (piece.fate != Fate::ordinary) {
+        fates_[piece.record] = piece.fate;
+      } else if (piece.completed == 0 && (!disk_.has_requests() || piece.since < in_flight_from)) {
+        fates_[piece.record] = Fate::unanswered;
+      }
+    }
+  }
+
+  // Whether a completion had no start, later than those of requests from before the recording.
+  bool lacks_starts(Nanos recording_start) const {
+    return last_orphan_ - recording_start > std::max(issued_.usual_limit(), bios_.usual_limit());
+  }
+
+ private:
+  template <typename Pieces>
+  void start(Pieces& waiting, std::uint64_t key, const Record& record, std::int64_t place) {
+    Piece* piece = pieces_.make(record);
+    piece->record = place;
+    // If its twin is left over in the end, it is not for being the last in flight.
+    Piece* twin = waiting.add(piece, key, now_);
+    if (twin != nullptr && twin->completed == 0) twin->fate = Fate::unanswered;
+  }
+
+  void answer_request(const Record& record) {
+    Piece* request = issued_.take(request_key(record), now_,
+                                  [&](const Piece& piece) { return fit_by_size(piece, record); });
+    if (request == nullptr) {
+      if (record.bytes != 0) last_orphan_ = now_;
+    } else if (record.letter() == 'C' && record.bytes < request->bytes) {
+      request->record = kNone;
+      issued_.add(request, cut_front(*request, record), now_);
+    } else {
+      pieces_.release(request);
+    }
+  }
+
+  void answer_bio(const Record& record) {
+    const std::uint64_t key = bio_key(record);
+    Piece* bio = bios_.take(key, now_, [&](const Piece& each) { return fit_whole(each, record); });
+    if (bio != nullptr) {
+      pieces_.release(bio);
+      return;
+    }
+    bio = bios_.covering(key, record.bytes / kSectorBytes, now_, [&](const Piece& each) {
+      return each.key != key || each.fate != Fate::ends_with_tail;
+    });
+    if (bio == nullptr) {
+      last_orphan_ = now_;
+      return;
+    }
+    bio->completed += record.bytes;
+    if (bio->completed >= bio->bytes) {
+      bios_.remove(bio);
+      pieces_.release(bio);
+    } else if (bio->key == key) {
+      bio->fate = Fate::ends_with_tail;
+      await_other_parts(bio);
+    } else if (bio->fate == Fate::unanswered) {
+      bio->fate = Fate::ordinary;
+    }
+  }
+
+  // md completes the parts of a split bio in any order, and device mapper only the last one.
+  void await_other_parts(Piece* newest) {
+    constexpr std::size_t kAwaited = 4096;
+    tails_.emplace_back(newest, newest->record);
+    if (tails_.size() <= kAwaited) return;
+    const auto [oldest, place] = tails_.front();
+    tails_.pop_front();
+    if (oldest->record != place) return;
+    fates_[place] = Fate::ends_with_tail;
+    bios_.remove(oldest);
+    pieces_.release(oldest);
+  }
+
+  const TracedDisk& disk_;
+  Fates& fates_;
+  PiecePool pieces_;
+  Waiting issued_;
+  OrderedWaiting bios_;
+  std::deque<std::pair<Piece*, std::int64_t>> tails_;
+  Nanos now_ = 0;
+  Nanos last_completion_ = 0;
+  Nanos last_orphan_ = 0;
+};
+
+// Returns the disks on which starts are missing.
+std::vector<std::uint32_t> look_ahead(Survey& survey, const Advance& advance) {
+  survey.fates.clear();
+  std::map<std::uint32_t, DiskLookahead> disks;
+  for (auto& [device, disk] : survey.disks) {
+    disk.losses = Losses(disk.lost);
+    if (disk.completes) disks.try_emplace(device, disk, survey.fates);
+  }
+  std::int64_t place = 0;
+  merge(survey.runs, advance, [&](const Record& record) {
+    if (const auto disk = disks.find(record.device); disk != disks.end()) {
+      disk->second.add(record, place);
+    }
+    ++place;
+  });
+  std::vector<std::uint32_t> lacking;
+  for (auto& [device, disk] : disks) {
+    disk.finish();
+    if (disk.lacks_starts(survey.start)) lacking.push_back(device);
+  }
+  return lacking;
+}
+
+}  // namespace
+
+void find_fates(Survey& survey, const Advance& advance) {
+  const std::vector<std::uint32_t> lacking = look_ahead(survey, advance);
+  if (lacking.empty() || survey.partial_from == kNone) return;
+  // No sequence number tells what a missing file held, so any record may have been in it.
+  constexpr std::int64_t kUncounted = std::int64_t{1} << 32;
+  for (const std::uint32_t device : lacking) {
+    survey.disks.at(device).lost.push_back({survey.partial_from, survey.end, kUncounted});
+  }
+  look_ahead(survey, advance);
+}
+
+}  // namespace iopro::blktrace

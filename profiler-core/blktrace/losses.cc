@@ -1,0 +1,37 @@
+#include "profiler-core/blktrace/losses.h"
+
+#include <algorithm>
+
+namespace iopro::blktrace {
+
+Losses::Losses(std::vector<Loss> losses) {
+  std::ranges::sort(losses, {}, &Loss::start);
+  std::int64_t records = 0;
+  for (const Loss& loss : losses) {
+    if (spans_.empty() || spans_.back().end <= loss.start) {
+      spans_.push_back({loss.start, loss.start, records, records});
+    }
+    spans_.back().end = std::max(spans_.back().end, loss.end);
+    spans_.back().records_to_end = records += loss.records;
+  }
+}
+
+std::span<const Losses::Span> Losses::overlapping(Nanos from, Nanos to) const {
+  const auto first = std::ranges::upper_bound(spans_, from, {}, &Span::end);
+  return {first, std::ranges::lower_bound(first, spans_.end(), to, {}, &Span::start)};
+}
+
+std::int64_t Losses::records_between(Nanos from, Nanos to) const {
+  const auto spans = overlapping(from, to);
+  return spans.empty() ? 0 : spans.back().records_to_end - spans.front().records_before;
+}
+
+bool Losses::could_hide_two_waits(Nanos from, Nanos to) const {
+  if (records_between(from, to) < 2) return false;
+  const auto spans = overlapping(from, to);
+  const Nanos outside_losses =
+      std::max<Nanos>(spans.front().start - from, 0) + std::max<Nanos>(to - spans.back().end, 0);
+  return outside_losses < (to - from) / 4;
+}
+
+}  // namespace iopro::blktrace

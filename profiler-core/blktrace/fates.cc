@@ -19,18 +19,27 @@ class DiskLookahead {
   void add(const Record& record, std::int64_t place) {
     const char letter = record.letter();
     now_ = static_cast<Nanos>(record.time);
+    const std::int64_t doubtful_before = doubtful();
     if (letter == 'C') last_completion_ = now_;
     if (disk_.has_requests()) {
-      if (letter == 'D') start(issued_, request_key(record), record, place);
+      if (letter == 'G' && record.bytes != 0) {
+        Unissued& earlier = unissued_[request_key(record)];
+        give_up(std::exchange(earlier, {now_}));
+      } else if (letter == 'D') {
+        unissued_.erase(request_key(record));
+        start(issued_, request_key(record), record, place);
+      }
       if (letter == 'C' || letter == 'R') answer_request(record);
     } else if (letter == 'Q' && record.payload != kPreflushPayload) {
       start(bios_, bio_key(record), record, place);
     } else if (letter == 'C') {
       answer_bio(record);
     }
+    if (doubtful() != doubtful_before) fates_[place] = Fate::doubtful;
   }
 
   void finish() {
+    for (const auto& [key, request] : unissued_) give_up(request);
     // What began this late is still in flight when the recording ends, and so counts in the depth.
     const Nanos in_flight_from = last_completion_ - issued_.usual_limit();
     for (const Piece& piece : pieces_.all()) {
@@ -48,7 +57,31 @@ class DiskLookahead {
     return last_orphan_ - recording_start > std::max(issued_.usual_limit(), bios_.usual_limit());
   }
 
+  std::int64_t doubtful() const { return issued_.doubtful() + bios_.doubtful(); }
+
  private:
+  // A request that was allocated, and has no issue so far.
+  struct Unissued {
+    Nanos since = 0;
+    std::int64_t overdue_twin = kNone;  // the place of an issue that was completed in the meantime
+  };
+
+  // Its issue was lost, so the completion was its own and not its twin's.
+  void give_up(const Unissued& request) {
+    if (request.overdue_twin != kNone) fates_[request.overdue_twin] = Fate::unanswered;
+  }
+
+  void note_completion(std::uint64_t key, const Piece* issued) {
+    const auto later = unissued_.find(key);
+    if (later == unissued_.end()) return;
+    if (issued == nullptr) {
+      give_up(later->second);
+      unissued_.erase(later);
+    } else if (later->second.since - issued->since > issued_.usual_limit()) {
+      later->second.overdue_twin = issued->record;
+    }
+  }
+
   template <typename Pieces>
   void start(Pieces& waiting, std::uint64_t key, const Record& record, std::int64_t place) {
     Piece* piece = pieces_.make(record);
@@ -61,6 +94,7 @@ class DiskLookahead {
   void answer_request(const Record& record) {
     Piece* request = issued_.take(request_key(record), now_,
                                   [&](const Piece& piece) { return fit_by_size(piece, record); });
+    if (record.letter() == 'C') note_completion(request_key(record), request);
     if (request == nullptr) {
       if (record.bytes != 0) last_orphan_ = now_;
     } else if (record.letter() == 'C' && record.bytes < request->bytes) {
@@ -113,6 +147,7 @@ class DiskLookahead {
   const TracedDisk& disk_;
   Fates& fates_;
   PiecePool pieces_;
+  absl::flat_hash_map<std::uint64_t, Unissued> unissued_;
   Waiting issued_;
   OrderedWaiting bios_;
   std::deque<std::pair<Piece*, std::int64_t>> tails_;
@@ -124,6 +159,7 @@ class DiskLookahead {
 // Returns the disks on which starts are missing.
 std::vector<std::uint32_t> look_ahead(Survey& survey, const Advance& advance) {
   survey.fates.clear();
+  survey.doubtful = 0;
   std::map<std::uint32_t, DiskLookahead> disks;
   for (auto& [device, disk] : survey.disks) {
     disk.losses = Losses(disk.lost);
@@ -139,6 +175,7 @@ std::vector<std::uint32_t> look_ahead(Survey& survey, const Advance& advance) {
   std::vector<std::uint32_t> lacking;
   for (auto& [device, disk] : disks) {
     disk.finish();
+    survey.doubtful += disk.doubtful();
     if (disk.lacks_starts(survey.start)) lacking.push_back(device);
   }
   return lacking;

@@ -6,7 +6,7 @@
 
 namespace iopro::blktrace {
 
-// Fills in Survey::fates and each disk's `losses`.
+// Fills in Survey::fates, Survey::doubtful and each disk's `losses`.
 void find_fates(Survey& survey, const Advance& advance);
 
 }  // namespace iopro::blktrace

@@ -26,12 +26,10 @@ std::int64_t Losses::records_between(Nanos from, Nanos to) const {
   return spans.empty() ? 0 : spans.back().records_to_end - spans.front().records_before;
 }
 
-bool Losses::could_hide_two_waits(Nanos from, Nanos to) const {
-  if (records_between(from, to) < 2) return false;
+Nanos Losses::hidden_wait(Nanos from, Nanos to) const {
+  if (records_between(from, to) < 2) return kNone;
   const auto spans = overlapping(from, to);
-  const Nanos outside_losses =
-      std::max<Nanos>(spans.front().start - from, 0) + std::max<Nanos>(to - spans.back().end, 0);
-  return outside_losses < (to - from) / 4;
+  return std::max({spans.front().start - from, to - spans.back().end, Nanos{0}});
 }
 
 }  // namespace iopro::blktrace

@@ -25,9 +25,10 @@ class Losses {
   // The most records that can have been lost between the two times.
   std::int64_t records_between(Nanos from, Nanos to) const;
 
-  // Whether a long wait could as well be two short ones: the first lost its end soon after `from`,
-  // and the second lost its start shortly before `to`.
-  bool could_hide_two_waits(Nanos from, Nanos to) const;
+  // One long wait could also be two short ones: the first lost its end soon after `from`, and the
+  // second lost its start shortly before `to`. This is the least that the longer of the two took,
+  // or kNone if too few records were lost.
+  Nanos hidden_wait(Nanos from, Nanos to) const;
 
  private:
   struct Span {

@@ -322,6 +322,7 @@ const Piece* Pairing::complete(const Record& record) {
     if (record.bytes == 0 && !record.has(BLK_TC_FLUSH | BLK_TC_PC)) return complete_empty(record);
     // Its issue was lost or not recorded, which does not make it a second request.
     request = assemble(record);
+    if (request == nullptr && fate_of_this_record() == Fate::doubtful) return nullptr;
     if (request == nullptr) request = unseen_request(record);
   }
   if (record.bytes < request->bytes) {
@@ -355,6 +356,7 @@ const Piece* Pairing::complete_bio(const Record& record) {
   });
   if (bio == nullptr) {
     if (const Piece* whole = complete_part(record)) return whole;
+    if (fate_of_this_record() == Fate::doubtful) return nullptr;
     unpaired_ += disk_->traced->queues ? 1 : 0;
     bio = new_piece(record);
     bio->bio = next(last_bio_);

@@ -15,6 +15,7 @@ enum class Fate : std::uint8_t {
   ordinary,
   unanswered,      // no completion: it was lost, or the request is issued again
   ends_with_tail,  // only its last part has a completion, as when device mapper splits it
+  doubtful,        // of a completion: it may belong to an unanswered one, or to one that was lost
 };
 
 // A bio, and once it has been given one, the request that bears its ID.

@@ -13,7 +13,8 @@ void read(const Survey& survey, Sink& sink, const Advance& advance) {
                   .clock = "monotonic",
                   .stats = {{"events_recorded", survey.events},
                             {"events_lost", survey.skipped},
-                            {"damaged_places", survey.damaged_places}},
+                            {"damaged_places", survey.damaged_places},
+                            {"blktrace_doubtful_latencies", survey.doubtful}},
                   .notes = survey.notes};
   pairing.add_stats(summary.stats);
   feed.finish(std::move(summary));

@@ -73,8 +73,8 @@ class Surveyor {
     }
     settle_stacking();
     settle_preambles();
-    note_what_is_missing();
     find_fates(result_, advance_);
+    note_what_is_missing();
     return std::move(result_);
   }
 
@@ -211,6 +211,12 @@ class Surveyor {
     if (result_.skipped != 0) {
       notes.push_back(fmt::format("{} events are missing from the recording's sequence numbers",
                                   result_.skipped));
+    }
+    if (result_.doubtful != 0) {
+      notes.push_back(
+          fmt::format("{} long latencies are left out, as missing events could have made them up; "
+                      "any of them may be a true stall",
+                      result_.doubtful));
     }
   }
 

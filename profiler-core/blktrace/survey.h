@@ -63,7 +63,7 @@ struct Naming {
   std::string_view comm;
 };
 
-// Those that are not ordinary, by the place of the issue or queueing in the merged recording.
+// Those that are not ordinary, by the place of their record in the merged recording.
 using Fates = absl::flat_hash_map<std::int64_t, Fate>;
 
 struct Survey {
@@ -80,6 +80,7 @@ struct Survey {
   std::int64_t damaged_places = 0;  // files that are cut short, damaged or missing
   Nanos partial_from = kNone;       // from when on those may lack events
   Fates fates;
+  std::int64_t doubtful = 0;  // long waits that lost records could have made up
   std::vector<std::string> notes;
 };
 

@@ -13,9 +13,10 @@ namespace iopro::blktrace {
 
 class UsualWait {
  public:
-  void add(Nanos wait) {
-    ++counts_[std::bit_width(static_cast<std::uint64_t>(std::clamp<Nanos>(wait, 0, kLongest)))];
-    ++total_;
+  // A wait is `sure` if no lost records can have made it up.
+  void add(Nanos wait, bool sure) {
+    all_.add(wait);
+    if (sure) sure_.add(wait);
   }
 
   // A wait that is longer than this is out of the ordinary.
@@ -24,23 +25,33 @@ class UsualWait {
     constexpr std::int64_t kEnoughWaits = 16;
     constexpr Nanos kAtFirst = 10'000'000;
     const Nanos learned =
-        std::max(kMargin * longest_but(1 + total_ / 10), longest_but(1 + total_ / 500));
-    return total_ < kEnoughWaits ? std::max(learned, kAtFirst) : learned;
+        std::max(kMargin * all_.longest_but_one_in(4), sure_.longest_but_one_in(500));
+    return all_.total < kEnoughWaits ? std::max(learned, kAtFirst) : learned;
   }
 
  private:
-  static constexpr int kBuckets = 48;  // by powers of two
-  static constexpr Nanos kLongest = (Nanos{1} << (kBuckets - 1)) - 1;
+  struct PowersOfTwo {
+    static constexpr int kBuckets = 48;
+    static constexpr Nanos kLongest = (Nanos{1} << (kBuckets - 1)) - 1;
 
-  // An upper bound of all waits but the `outliers` longest.
-  Nanos longest_but(std::int64_t outliers) const {
-    int bucket = kBuckets - 1;
-    while (bucket > 0 && (outliers -= counts_[bucket]) >= 0) --bucket;
-    return Nanos{1} << bucket;
-  }
+    void add(Nanos wait) {
+      ++counts[std::bit_width(static_cast<std::uint64_t>(std::clamp<Nanos>(wait, 0, kLongest)))];
+      ++total;
+    }
+    // An upper bound of all waits but the longest, of which at least one is left out.
+    Nanos longest_but_one_in(std::int64_t waits) const {
+      std::int64_t outliers = 1 + total / waits;
+      int bucket = kBuckets - 1;
+      while (bucket > 0 && (outliers -= counts[bucket]) >= 0) --bucket;
+      return Nanos{1} << bucket;
+    }
 
-  std::array<std::int64_t, kBuckets> counts_{};
-  std::int64_t total_ = 0;
+    std::array<std::int64_t, kBuckets> counts{};
+    std::int64_t total = 0;
+  };
+
+  PowersOfTwo all_;
+  PowersOfTwo sure_;
 };
 
 }  // namespace iopro::blktrace

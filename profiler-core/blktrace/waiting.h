@@ -62,7 +62,7 @@ class BasicWaiting {
     return nullptr;
   }
 
-  // Removes the piece that fits best.
+  // Removes the piece that fits best. If that is a doubtful one, it is dropped and not returned.
   template <typename Rate>
   Piece* take(std::uint64_t key, Nanos now, Rate rate) {
     const auto entry = map_.find(key);
@@ -71,21 +71,30 @@ class BasicWaiting {
     const bool alone = twins.size() == 1;
     const Nanos patience = alone || prefer_ == Prefer::newest ? -1 : usual_.limit();
     Piece* best = nullptr;
+    const Piece* doubted = nullptr;
     Fit best_fit = Fit::none;
     int equals = 0;
     for (Piece* twin : twins) {
       const Fit fit = rate(*twin);
-      if (fit == Fit::none || fit < best_fit || is_doubtful(*twin, now)) continue;
+      if (fit == Fit::none || fit < best_fit) continue;
+      if (is_doubtful(*twin, now)) {
+        doubted = twin;
+        continue;
+      }
       equals = fit == best_fit ? equals + 1 : 0;
       if (fit > best_fit || twin->since - best->since > patience) best = twin;
       best_fit = fit;
     }
-    if (best == nullptr) return nullptr;
+    if (best == nullptr) {
+      if (doubted == nullptr) return nullptr;
+      ++doubtful_;
+      // If most waits are this long, then that is what is usual.
+      usual_.add(now - doubted->since, false);
+      erase(entry, doubted);
+      return nullptr;
+    }
     ambiguous_ += equals != 0 ? 1 : 0;
-    // Only a pair that cannot be wrong tells what is usual.
-    const bool sure =
-        equals == 0 && (losses_ == nullptr || !losses_->could_hide_two_waits(best->since, now));
-    if (sure) usual_.add(now - best->since);
+    usual_.add(now - best->since, equals == 0 && hidden_wait(*best, now) == kNone);
     erase(entry, best);
     return best;
   }
@@ -97,13 +106,23 @@ class BasicWaiting {
   Nanos usual_limit() const { return usual_.limit(); }
   // How often there was more than one piece to choose from.
   std::int64_t ambiguous() const { return ambiguous_; }
+  // How often the only pieces that fitted had waits that lost records could have made up.
+  std::int64_t doubtful() const { return doubtful_; }
 
  private:
   static constexpr std::size_t kMostTwins = 1024;
 
+  Nanos hidden_wait(const Piece& piece, Nanos now) const {
+    return losses_ == nullptr ? kNone : losses_->hidden_wait(piece.since, now);
+  }
+
+  // Whether its wait is unusually long, and two usual ones with lost records would look the same.
   bool is_doubtful(const Piece& piece, Nanos now) const {
-    return losses_ != nullptr && losses_->could_hide_two_waits(piece.since, now) &&
-           now - piece.since > usual_.limit();
+    const Nanos hidden = hidden_wait(piece, now);
+    if (hidden == kNone) return false;
+    const Nanos wait = now - piece.since;
+    const Nanos limit = usual_.limit();
+    return wait > limit && hidden <= std::min(2 * limit, wait / 4);
   }
 
   template <typename Fits>
@@ -124,6 +143,7 @@ class BasicWaiting {
   Prefer prefer_;
   UsualWait usual_;
   std::int64_t ambiguous_ = 0;
+  std::int64_t doubtful_ = 0;
 };
 
 using Waiting = BasicWaiting<absl::flat_hash_map<std::uint64_t, Twins>>;

@@ -155,17 +155,33 @@ TEST(BlktracePairing, ALostEndAndALostStartAreNotOneLongRequest) {
   records.usual_reads(5).lose(3).end(kRead, 0, 4096);
   Rows rows;
   read_into(rows, records.bytes);
-  EXPECT_THAT(latencies_at(rows, 0), ElementsAre(kNone, kNone));
+  EXPECT_THAT(latencies_at(rows, 0), ElementsAre(kNone));
+  EXPECT_EQ(rows.summary.stat("blktrace_doubtful_latencies"), 1);
 }
 
-TEST(BlktracePairing, NorAreTheyWhereACpusFileIsMissing) {
+TEST(BlktracePairing, ATwinThatIsNeverIssuedTakesTheCompletion) {
+  for (const bool issued_later : {false, true}) {
+    Records records;
+    records.usual_reads(40).start(kRead, 0, 4096).wait(kSecond);
+    records.add(BLK_TA_QUEUE | kRead, 0, 4096)
+        .add(BLK_TA_GETRQ | kRead, 0, 4096)
+        .end(kRead, 0, 4096);
+    if (issued_later) records.add(kIssue | kRead, 0, 4096).end(kRead, 0, 4096);
+    Rows rows;
+    read_into(rows, records.bytes);
+    EXPECT_THAT(latencies_at(rows, 0),
+                ElementsAre(issued_later ? kSecond + 30 : kNone, issued_later ? 10 : kNone));
+  }
+}
+
+TEST(BlktracePairing, AMissingFileMayHideAnEndAndAStart) {
   Records records;
   records.usual_reads(40).start(kRead, 0, 4096).usual_reads(5).end(kRead, 64, 4096);
   const Shell shell;
   shell.write("sda.blktrace.1", records.wait(98 * kSecond).end(kRead, 0, 4096).bytes);
   Rows rows;
   Trace(shell.path("sda")).read(rows);
-  EXPECT_THAT(latencies_at(rows, 0), ElementsAre(kNone, kNone));
+  EXPECT_THAT(latencies_at(rows, 0), ElementsAre(kNone));
 }
 
 TEST(BlktracePairing, RequestsInFlightAtTheEndCountInTheDepth) {

@@ -116,7 +116,7 @@ TEST_F(Blktrace, ALogMayBePackedToo) {
     EXPECT_EQ(run(fmt::format("{} | iopro print - --tree --comm sqlite3 2>&1", pack)), expected)
         << pack;
   }
-  EXPECT_THAT(run("tar c log | head -c 30000 | iopro print - 2>&1 >/dev/null"),
+  EXPECT_THAT(run("tar cf all log; head -c 30000 all | iopro print - 2>&1 >/dev/null"),
               HasSubstr("is damaged"));
 }
 
@@ -157,7 +157,7 @@ TEST_F(Blktrace, CountsEachFileThatIsCutOrMissing) {
          cp stacked/sda.*1 first; cp stacked/sda.* stacked/dm-0.*0 last
          cp stacked/sda.*0 packed; gzip <stacked/sda.blktrace.1 | head -c 900 >packed/sda.blktrace.1.gz
          head -c 1001 stacked/sda.blktrace.0 >cut; parse stacked/sda >text; head -c 1000 text >cut.txt
-         sed '7s/ + / ? /' text >odd.txt; tar c stacked/sda.* | head -c 5000 >cut.tar)");
+         sed '7s/ + / ? /' text >odd.txt; tar cf cut.tar stacked/sda.*; truncate -s 5000 cut.tar)");
   for (const auto& [name, note] :
        std::map<std::string, std::string>{{"gap", "gap/sda has no readable file for CPU 1,"},
                                           {"first", "file for CPU 0,"},

@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
@@ -26,6 +27,11 @@ int fail(const std::exception& error) {
   return 1;
 }
 
+int fail_uncaught(const std::exception& error) {
+  iopro::remove_unfinished_files();
+  return fail(error);
+}
+
 // The message may repeat an argument, which can be any bytes.
 std::string usage_fault(const CLI::App* app, const CLI::Error& error) {
   return CLI::FailureMessage::simple(
@@ -37,9 +43,10 @@ std::string usage_fault(const CLI::App* app, const CLI::Error& error) {
   std::set_terminate([] {
     try {
       if (std::current_exception()) throw;
+      // There was no memory even for the exception.
+      if (errno == ENOMEM) ::_exit(fail_uncaught(std::bad_alloc()));
     } catch (const std::exception& error) {
-      iopro::remove_unfinished_files();
-      ::_exit(fail(error));
+      ::_exit(fail_uncaught(error));
     }
     std::abort();
   });

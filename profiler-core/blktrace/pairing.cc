@@ -203,6 +203,9 @@ const Piece* Pairing::insert(const Record& record) {
 // Makes one request of the pending pieces that cover the record's extent, if there are any.
 Piece* Pairing::assemble(const Record& record) {
   members_.clear();
+  // A completion whose issue was lost comes later than that by the disk's own time.
+  const bool issue_lost = record.letter() == 'C' && disk_->traced->issues;
+  const Nanos extra_wait = issue_lost ? disk_->issued.usual_limit() : 0;
   std::uint32_t covered = 0;
   while (covered < record.bytes) {
     const std::uint32_t left = record.bytes - covered;
@@ -212,8 +215,8 @@ Piece* Pairing::assemble(const Record& record) {
       if ((piece.state == State::request) != members_.empty()) return Fit::fair;
       return piece.bytes == left ? Fit::exact : Fit::good;
     };
-    Piece* member =
-        disk_->pending.take(key_at(record, sector_after(record.sector, covered)), now_, rate);
+    Piece* member = disk_->pending.take(key_at(record, sector_after(record.sector, covered)), now_,
+                                        rate, extra_wait);
     if (member == nullptr) break;
     members_.push_back(member);
     covered += member->bytes;

@@ -63,8 +63,9 @@ class BasicWaiting {
   }
 
   // Removes the piece that fits best. If that is a doubtful one, it is dropped and not returned.
+  // `extra_wait` is how much longer than usual the piece can be expected to have waited.
   template <typename Rate>
-  Piece* take(std::uint64_t key, Nanos now, Rate rate) {
+  Piece* take(std::uint64_t key, Nanos now, Rate rate, Nanos extra_wait = 0) {
     const auto entry = map_.find(key);
     if (entry == map_.end()) return nullptr;
     Twins& twins = entry->second;
@@ -77,7 +78,7 @@ class BasicWaiting {
     for (Piece* twin : twins) {
       const Fit fit = rate(*twin);
       if (fit == Fit::none || fit < best_fit) continue;
-      if (is_doubtful(*twin, now)) {
+      if (is_doubtful(*twin, now, extra_wait)) {
         doubted = twin;
         continue;
       }
@@ -94,7 +95,8 @@ class BasicWaiting {
       return nullptr;
     }
     ambiguous_ += equals != 0 ? 1 : 0;
-    usual_.add(now - best->since, equals == 0 && hidden_wait(*best, now) == kNone);
+    usual_.add(now - best->since,
+               equals == 0 && extra_wait == 0 && hidden_wait(*best, now) == kNone);
     erase(entry, best);
     return best;
   }
@@ -117,11 +119,11 @@ class BasicWaiting {
   }
 
   // Whether its wait is unusually long, and two usual ones with lost records would look the same.
-  bool is_doubtful(const Piece& piece, Nanos now) const {
+  bool is_doubtful(const Piece& piece, Nanos now, Nanos extra_wait = 0) const {
     const Nanos hidden = hidden_wait(piece, now);
     if (hidden == kNone) return false;
     const Nanos wait = now - piece.since;
-    const Nanos limit = usual_.limit();
+    const Nanos limit = usual_.limit() + extra_wait;
     return wait > limit && hidden <= std::min(2 * limit, wait / 4);
   }
 

@@ -219,9 +219,9 @@ TEST(BlktracePairing, ASecondIssueIsARequeueUnlessBothCompleteOrOneWasLost) {
 
 TEST(BlktracePairing, ALostIssueMakesNoSecondRequest) {
   Records records;
-  records.usual_reads(1).add(BLK_TA_QUEUE | kRead, 0, 4096).add(BLK_TA_GETRQ | kRead, 0, 4096);
+  records.usual_reads(40).add(BLK_TA_QUEUE | kRead, 0, 4096).add(BLK_TA_GETRQ | kRead, 0, 4096);
   Rows rows;
-  read_into(rows, records.lose(1).end(kRead, 0, 4096).bytes);
+  read_into(rows, records.lose(2).wait(100'000).end(kRead, 0, 4096).bytes);
   EXPECT_THAT(latencies_at(rows, 0), ElementsAre(kNone));
   EXPECT_EQ(rows.requests.back().end, records.now);
 }

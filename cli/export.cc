@@ -2,9 +2,9 @@
 
 #include "cli/commands.h"
 #include "cli/trace_options.h"
-#include "exporters/common/text.h"
 #include "exporters/formats.h"
 #include "profiler-core/error.h"
+#include "profiler-core/io/text.h"
 
 namespace iopro::cli {
 namespace {

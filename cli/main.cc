@@ -9,8 +9,8 @@
 
 #include "cli/arguments.h"
 #include "cli/commands.h"
-#include "exporters/common/text.h"
 #include "profiler-core/io/output_file.h"
+#include "profiler-core/io/text.h"
 
 namespace {
 

@@ -18,7 +18,9 @@ inline Invocation invocation_of(TraceOptions& trace) {
     return !file.native().starts_with("/dev/fd/") && !file.native().starts_with("/proc/self/") &&
            file != "/dev/stdin" && is_regular_file(file);
   };
-  return {program_invocation_name, trace.path, std::ranges::all_of(trace.open().files(), lasts)};
+  const bool is_repeatable =
+      std::ranges::all_of(trace.open().files(), lasts) && trace.inputs.empty();
+  return {program_invocation_name, trace.path, is_repeatable};
 }
 
 inline void print_page(std::string_view text) { write_all(STDOUT_FILENO, text, "standard output"); }

@@ -8,9 +8,9 @@
 
 #include "cli/arguments.h"
 #include "cli/commands.h"
-#include "exporters/common/text.h"
 #include "exporters/common/units.h"
 #include "profiler-core/error.h"
+#include "profiler-core/io/text.h"
 
 namespace iopro::cli {
 namespace {
@@ -63,7 +63,7 @@ class Narrator final : public RecordObserver {
   }
   void say(const std::string& text) {
     erase_progress();
-    put(fmt::format("iopro: {}\n", text));
+    put(fmt::format("iopro: {}\n", printable_message(text)));
   }
 
   bool quiet_;

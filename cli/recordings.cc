@@ -4,11 +4,11 @@
 #include <memory>
 
 #include "cli/commands.h"
-#include "exporters/common/text.h"
 #include "exporters/common/text_table.h"
 #include "exporters/common/units.h"
 #include "profiler-core/control/trace_folder.h"
 #include "profiler-core/error.h"
+#include "profiler-core/io/text.h"
 
 namespace iopro::cli {
 namespace {

@@ -9,8 +9,8 @@
 #include <utility>
 
 #include "cli/arguments.h"
-#include "exporters/common/text.h"
 #include "exporters/common/units.h"
+#include "profiler-core/io/text.h"
 
 namespace iopro::cli {
 namespace {

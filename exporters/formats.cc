@@ -7,12 +7,12 @@
 
 #include "exporters/blktrace/writer.h"
 #include "exporters/bulk/exporter.h"
-#include "exporters/common/text.h"
 #include "exporters/common/text_output.h"
 #include "exporters/perfetto/exporter.h"
 #include "exporters/print/print.h"
 #include "exporters/sqlite/exporter.h"
 #include "profiler-core/error.h"
+#include "profiler-core/io/text.h"
 #include "vcd/exporter.h"
 
 namespace iopro {

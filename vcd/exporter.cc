@@ -2,9 +2,9 @@
 
 #include <unistd.h>
 
-#include "exporters/common/text.h"
 #include "exporters/common/units.h"
 #include "profiler-core/io/output_file.h"
+#include "profiler-core/io/text.h"
 #include "vcd/dump.h"
 #include "vcd/fst.h"
 #include "vcd/save_file.h"

@@ -1,7 +1,7 @@
 #include "vcd/labels.h"
 
-#include "exporters/common/text.h"
 #include "exporters/common/units.h"
+#include "profiler-core/io/text.h"
 
 namespace iopro::vcd {
 namespace {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "exporters/common/text.h"
 #include "exporters/common/units.h"
+#include "profiler-core/io/text.h"
 
 namespace iopro::vcd {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "exporters/common/text.h"
+#include "profiler-core/io/text.h"
 
 namespace iopro::vcd {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <fstream>
 
-#include "exporters/common/text.h"
 #include "profiler-core/error.h"
+#include "profiler-core/io/text.h"
 
 namespace iopro::bulk {
 namespace {

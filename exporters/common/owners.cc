@@ -24,20 +24,13 @@ void OwnerSink::bio(const Bio& row) {
 
 void OwnerSink::pass_on(const Request& request, BioId bio) {
   OwnedRequest item{request, bio, causes_, largest_share()};
-  if (item.owner.charge.bystander) {
-    // Nobody asked for this flush, as when a commit is due by the clock.
-    item.owner.charge = {.actor = request.submitter,
-                         .commit = item.owner.charge.commit,
-                         .io_class = item.owner.charge.io_class,
-                         .via = Via::kernel};
-  }
   if (catalog_->info.source == TraceSource::blktrace) item.owner.charge.actor = request.submitter;
   owned_request(item);
   causes_.clear();
 }
 
 Cause OwnerSink::largest_share() {
-  if (causes_.size() <= 1) return causes_.empty() ? Cause{} : causes_.front();
+  if (causes_.size() == 1 && !causes_.front().charge.bystander) return causes_.front();
   const auto key = [&](const Cause* cause) {
     const Charge& charge = cause->charge;
     return std::tuple(catalog_->actors[charge.actor].process, charge.target.file, charge.io_class);
@@ -46,7 +39,7 @@ Cause OwnerSink::largest_share() {
   for (const Cause& cause : causes_) {
     if (!cause.charge.bystander) sorted_.push_back(&cause);
   }
-  if (sorted_.empty()) return causes_.front();
+  if (sorted_.empty()) return {};
   std::ranges::stable_sort(sorted_, {}, key);
   Cause largest{.bytes = kNone};
   for (auto next = sorted_.begin(); next != sorted_.end();) {

@@ -8,10 +8,10 @@
 
 #include <cstring>
 
-#include "exporters/common/text.h"
 #include "profiler-core/error.h"
 #include "profiler-core/io/descriptor.h"
 #include "profiler-core/io/find_program.h"
+#include "profiler-core/io/text.h"
 
 namespace iopro {
 namespace {

@@ -4,10 +4,10 @@
 
 #include <cmath>
 
-#include "exporters/common/text.h"
 #include "exporters/common/units.h"
 #include "exporters/diff/profile.h"
 #include "exporters/report/ranking.h"
+#include "profiler-core/io/text.h"
 
 namespace iopro {
 namespace {

@@ -1,11 +1,11 @@
 // The page about one call.
 #include <fmt/format.h>
 
-#include "exporters/common/text.h"
 #include "exporters/common/units.h"
 #include "exporters/explain/subjects.h"
 #include "exporters/explain/verdict.h"
 #include "exporters/report/ledger.h"
+#include "profiler-core/io/text.h"
 
 namespace iopro::explanation {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <absl/container/flat_hash_set.h>
 
-#include "exporters/common/text.h"
 #include "exporters/report/disk_stats.h"
 #include "exporters/report/ledger.h"
 #include "profiler-core/error.h"
+#include "profiler-core/io/text.h"
 
 namespace iopro::explanation {
 namespace {

@@ -1,12 +1,12 @@
 // The page about one request.
 #include <fmt/format.h>
 
-#include "exporters/common/text.h"
 #include "exporters/common/units.h"
 #include "exporters/explain/steps.h"
 #include "exporters/explain/subjects.h"
 #include "exporters/report/disk_stats.h"
 #include "exporters/report/ledger.h"
+#include "profiler-core/io/text.h"
 
 namespace iopro::explanation {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <set>
 
-#include "exporters/common/text.h"
 #include "exporters/common/units.h"
+#include "profiler-core/io/text.h"
 
 namespace iopro::explanation {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "exporters/common/text.h"
+#include "profiler-core/io/text.h"
 
 namespace iopro {
 

@@ -2,7 +2,7 @@
 
 #include <protozero/pbf_writer.hpp>
 
-#include "exporters/common/text.h"
+#include "profiler-core/io/text.h"
 
 namespace iopro::perfetto {
 namespace {

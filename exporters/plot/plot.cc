@@ -5,10 +5,10 @@
 
 #include <optional>
 
-#include "exporters/common/text.h"
 #include "exporters/plot/drawings.h"
 #include "profiler-core/error.h"
 #include "profiler-core/io/output_file.h"
+#include "profiler-core/io/text.h"
 
 namespace iopro::plot {
 namespace {

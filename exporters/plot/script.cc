@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "exporters/common/text.h"
+#include "profiler-core/io/text.h"
 
 namespace iopro::plot {
 namespace {

@@ -6,9 +6,9 @@
 #include <array>
 
 #include "exporters/blktrace/translator.h"
-#include "exporters/common/text.h"
 #include "exporters/print/columns.h"
 #include "profiler-core/error.h"
+#include "profiler-core/io/text.h"
 
 namespace iopro::print {
 namespace {

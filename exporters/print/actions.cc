@@ -6,11 +6,11 @@
 #include <map>
 
 #include "exporters/blktrace/translator.h"
-#include "exporters/common/text.h"
 #include "exporters/print/action_format.h"
 #include "exporters/print/columns.h"
 #include "exporters/print/print.h"
 #include "profiler-core/error.h"
+#include "profiler-core/io/text.h"
 
 namespace iopro::print {
 namespace {

@@ -2,9 +2,9 @@
 #include <utility>
 
 #include "exporters/common/owners.h"
-#include "exporters/common/text.h"
 #include "exporters/print/columns.h"
 #include "exporters/print/print.h"
+#include "profiler-core/io/text.h"
 
 namespace iopro::print {
 namespace {

@@ -10,12 +10,12 @@
 
 #include "exporters/blktrace/translator.h"
 #include "exporters/common/owners.h"
-#include "exporters/common/text.h"
 #include "exporters/common/text_writer.h"
 #include "exporters/common/units.h"
 #include "exporters/print/columns.h"
 #include "profiler-core/error.h"
 #include "profiler-core/filter/matcher.h"
+#include "profiler-core/io/text.h"
 
 namespace iopro::print {
 namespace {
@@ -72,8 +72,11 @@ class Snoop final : public OwnerSink {
   // The owner if the filter wants it, and else any other cause that it wants.
   const Charge* wanted_charge(const OwnedRequest& item) {
     const auto wanted = [&](const Cause& cause) {
-      return matcher_->owner(cause.charge.actor, cause.charge.target.path);
+      return !cause.charge.bystander &&
+             matcher_->owner(cause.charge.actor, cause.charge.target.path);
     };
+    // A filter has left out those who asked for this flush.
+    if (!item.causes.empty() && std::ranges::none_of(item.causes, wanted)) return nullptr;
     if (wanted(item.owner)) return &item.owner.charge;
     const auto other = std::ranges::find_if(item.causes, wanted);
     return other == item.causes.end() ? nullptr : &other->charge;

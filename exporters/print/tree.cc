@@ -8,10 +8,10 @@
 #include <tuple>
 
 #include "exporters/common/external_sorter.h"
-#include "exporters/common/text.h"
 #include "exporters/common/units.h"
 #include "exporters/print/columns.h"
 #include "exporters/print/print.h"
+#include "profiler-core/io/text.h"
 
 namespace iopro::print {
 namespace {

@@ -1,10 +1,10 @@
 // What the trace is, and whether it can be trusted.
 #include <fmt/format.h>
 
-#include "exporters/common/text.h"
 #include "exporters/common/units.h"
 #include "exporters/report/completeness.h"
 #include "exporters/report/parts.h"
+#include "profiler-core/io/text.h"
 
 namespace iopro::report {
 namespace {

@@ -4,9 +4,9 @@
 #include <map>
 #include <set>
 
-#include "exporters/common/text.h"
 #include "exporters/common/units.h"
 #include "exporters/report/usage_grid.h"
+#include "profiler-core/io/text.h"
 
 namespace iopro::report {
 namespace {

@@ -5,9 +5,9 @@
 
 #include <algorithm>
 
-#include "exporters/common/text.h"
 #include "exporters/sqlite/definitions.h"
 #include "profiler-core/error.h"
+#include "profiler-core/io/text.h"
 
 namespace iopro::sqlite {
 namespace {

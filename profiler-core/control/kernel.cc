@@ -85,6 +85,9 @@ Descriptor Kernel::open_log() const {
 std::string Kernel::device_name(const std::string& given) const {
   const bool is_path = given.find('/') != std::string::npos || given.starts_with('.');
   if (!is_path && !given.empty() && fs::exists(root_ / "sys/class/block" / given)) return given;
+  if (const fs::path link = root_ / "sys/dev/block" / given; !is_path && fs::is_symlink(link)) {
+    return fs::canonical(link).filename();
+  }
   const fs::path path = is_path ? fs::path(given) : root_ / "dev/mapper" / given;
   struct stat status {};
   if (!given.empty() && ::stat(path.c_str(), &status) == 0) {

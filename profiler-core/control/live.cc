@@ -8,6 +8,7 @@
 #include "profiler-core/control/session.h"
 #include "profiler-core/control/signals.h"
 #include "profiler-core/control/trace_folder.h"
+#include "profiler-core/io/text.h"
 #include "profiler-core/link/linker.h"
 #include "profiler-core/log/reader.h"
 
@@ -53,7 +54,7 @@ void read_live(const LiveOptions& options, Sink& sink) {
   const RaisedPriority priority;
   Session session{Kernel()};
   if (const auto note = session.save_unread_log(make_trace_folder)) {
-    std::fprintf(stderr, "iopro: %s\n", note->c_str());
+    std::fprintf(stderr, "iopro: %s\n", printable_message(*note).c_str());
   }
   session.apply({.devices = options.devices, .layers = options.layers},
                 [&] { session.discard_log(); });

@@ -12,6 +12,7 @@
 #include "profiler-core/control/trace_folder.h"
 #include "profiler-core/error.h"
 #include "profiler-core/io/output_file.h"
+#include "profiler-core/io/text.h"
 
 namespace iopro {
 namespace {
@@ -40,7 +41,7 @@ void attempt(const Step& step) noexcept {
   try {
     step();
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "iopro: %s\n", error.what());
+    std::fprintf(stderr, "iopro: %s\n", printable_message(error.what()).c_str());
   }
 }
 

@@ -43,7 +43,8 @@ struct Context {
   Nanos now = 0;
   double ns_per_tick = 1;
   Bytes page_size = 4096;
-  bool misses_changes = false;  // after a gap, or without the layers that tell them
+  bool after_gap = false;
+  std::uint32_t layers_off = 0;
   CommitId last_commit{};
   OpId last_fs_op{};
 
@@ -57,8 +58,10 @@ struct Context {
   bool wants_block_actions() const {
     return (wants & kWantBlockActions) != 0 && catalog.info.source == TraceSource::iopro;
   }
+  bool lacks(Layer layer) const { return (layers_off >> raw(layer) & 1) != 0; }
+  bool misses_changes() const { return after_gap || lacks(Layer::cache) || lacks(Layer::journal); }
   // What to call a change that the log does not show. Only where it would have, it is older.
-  Via earlier() const { return misses_changes ? Via::unknown : Via::before_recording; }
+  Via earlier() const { return misses_changes() ? Via::unknown : Via::before_recording; }
 };
 
 // The kernel's ID of a bio, request, inode, name or mount, or its number of a device.

@@ -111,7 +111,7 @@ void DirtyData::fill_hole(Key inode, const State& state, Range hole, Pieces& to)
     const bool unseen = has_unseen(state, block);
     // After a gap, the rest of a block may be a lost call's.
     const bool shared =
-        !(unseen && context_.misses_changes) &&
+        !(unseen && context_.misses_changes()) &&
         (find_writers(block) || (!unseen && find_writers(first_byte.widened(page))));
     Range part = hole & block;
     if (shared) {

@@ -251,7 +251,7 @@ void Frames::submit(Thread& thread) {
   if (call == nullptr || !call->row.asynchronous) return;
   // The disk may be at work, or even done, before the submission returns.
   const Frame& frame = thread.frames.back();
-  if (frame.is(FrameKind::fs, IOPRO_OP_DIRECT_READ) ||
+  if (context_.lacks(Layer::fs) || frame.is(FrameKind::fs, IOPRO_OP_DIRECT_READ) ||
       frame.is(FrameKind::fs, IOPRO_OP_DIRECT_WRITE)) {
     accountant_.ran(thread, context_.now);
     calls_.launch(*call);

@@ -86,8 +86,7 @@ void Linker::begin(const iopro_log_header& header, TraceSource source) {
   if (std::has_single_bit(header.page_size) && header.page_size >= kSectorBytes) {
     context_.page_size = header.page_size;
   }
-  context_.misses_changes =
-      (header.layers_off & (1U << IOPRO_LAYER_CACHE | 1U << IOPRO_LAYER_JOURNAL)) != 0;
+  context_.layers_off = header.layers_off;
   bios_.codes.learn(header);
   calls_.learn(header);
   context_.sink.begin(context_.catalog);
@@ -405,7 +404,7 @@ void Linker::gap(const Gap& gap) {
     dirty_.clear();
     paths_.clear();
     files_.gap(gap.reason != GapReason::damaged);
-    context_.misses_changes = true;
+    context_.after_gap = true;
   }
   context_.sink.gap(gap);
 }

@@ -20,6 +20,15 @@ bool flushes(const Extent& extent) {
   return extent.type == IoType::flush || (extent.flags & (kPreflush | kFua)) != 0;
 }
 
+// A commit that no call asked for is the kernel's own, and so is its flush.
+void name_asker(Pieces& served, ActorId submitter) {
+  if (served.empty() || !served.front().charge.bystander) return;
+  const Charge& member = served.front().charge;
+  const Charge kernel{
+      .actor = submitter, .commit = member.commit, .io_class = member.io_class, .via = Via::kernel};
+  served.insert(served.begin(), {kernel});
+}
+
 Ground ground_of_zeros(const Thread& thread, Key inode) {
   if (inode != 0) return {IoClass::data};
   const Frame* work = Blame::work(thread).first;
@@ -239,6 +248,9 @@ void Parts::submit(Thread* thread, const Event& event) {
     }
     tie_to_thread(*thread, *bio);
     if (bio->pieces.empty()) explain_undeclared(*thread, *bio);
+  }
+  if (bio->commit != CommitId::none && bio->parents.empty()) {
+    name_asker(bio->row.extent.size == 0 ? bio->pieces : bio->also_served, bio->row.submitter);
   }
   bios_.cover(*bio);
 }

@@ -78,7 +78,8 @@ class Player {
   Nanos at(Nanos micros) const { return base_ + micros * kMicro; }
 
   Call begin_call(std::string_view type, Nanos start, Nanos end) {
-    Call call{next(call_), at(start), at(end), catalog_.texts.intern(type), actor_, target_, {}, 3};
+    Call call{next(call_), at(start), at(end), catalog_.texts.intern(type), actor_, target_,
+              {},          {},        3};
     call.latency.layers[raw(Layer::fs)] = call.end - call.start;
     return call;
   }

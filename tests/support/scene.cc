@@ -121,6 +121,7 @@ class Scene {
   }
   void end_call(Call& call, Nanos end, Layer layer) {
     spend(call, end, layer);
+    call.latency.storage = call.end - call.start;
     sink_.call(call);
   }
 

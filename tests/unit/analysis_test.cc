@@ -11,6 +11,7 @@
 #include "exporters/explain/explain.h"
 #include "exporters/explain/steps.h"
 #include "exporters/formats.h"
+#include "exporters/plot/bins.h"
 #include "exporters/report/report.h"
 #include "profiler-core/error.h"
 #include "tests/support/sample_trace.h"
@@ -263,6 +264,52 @@ TEST(Diff, SaysWhatChanged) {
 }
 
 // Each `sql` block of the page is followed by a `text` block with its right answer.
+// Two disks are each read from front to back. Every request waits 1 s for its 1 ms on the disk.
+// A program and the recorder each make one call.
+void play_saturated_disks(Sink& sink) {
+  Catalog catalog;
+  for (const char* name : {"sda", "sdb"}) {
+    catalog.devices.add({.name = name, .leaf = true, .has_requests = true});
+  }
+  sink.begin(catalog);
+  for (std::int64_t i = 0; i < 100; ++i) {
+    const Extent extent{
+        .device = static_cast<DeviceId>(1 + i % 2), .lba = Sector{8 * (i / 2)}, .size = 4096};
+    sink.request({RequestId{i + 1}, i, i, kNone, i + 1'000'000'000, i + 1'001'000'000, extent}, {},
+                 {});
+  }
+  for (const bool recorder : {false, true}) {
+    const Nanos took = recorder ? 7000 : 300;
+    sink.call({.id = CallId{recorder ? 2 : 1},
+               .end = took,
+               .actor = catalog.actors.add({.recorder = recorder}),
+               .latency = {.layers = {took}}});
+  }
+  sink.finish({.end = 2'000'000'000});
+}
+
+TEST(Queries, JudgeEachDiskAloneAndLeaveOutTheRecorder) {
+  const Shell shell;
+  play_saturated_disks(*choose_format("sqlite", "").make({shell.path("run.db")}));
+  EXPECT_EQ(shell.run("sqlite3 run.db 'SELECT sequential FROM io_by_second'"), "98\n");
+  EXPECT_EQ(shell.run("sqlite3 run.db 'SELECT total_ns FROM time_by_layer'"), "300\n");
+}
+
+TEST(Plot, ShowsTimeInTheQueueAndLeavesOutTheRecorder) {
+  std::deque<plot::Samples> traces;
+  play_saturated_disks(traces.emplace_back("run", plot::Colouring::type));
+  const plot::Bins bins = plot::make_bins(traces, {10, 10});
+  const plot::TraceBins& trace = bins.traces.front();
+  EXPECT_NEAR(trace.mean_queued_depth[bins.time.count / 2], 100, 0.01);
+  EXPECT_EQ(trace.mean_depth[bins.time.count / 2], 0);
+  const auto last_cell = [&](double power) {
+    return (bins.latency.index(power) + 1) * bins.time.count - 1;
+  };
+  EXPECT_EQ(trace.heat_from_queueing[last_cell(9.001)], 100);
+  EXPECT_EQ(trace.heat_from_issue[last_cell(6)], 100);
+  EXPECT_EQ(trace.layers[raw(Layer::syscall)].front(), 300);
+}
+
 TEST(Queries, GiveTheAnswersThatTheManualShows) {
   const Shell shell;
   play_scene(*choose_format("sqlite", "").make({shell.path("run.db")}));

@@ -5,11 +5,11 @@
 
 #include <sstream>
 
-#include "exporters/common/text.h"
 #include "exporters/formats.h"
 #include "exporters/sql/schema.h"
 #include "profiler-core/error.h"
 #include "profiler-core/io/descriptor.h"
+#include "profiler-core/io/text.h"
 #include "tests/support/sample_trace.h"
 #include "tests/support/shell.h"
 #include "tests/support/workload.h"

@@ -5,10 +5,10 @@
 
 #include "exporters/common/external_sorter.h"
 #include "exporters/common/program.h"
-#include "exporters/common/text.h"
 #include "exporters/formats.h"
 #include "exporters/sql/schema.h"
 #include "profiler-core/error.h"
+#include "profiler-core/io/text.h"
 #include "tests/support/sample_trace.h"
 #include "tests/support/shell.h"
 

@@ -73,7 +73,7 @@ TEST_F(Outputs, SnoopNamesTrueOwnersAndTakesIosnoopsOptions) {
   EXPECT_EQ(number("iopro snoop run.iopro -d 259,0" + sum), moved());
   EXPECT_EQ(number("iopro snoop run.iopro -i '*R*'" + sum), totals.read);
   EXPECT_EQ(number("iopro snoop run.iopro -n absent" + sum), 0);
-  EXPECT_THAT(run("iopro snoop run.iopro"), Not(ContainsRegex("kworker|jbd2")));
+  EXPECT_THAT(run("iopro snoop run.iopro | awk '$6 > 0'"), Not(ContainsRegex("kworker|jbd2")));
   const std::string pid =
       std::to_string(number("iopro snoop run.iopro | awk 'NR == 2 { print $2 }'"));
   EXPECT_EQ(run("iopro snoop run.iopro -p " + pid + " | awk 'NR > 1 { print $2 }' | sort -u"),
@@ -97,7 +97,8 @@ TEST_F(Outputs, BinsAddUpToTheTrace) {
   const plot::TraceBins& trace = bins.traces.at(0);
   EXPECT_EQ(total(trace.bytes), moved());
   EXPECT_EQ(total(trace.requests), totals.requests);
-  EXPECT_EQ(std::accumulate(trace.heat.begin(), trace.heat.end(), 0.0), totals.requests);
+  EXPECT_EQ(std::accumulate(trace.heat_from_issue.begin(), trace.heat_from_issue.end(), 0.0),
+            totals.requests);
   // Little's law: depth over time is the sum of the latencies.
   EXPECT_NEAR(
       std::accumulate(trace.mean_depth.begin(), trace.mean_depth.end(), 0.0) * bins.time.step(),

@@ -1,5 +1,6 @@
 # A path as deep as PATH_MAX allows is named, and a deeper one costs a bounded number of events
 VARIANTS=(longest deeper chroot mounts)
+[[ $VARIANT != deeper && $VARIANT != chroot ]] || ANOMALIES=unresolved_paths
 
 is_stopped() { [[ $(ps -o state= "$1") == T ]]; }
 

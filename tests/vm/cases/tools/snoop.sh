@@ -20,7 +20,7 @@ in_guest() {
   wait "$snoop"
   is_stopped
 
-  iopro snoop -d "$DISK" 300ms >timed.txt
+  iopro snoop -d "$(stat -Lc %Hr,%Lr "$DISK")" 300ms >timed.txt
   is_stopped
   # The disk is idle, so only looking at the pipe can tell that its reader has left.
   timeout 60 iopro snoop -d "$DISK" | head -n 1 >piped.txt

@@ -1,4 +1,4 @@
-#include "exporters/common/text.h"
+#include "profiler-core/io/text.h"
 
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>

@@ -42,7 +42,7 @@ TEST_P(Waveform, GtkwaveReadsKnownValuesBack) {
            thread + "fs 102000 ?cyan4?fsync #2 plain.db",
            thread + "cache 105000 ?green4?writeback #2 4.00 KiB plain.db",
            thread + "syscall 7020000 ?blue3?sync #16 unfinished",
-           "journal_nvme0n1.commit 250000 ?gold4?commit 1 #2 8.00 KiB",
+           "journal_nvme0n1.commit 250000 ?gold4?commit 14 #2 8.00 KiB",
            "nvme0n1.block 1110000 ?sienna?write #3 4.00 KiB two words @8",
            "nvme0n1.driver 320000 ?maroon4?write #1 8.00 KiB journal for plain.db @100000",
            "nvme0n1.device 140000 ?purple3?write #1 4.00 KiB plain.db @0",

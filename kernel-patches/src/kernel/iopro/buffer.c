@@ -304,6 +304,15 @@ void iopro_buffer_release(u64 tail)
 	smp_store_release(&iopro_buffer.tail, tail);
 }
 
+static u64 events_of(int number, bool dropped)
+{
+	const struct iopro_cpu *cpu = per_cpu_ptr(&iopro_cpus, number);
+	bool counting = dropped ? cpu->dropping : !!cpu->chunk;
+
+	return (dropped ? cpu->dropped : cpu->written) +
+	       (counting ? per_cpu(iopro_cursor, number).events : 0);
+}
+
 /* Exact once the CPUs are sealed. */
 static u64 count_events(bool dropped)
 {
@@ -311,11 +320,8 @@ static u64 count_events(bool dropped)
 	int number;
 
 	for_each_possible_cpu(number) {
-		const struct iopro_cpu *cpu = per_cpu_ptr(&iopro_cpus, number);
-
-		events += data_race(dropped ? cpu->dropped : cpu->written);
-		if (data_race(dropped ? cpu->dropping : !!cpu->chunk))
-			events += data_race(per_cpu(iopro_cursor, number).events);
+		/* Its CPU may be counting meanwhile. */
+		events += data_race(events_of(number, dropped));
 	}
 	return events;
 }

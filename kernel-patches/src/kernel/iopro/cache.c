@@ -192,6 +192,7 @@ EXPORT_SYMBOL_GPL(__iopro_drop);
 static iopro_frame_t wait_for_swap(struct folio *folio, enum iopro_wait wait)
 {
 #ifdef CONFIG_SWAP
+	/* The waiter does not hold the folio's lock. */
 	swp_entry_t entry = data_race(iopro_swap_entry(folio));
 	/* Without an entry it has left the swap cache, and the first area may be long gone. */
 	struct swap_info_struct *area = entry.val ? swp_swap_info(entry) : NULL;

@@ -242,6 +242,7 @@ static void write_device(struct block_device *bdev, u32 flags)
 		.device = bdev->bd_dev,
 		.disk = bdev_whole(bdev)->bd_dev,
 		.start_sector = get_start_sect(bdev),
+		/* A resize does not wait for us. */
 		.sectors = data_race(bdev_nr_sectors(bdev)),
 	};
 	char name[BDEVNAME_SIZE + 8];
@@ -255,6 +256,7 @@ static void write_device(struct block_device *bdev, u32 flags)
 /* One that has no size yet is still being set up, and is announced until it has. */
 static bool is_set_up(struct block_device *bdev)
 {
+	/* Its driver may be setting it just now. */
 	return data_race(bdev_nr_sectors(bdev));
 }
 

@@ -90,7 +90,9 @@ u32 iopro_describe_thread(struct iopro_thread *event, struct task_struct *task)
 	event->cgroup = announce_cgroup(task);
 	if (task == current && in_task())
 		describe_root(event);
+	/* Whoever renames the thread has it announced again. */
 	data_race(strscpy(event->comm, task->comm, sizeof(event->comm)));
+	/* This flag does not change. */
 	return (data_race(task->flags) & PF_KTHREAD ? IOPRO_THREAD_KERNEL : 0) |
 	       (task->tgid == READ_ONCE(iopro_reader_pid) ? IOPRO_THREAD_RECORDER : 0);
 }
@@ -115,7 +117,8 @@ static noinline void write_current_thread(void)
 	if (!thread_group_leader(current) && pid_alive(current)) {
 		struct iopro_thread program = event;
 
-		data_race(strscpy_pad(program.comm, current->group_leader->comm, sizeof(program.comm)));
+		/* A rename at this moment may tear the name, but not overrun it. */
+		data_race(strscpy_pad(program.comm, current->group_leader->comm, TASK_COMM_LEN));
 		iopro_write_thread(&program, flags | IOPRO_THREAD_PROGRAM);
 	}
 	rcu_read_unlock();

@@ -414,6 +414,7 @@ iopro_frame_t __iopro_wait_direct_drain(struct inode *inode)
 
 iopro_frame_t __iopro_wait_thaw(struct super_block *sb)
 {
+	/* A freeze that begins just now is only missed. */
 	if (likely(data_race(sb->s_writers.frozen) == SB_UNFROZEN) || !sb->s_bdev ||
 	    !iopro_announce_device(sb->s_bdev))
 		return 0;

@@ -12,7 +12,7 @@ in_guest() {
   # A file's name is the size of its write.
   for ((number = 1; number <= FILES; number++)); do
     printf "%${number}s" >"$MNT/lasting/$number"
-    printf "%1000s" >&3
+    printf %1000s '' >&3
   done
   exec 3>&-
   stop_recording

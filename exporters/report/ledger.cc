@@ -73,9 +73,9 @@ Owner& Ledger::owner(ActorId id, Via via) {
 }
 
 Usage& Ledger::path(const Target& target) {
-  if (raw(target.file) >= latest_by_file_.size())
-    latest_by_file_.resize(2 * catalog_->files.count() + 1);
-  Named*& latest = latest_by_file_[raw(target.file)];
+  if (raw(target.path) >= latest_by_path_.size())
+    latest_by_path_.resize(2 * catalog_->paths.count() + 1);
+  Named*& latest = latest_by_path_[raw(target.path)];
   if (latest == nullptr) {
     latest = &names_.emplace_back(Named{target});
   } else if (latest->target != target) {

@@ -133,13 +133,13 @@ class Ledger : public Sink {
 
   const Catalog* catalog_ = nullptr;
   std::vector<Owner*> by_actor_;
-  // Nearly every file has one name, which spares it the hash table.
+  // Nearly every path has one file, which spares it the hash table.
   struct Named {
     Target target;
     Usage usage;
   };
   std::deque<Named> names_;
-  std::vector<Named*> latest_by_file_;
+  std::vector<Named*> latest_by_path_;
   absl::flat_hash_map<Target, Named*> further_names_;
   std::map<std::tuple<std::uint32_t, TextId, TextId, Via>, Owner*> by_identity_;
   std::vector<std::pair<Owner*, Bytes>> unsubmitted_;  // the causes of the next request

@@ -101,16 +101,16 @@ CommitId Checkpoints::count(const Thread& thread, Bytes size) {
 
 void Checkpoints::share(const Log& log, Checkpoint& checkpoint, const Ground& ground, Bytes size,
                         Pieces& to) {
-  std::span<const Charge> owners = checkpoint.members.distinct();
+  const auto most = static_cast<std::size_t>(std::max<Bytes>(size / kSmallestShare, 1));
+  std::span<const Charge> owners = checkpoint.members.in_fair_order(most);
   // Where nothing changed in it, it is there because someone asked for it.
-  if (owners.empty() && log.any_ended) owners = checkpoint.waiters.distinct();
+  if (owners.empty() && log.any_ended) owners = checkpoint.waiters.in_fair_order(most);
   if (owners.empty()) {
     const bool own = log.any_ended && checkpoint.row.reason == CommitReason::background;
     append(to, {on_ground({.via = own ? Via::kernel : context_.earlier()}, ground), size});
     return;
   }
   // Successive blocks take turns, each with an even sample.
-  const auto most = static_cast<std::size_t>(std::max<Bytes>(size / kSmallestShare, 1));
   const std::size_t stride = (owners.size() + most - 1) / most;
   sample_.clear();
   for (std::size_t i = checkpoint.samples++ % stride; i < owners.size(); i += stride) {

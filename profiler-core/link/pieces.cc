@@ -1,5 +1,6 @@
 #include "profiler-core/link/pieces.h"
 
+#include <bit>
 #include <numeric>
 #include <ranges>
 #include <tuple>
@@ -19,37 +20,37 @@ constexpr auto kIdentity = [](const Charge& charge) {
                     call ? Via::direct : charge.via);
 };
 
+// Stable, in linear time. `slot_of` gives numbers below `slots`.
+template <typename SlotOf>
+void counting_sort(std::vector<Charge>& charges, std::size_t slots, SlotOf slot_of) {
+  std::vector<std::uint32_t> places(slots + 1);
+  for (const Charge& charge : charges) ++places[slot_of(charge) + 1];
+  if (places[slot_of(charges.front()) + 1] == charges.size()) return;
+  std::partial_sum(places.begin(), places.end(), places.begin());
+  for (const Charge& charge : std::vector(charges)) charges[places[slot_of(charge)]++] = charge;
+}
+
 // The calls that share something were mostly made at about one time, and then can be counted.
 void sort_by_call_if_dense(std::vector<Charge>& charges) {
   constexpr std::int64_t kSparsest = 16;
   const auto [first, last] = std::ranges::minmax(charges | std::views::transform(&Charge::call));
   const std::int64_t span = raw(last) - raw(first) + 1;
   if (span > kSparsest * std::ssize(charges)) return;
-  std::vector<std::uint32_t> places(span + 1);
-  const auto slot = [base = raw(first)](const Charge& charge) { return raw(charge.call) - base; };
-  for (const Charge& charge : charges) ++places[slot(charge) + 1];
-  std::partial_sum(places.begin(), places.end(), places.begin());
-  for (const Charge& charge : std::vector(charges)) charges[places[slot(charge)]++] = charge;
+  counting_sort(charges, span,
+                [base = raw(first)](const Charge& charge) { return raw(charge.call) - base; });
 }
 
 // Puts each thread's calls together, and among them each file's, so that any even sample is fair to
 // both. Threads and files come in no order, or programs that take turns could fall into step with
-// it.
+// it. Two that get one slot by chance stay mixed.
 void group(std::vector<Charge>& charges) {
-  constexpr std::size_t kNeverSampled = 8;
-  if (charges.size() <= kNeverSampled) return;
-  std::vector<std::pair<std::uint64_t, std::uint32_t>> order;
-  order.reserve(charges.size());
-  for (const Charge& charge : charges) {
-    order.emplace_back(
-        scrambled(raw(charge.actor)) << 32 | scrambled(raw(charge.target.file)) >> 32,
-        order.size());
-  }
-  if (std::ranges::is_sorted(order)) return;
-  std::ranges::sort(order);
-  const std::vector<Charge> before = charges;
-  std::ranges::transform(order, charges.begin(),
-                         [&](const auto& place) { return before[place.second]; });
+  constexpr std::size_t kFewestSlots = 256;
+  if (charges.empty()) return;
+  const std::size_t mask = std::max(std::bit_ceil(charges.size()), kFewestSlots) - 1;
+  counting_sort(charges, mask + 1,
+                [=](const Charge& charge) { return scrambled(raw(charge.target.file)) & mask; });
+  counting_sort(charges, mask + 1,
+                [=](const Charge& charge) { return scrambled(raw(charge.actor)) & mask; });
 }
 
 void thin_out(std::vector<Charge>& charges, std::size_t stride) {
@@ -177,6 +178,7 @@ void Sharers::add(const Charge& charge) {
 }
 
 void Sharers::widen_stride(std::uint32_t stride) {
+  group(charges_);
   thin_out(charges_, stride / std::exchange(stride_, stride));
   settled_ = charges_.size();
 }
@@ -193,8 +195,8 @@ void Sharers::settle(std::uint32_t weight) {
     charges_.insert(charges_.end(), added.begin(), added.end());
   }
   keep_distinct(charges_);
-  group(charges_);
   settled_ = charges_.size();
+  grouped_ = false;
 }
 
 void Sharers::add(const Owners& owners) {
@@ -217,15 +219,23 @@ void Sharers::add(const Sharers& others) {
 }
 
 void Sharers::append_links(Pieces& to, const Ground& ground, Role role) {
-  for (Charge charge : distinct()) {
+  settle();
+  for (Charge charge : charges_) {
     charge.bystander = role == Role::bystanders;
     append_share(to, charge, ground, 0, kNone);
   }
 }
 
-std::span<const Charge> Sharers::distinct() {
+std::span<const Charge> Sharers::in_fair_order(std::size_t if_more_than) {
   settle();
+  if (charges_.size() > if_more_than && !std::exchange(grouped_, true)) group(charges_);
   return charges_;
+}
+
+std::span<const Charge> Sharers::distinct() {
+  // Among fewer, a block's odd bytes are under 1% of each share.
+  constexpr std::size_t kFew = 40;
+  return in_fair_order(kFew);
 }
 
 }  // namespace iopro::link

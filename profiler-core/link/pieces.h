@@ -63,8 +63,10 @@ class Sharers {
   void add(const Owners& owners);
   void add(const Sharers& others);
   bool empty() const { return charges_.empty(); }
-  // In an order in which any even sample is fair to each thread and file.
+  // Each once, for append_shares().
   std::span<const Charge> distinct();
+  // The same, in an order in which any even sample is fair to each thread and file.
+  std::span<const Charge> in_fair_order(std::size_t if_more_than);
   // A piece of 0 bytes for each, as for a flush that serves them.
   enum class Role : std::uint8_t { askers, bystanders };
   void append_links(Pieces& to, const Ground& ground, Role role);
@@ -79,6 +81,7 @@ class Sharers {
   // Each of the first `settled_` charges stands for `stride_` calls, which is a power of two.
   std::uint32_t stride_ = 1;
   std::uint32_t settled_ = 0;
+  bool grouped_ = false;
 };
 
 }  // namespace iopro::link

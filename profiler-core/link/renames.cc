@@ -26,9 +26,9 @@ Renames::Since Renames::since(Target name) const {
 void Renames::move(Target from, PathId to, Since since) {
   Catalog& catalog = context_.catalog;
   const Target name{from.file, to};
-  names_.try_emplace(from, 0);
-  seen(name);
-  names_[name] = since;
+  seen(from);
+  catalog.files[from.file].path = to;
+  if (since > 0) names_[name] = since;
   moves_.erase(name);
   if (from.path != to) moves_[from] = to;
   if (const TextId root = catalog.mount_root(from); root != TextId::none) {
@@ -116,49 +116,55 @@ bool Renames::follow_folder(Target& name, TextId mount_root, Since& since) {
   return true;
 }
 
-// Every name on the way gets the answer too, so that a long chain is walked only once.
-void Renames::resolve(const Target start) {
-  auto& final_paths = context_.catalog.final_paths;
-  const TextId mount_root = context_.catalog.mount_root(start);
-  Target name = start;
-  Since from = since(start);
-  chain_ = {start};
-  for (int folders = 0; folders <= kMostFolderMoves && chain_.size() <= moves_.size() + 1;) {
-    const auto known = name == chain_.back() ? final_paths.find(name) : final_paths.end();
-    const auto move = moves_.find(name);
-    if (known != final_paths.end()) {
-      name.path = known->second;
-    } else if (move != moves_.end()) {
-      name.path = move->second;
-      from = since(name);
-      chain_.push_back(name);
-      continue;
-    } else if (follow_folder(name, mount_root, from)) {
-      ++folders;
-      continue;
+// Makes each move lead to the end of its chain, which is walked only twice.
+void Renames::shorten_chains() {
+  for (auto& [name, to] : moves_) {
+    const auto step = [&, file = name.file](PathId path) { return moves_.find({file, path}); };
+    PathId last = to;
+    for (auto at = step(last); at != moves_.end(); at = step(last)) last = at->second;
+    for (PathId* link = &to; *link != last;) {
+      const auto next = step(std::exchange(*link, last));
+      link = &next->second;
     }
-    for (const Target earlier : chain_) {
-      if (earlier != name) final_paths[earlier] = name.path;
-    }
-    return;
   }
 }
 
-void Renames::finish() {
-  if (moves_.empty()) return;
-  Catalog& catalog = context_.catalog;
-  // In a fixed order, as each pass must give new paths the same IDs.
-  std::vector<Target> names;
-  for (const auto& [name, since] : names_) names.push_back(name);
-  for (FileId id{}; folders_moved_ > 0 && raw(id) < catalog.files.count();) {
-    next(id);
-    names.push_back({id, catalog.files[id].path});
+PathId Renames::through_folders(const Target start) {
+  const TextId mount_root = context_.catalog.mount_root(start);
+  Target name = start;
+  Since from = since(start);
+  for (int folders = 0; folders <= kMostFolderMoves; ++folders) {
+    if (const auto move = moves_.find(name); move != moves_.end()) {
+      name.path = move->second;
+      from = since(name);
+    }
+    if (!follow_folder(name, mount_root, from)) return name.path;
   }
-  std::ranges::sort(names, {}, [](Target name) { return std::pair(name.file, name.path); });
-  for (const Target name : names) resolve(name);
-  for (FileId id{}; raw(id) < catalog.files.count();) {
-    File& file = catalog.files[next(id)];
-    file.path = catalog.final_path({id, file.path});
+  return start.path;
+}
+
+void Renames::finish() {
+  Catalog& catalog = context_.catalog;
+  shorten_chains();
+  if (folders_moved_ == 0) {
+    catalog.final_paths = std::move(moves_);
+  } else {
+    std::vector<Target> names;
+    for (const auto& [name, since] : names_) names.push_back(name);
+    for (const auto& [name, to] : moves_) names.push_back(name);
+    for (FileId id{}; raw(id) < catalog.files.count();) {
+      next(id);
+      names.push_back({id, catalog.files[id].path});
+    }
+    // In a fixed order, as each pass must give new paths the same IDs.
+    std::ranges::sort(names, {}, [](Target name) { return std::pair(name.file, name.path); });
+    for (const Target name : names) {
+      if (const PathId path = through_folders(name); path != name.path)
+        catalog.final_paths[name] = path;
+    }
+  }
+  for (const auto& [name, path] : catalog.final_paths) {
+    if (File& file = catalog.files[name.file]; file.path == name.path) file.path = path;
   }
 }
 

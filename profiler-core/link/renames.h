@@ -46,16 +46,16 @@ class Renames {
   Since since(Target name) const;
   // Applies the first move of a folder above the name. Returns whether there was one.
   bool follow_folder(Target& name, TextId mount_root, Since& since);
-  void resolve(Target start);
+  void shorten_chains();
+  PathId through_folders(Target start);
 
   Context& context_;
-  absl::flat_hash_map<Target, Since> names_;  // but for files' first names before any folder moved
-  absl::flat_hash_map<Target, PathId> moves_;
+  absl::flat_hash_map<Target, Since> names_;   // those that no other table has, or that came late
+  absl::flat_hash_map<Target, PathId> moves_;  // no circle, as a new name has no move yet
   absl::flat_hash_map<FileId, PathId> links_;  // the latest that was made to each
   absl::flat_hash_map<FileId, Target> beneath_;
   absl::flat_hash_map<Folder, std::vector<FolderMove>> folder_moves_;
   Since folders_moved_ = 0;
-  std::vector<Target> chain_;
 };
 
 }  // namespace iopro::link

@@ -21,6 +21,8 @@ load_case() {
   [[ $1 != *@* ]] || VARIANT=${1#*@}
   # shellcheck source=/dev/null
   . "tests/vm/cases/${1%@*}.sh"
+  # The kernel's checkers make everything several times as slow.
+  [[ $IOPRO_TEST_FLAVOUR != debug ]] || TIMEOUT=$((3 * TIMEOUT))
 }
 
 fail() {

@@ -24,6 +24,8 @@ use_disk() {
 
 name_disks
 mkdir -p /tmp/as
+# Naming a process must write nothing, even where the root is on a recorded disk.
+mountpoint -q /tmp/as || mount -t tmpfs none /tmp/as
 
 # ---- Leaving the machine as it was found ----
 

@@ -26,6 +26,6 @@ on_host() {
     SELECT comm, path, max(file_offset), count(*) BETWEEN 3000 AND 10000
     FROM syscalls WHERE type = 'read' AND size = 512 AND result = 512 GROUP BY 1, 2"
   expect_between "the slow call" 3000000000 6000000000 \
-    "SELECT end_ns - start_ns FROM syscalls WHERE comm = 'slow' AND type = 'read'"
+    "SELECT max(end_ns - start_ns) FROM syscalls WHERE comm = 'slow' AND type = 'read'"
   expect_some "events that the ring replaced" "SELECT 1 WHERE $(stat_of events_overwritten) > 100000"
 }

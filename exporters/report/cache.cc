@@ -19,7 +19,7 @@ class Cache : public GatheringPart<> {
     for (const auto& [name, use] : names_) by_path[found.catalog.final_path(name)] += use;
     std::vector<Entry> files(by_path.begin(), by_path.end());
     keep_largest(files, found.top, [](const Entry& entry) {
-      return std::tuple(entry.second.from_disk(), entry.second.read(), entry.first);
+      return std::tuple(entry.second.filled(), entry.second.read(), entry.first);
     });
     auto& grid = page.grid("cache", "Reads through the page cache",
                            {{"path", "file", Align::name},

@@ -87,7 +87,7 @@ struct CacheUsage {
   void add(const CacheOp& row);
   CacheUsage& operator+=(const CacheUsage& other);
   Bytes read() const { return hit + pending + miss; }
-  Bytes from_disk() const { return miss + readahead; }
+  Bytes filled() const { return miss + readahead; }
 };
 
 class Ledger : public Sink {

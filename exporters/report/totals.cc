@@ -55,20 +55,34 @@ void write_faults(Page& page, const Findings& found) {
                      : fmt::format("; amplification counts the {}", fmt::join(mapped, " and "))));
 }
 
-void write_cache_line(Page& page, const CacheUsage& cache) {
+// A miss need not reach a disk: the file may have a hole there, or be a FUSE daemon's.
+Bytes read_into_cache(const Ledger& ledger) {
+  Bytes sum = 0;
+  for (const auto& [kind, bytes] : ledger.kinds) {
+    const auto [io_class, detail, via] = kind;
+    const bool cached = via == Via::read || via == Via::readahead || via == Via::mmap;
+    if (io_class == IoClass::data && cached) sum += bytes.read;
+  }
+  return sum;
+}
+
+void write_cache_line(Page& page, const Ledger& ledger) {
+  const CacheUsage& cache = ledger.cache;
+  const Bytes from_disk = read_into_cache(ledger);
+  const Bytes again = std::min(cache.refault, from_disk);
+  Bytes read = cache.read();
+  for (const auto& [names, service] : ledger.services) read -= std::min(service.read, read);
   page.fact("cache_hit_bytes", Value::size(cache.hit));
   page.fact("cache_pending_bytes", Value::size(cache.pending));
   page.fact("cache_miss_bytes", Value::size(cache.miss));
-  page.fact("cache_from_disk_bytes", Value::size(cache.from_disk()));
+  page.fact("cache_from_disk_bytes", Value::size(from_disk));
   page.fact("cache_refault_bytes", Value::size(cache.refault));
   page.fact("readahead_bytes", Value::size(cache.readahead));
   page.fact("readahead_used_bytes", Value::size(cache.readahead_used));
   if (cache.read() + cache.readahead == 0) return;
-  std::string line =
-      fmt::format("Page cache: {} read; {} came from the disk", show_size(cache.read()),
-                  cache.from_disk() > 0 ? show_size(cache.from_disk()) : "none");
-  if (cache.refault > 0)
-    line += fmt::format(", {} of that again after eviction", show_size(cache.refault));
+  std::string line = fmt::format("Page cache: {} read; {} came from the disk", show_size(read),
+                                 from_disk > 0 ? show_size(from_disk) : "none");
+  if (again > 0) line += fmt::format(", {} of that again after eviction", show_size(again));
   if (const Bytes unused = cache.readahead - cache.readahead_used; unused > 0) {
     line += fmt::format("; {} of readahead went unused", show_size(unused));
   }
@@ -97,7 +111,7 @@ void write_totals(Page& page, const Findings& found) {
         "Not counted: {} that others caused in the requests that these calls shared or waited for.",
         show_size(others)));
   }
-  write_cache_line(page, ledger.cache);
+  write_cache_line(page, ledger);
 }
 
 void write_kinds(Page& page, const Findings& found) {

@@ -6,7 +6,8 @@ else
 fi
 
 in_guest() {
-  null_disk busy "${FAULT[@]}"
+  # With memory behind it, the path would sleep where device mapper must not.
+  null_disk busy memory_backed=0 "${FAULT[@]}"
   mapped_disk paths "0 65536 multipath 0 0 1 1 round-robin 0 1 1 /dev/busy 1"
   start_recording
   put writer /dev/mapper/paths count=23 oflag=direct

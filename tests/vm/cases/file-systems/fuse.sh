@@ -33,6 +33,7 @@ on_host() {
       JOIN vfs_ops v ON v.id = f.vfs_id JOIN syscalls s ON s.id = v.syscall_id
     WHERE c.class = 'data' AND s.comm != 'mapper' GROUP BY 1, 2 ORDER BY 1"
   expect_wait writer daemon
+  expect "bytes from the disk, counted once" 262144 "SELECT $(json_figure report.json cache_from_disk_bytes)"
   expect_report "programs' bytes, counted once" "249856 28672" totals "x->>'program_bytes' FROM rows"
   expect_report "for whom the report says that it worked" "reader|249856|0 writer|0|28672" fuse_daemons \
     "x->>'client', x->>'read_bytes', x->>'written_bytes' FROM rows WHERE x->>'client' != 'mapper'

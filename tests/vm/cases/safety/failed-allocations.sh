@@ -1,4 +1,5 @@
 # Each allocation of each set-up fails in turn while recording, and nothing is left dangling
+. tests/vm/lib/stale-loop.sh
 FLAVOUR=debug TIMEOUT=600
 
 # fail_each COMMAND..: runs it with the first allocation failing, then the second, and so on.
@@ -33,14 +34,5 @@ in_guest() {
   (($(fail-set-up table failing /dev/lower) > 0)) || fail "no table failed to load"
   write_to /sys/kernel/config/nullb/lower/power 0
   reset_recorder
-  sleep 2
-
-  start_recording
-  get prober /dev/loop4 count=1
-  get reader "$NULL" count=3 iflag=direct
-  stop_recording
-}
-
-on_host() {
-  expect "devices, and whether they are leaves" "loop4|1 nullb0|1" "SELECT name, leaf FROM devices ORDER BY 1"
+  probe_after_grace_period
 }

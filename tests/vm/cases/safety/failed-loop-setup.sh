@@ -1,4 +1,5 @@
 # A loop device whose set-up failed lies on nothing, also once the other device is freed
+. tests/vm/lib/stale-loop.sh
 APPEND=init_on_free=1
 
 in_guest() {
@@ -9,13 +10,5 @@ in_guest() {
   losetup --detach /dev/loop5
   wait_until fail-set-up remove-loop /dev/loop5 -
   umount "$MNT"
-  sleep 2
-  start_recording
-  get prober /dev/loop4 count=1
-  get reader "$NULL" count=3 iflag=direct
-  stop_recording
-}
-
-on_host() {
-  expect "devices, and whether they are leaves" "loop4|1 nullb0|1" "SELECT name, leaf FROM devices ORDER BY 1"
+  probe_after_grace_period
 }

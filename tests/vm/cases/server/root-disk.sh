@@ -24,7 +24,7 @@ on_host() {
   expect "the database" "sqlite3|$DATABASE_BYTES" \
     "SELECT comm, sum(bytes) FROM stored WHERE class = 'data' AND path = '/var/work/db' GROUP BY 1"
   expect_some "a library that was paged in" \
-    "SELECT 1 FROM loaded WHERE comm = 'sqlite3' AND path GLOB '*/libsqlite3.so*'"
+    "SELECT 1 FROM loaded WHERE comm = 'sqlite3' AND path GLOB '*/libreadline.so*'"
   expect "the log's own bytes" recorder \
     "SELECT DISTINCT via FROM stored WHERE class = 'data' AND path = '/var/work/log'"
   expect "direct reads" 20011 "SELECT count(*) FROM loaded WHERE comm = 'dd' AND via = 'direct'"

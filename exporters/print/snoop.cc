@@ -75,10 +75,10 @@ class Snoop final : public OwnerSink {
       return !cause.charge.bystander &&
              matcher_->owner(cause.charge.actor, cause.charge.target.path);
     };
-    // A filter has left out those who asked for this flush.
-    if (!item.causes.empty() && std::ranges::none_of(item.causes, wanted)) return nullptr;
-    if (wanted(item.owner)) return &item.owner.charge;
     const auto other = std::ranges::find_if(item.causes, wanted);
+    // A request with no causes has only its owner. With some, it needs one that is wanted.
+    if (other == item.causes.end() && !item.causes.empty()) return nullptr;
+    if (wanted(item.owner)) return &item.owner.charge;
     return other == item.causes.end() ? nullptr : &other->charge;
   }
 

@@ -107,6 +107,7 @@ class Recorder {
   void start();
   void watch();
   bool is_over();
+  bool stop_was_meant(bool by_trigger) const;
   void put_in_place(OutputFile& output);
   void trim_ring_to_limit();
   LogWriter::Destination destination(int file, std::string_view name,
@@ -164,16 +165,15 @@ RecordResult Recorder::run() {
   observer_.started(output_.path());
   if (command_ != nullptr) command_->start(signals_, priority_, output_.path() == "-");
   watch();
-  const bool ended_early = saving_.done() || !session_->is_recording();
-  stopping_ = !ended_early;
+  stopping_ = !saving_.done() && session_->is_recording();
   session_->stop();
   // No event can be lost any more.
   priority_.give_up();
   RecordResult result = finish_saving();
   using Ending = LogWriter::Ending;
-  const bool has_trigger = options_.settings.trigger.count() > 0;
-  result.switched_off |= (ended_early && result.ending == Ending::stopped) ||
-                         (result.ending == Ending::triggered && !has_trigger);
+  if (result.ending == Ending::stopped || result.ending == Ending::triggered) {
+    result.switched_off |= !stop_was_meant(result.ending == Ending::triggered);
+  }
   legacy_->unsaved = false;
   session_->discard_log();
   // Whoever waits for the file to be closed may then start anew.
@@ -264,9 +264,12 @@ LogWriter::Destination Recorder::destination(int file, std::string_view name,
           .limit = options_.size_limit.value_or(INT64_MAX),
           .patience = to_file_ ? std::nano::den : 0,
           .stop_was_meant = [this](int reason) {
-            return reason == IOPRO_GAP_TRIGGERED ? options_.settings.trigger.count() > 0
-                                                 : stopping_.load();
+            return stop_was_meant(reason == IOPRO_GAP_TRIGGERED);
           }};
+}
+
+bool Recorder::stop_was_meant(bool by_trigger) const {
+  return by_trigger ? options_.settings.trigger.count() > 0 : stopping_.load();
 }
 
 RecordResult Recorder::save(OutputFile& output) {

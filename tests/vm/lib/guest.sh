@@ -132,8 +132,16 @@ make_cold() {
 
 # Dirty data then stays in memory until someone asks for it.
 stop_background_writeback() {
+  local disk
   set_for_now /proc/sys/vm/dirty_writeback_centisecs 0
   set_for_now /proc/sys/vm/dirty_expire_centisecs 360000
+  # A disk's share of the background threshold follows what it has written lately. On a fresh
+  # machine that is nothing, so a flusher that woke late would start on the first dirty megabytes.
+  set_for_now /proc/sys/vm/dirty_ratio 60
+  set_for_now /proc/sys/vm/dirty_background_ratio 50
+  for disk in /sys/block/*; do
+    [[ ! -e $disk/bdi ]] || (($(<"$disk/size") == 0)) || set_for_now "$disk/bdi/min_ratio" 5
+  done
 }
 
 # disk_stat DISK FIELD: a number from /sys/block/DISK/stat, counted from 1.

@@ -5,13 +5,24 @@ VARIANTS=(ext4 xfs)
 
 pages_moved() { awk '/^pgmigrate_success/ { print $2 }' /proc/vmstat; }
 
+# Compaction needs holes between movable pages, and a fresh machine may have none.
+fragment_memory() {
+  mkdir -p /mnt/filler
+  mount -t tmpfs none /mnt/filler
+  defer umount /mnt/filler
+  head -c 32M /dev/zero | split -b 64k -a 3 -d - /mnt/filler/
+  rm /mnt/filler/*[02468]
+}
+
 in_guest() {
   local before
   if [[ $VARIANT == ext4 ]]; then fresh_ext4; else fresh_xfs; fi
   stop_background_writeback
+  fragment_memory
   start_recording
   put large "$MNT/file" bs=2M count=4
   put small "$MNT/file" seek=700 count=3
+  rm /mnt/filler/*[159]
   before=$(pages_moved)
   write_to /proc/sys/vm/compact_memory 1
   (($(pages_moved) > before)) || fail "compaction moved nothing"

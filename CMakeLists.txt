@@ -86,8 +86,8 @@ target_link_libraries(iopro-exporters PUBLIC iopro-core nlohmann_json::nlohmann_
                       SQLite::SQLite3 GIF::GIF)
 
 # Every database carries these views, so the program holds their text.
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS exporters/sqlite/views.sql)
-file(READ exporters/sqlite/views.sql sqlite_views)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS exporters/db/sqlite/views.sql)
+file(READ exporters/db/sqlite/views.sql sqlite_views)
 file(CONFIGURE OUTPUT generated/sqlite_views.inc CONTENT "R\"sql(@sqlite_views@)sql\"\n" @ONLY)
 target_include_directories(iopro-exporters PRIVATE ${PROJECT_BINARY_DIR}/generated)
 

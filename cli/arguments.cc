@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "profiler-core/blktrace/file_names.h"
+#include "profiler-core/sources/blktrace/file_names.h"
 
 namespace iopro::cli {
 namespace {

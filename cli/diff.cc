@@ -1,4 +1,4 @@
-#include "exporters/diff/diff.h"
+#include "exporters/views/diff/diff.h"
 
 #include "cli/commands.h"
 #include "cli/pages.h"

@@ -1,4 +1,4 @@
-#include "exporters/explain/explain.h"
+#include "exporters/views/explain/explain.h"
 
 #include <fmt/format.h>
 

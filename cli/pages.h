@@ -7,7 +7,7 @@
 #include <cerrno>
 
 #include "cli/trace_options.h"
-#include "exporters/page/invocation.h"
+#include "exporters/format/invocation.h"
 #include "profiler-core/io/descriptor.h"
 
 namespace iopro::cli {

@@ -1,4 +1,4 @@
-#include "exporters/plot/plot.h"
+#include "exporters/views/plot/plot.h"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "exporters/print/print.h"
+#include "exporters/views/print/print.h"
 
 #include "cli/commands.h"
 #include "cli/trace_options.h"

@@ -1,4 +1,4 @@
-#include "profiler-core/control/record.h"
+#include "profiler-core/sources/control/record.h"
 
 #include <unistd.h>
 

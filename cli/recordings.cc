@@ -6,9 +6,9 @@
 #include "cli/commands.h"
 #include "exporters/common/text_table.h"
 #include "exporters/common/units.h"
-#include "profiler-core/control/trace_folder.h"
 #include "profiler-core/error.h"
 #include "profiler-core/io/text.h"
+#include "profiler-core/sources/control/trace_folder.h"
 
 namespace iopro::cli {
 namespace {

@@ -1,4 +1,4 @@
-#include "exporters/report/report.h"
+#include "exporters/views/report/report.h"
 
 #include <fmt/core.h>
 

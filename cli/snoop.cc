@@ -1,11 +1,11 @@
-#include "exporters/print/snoop.h"
+#include "exporters/views/print/snoop.h"
 
 #include "cli/commands.h"
 #include "cli/trace_options.h"
 #include "exporters/common/units.h"
-#include "profiler-core/blktrace/file_names.h"
-#include "profiler-core/control/live.h"
 #include "profiler-core/error.h"
+#include "profiler-core/sources/blktrace/file_names.h"
+#include "profiler-core/sources/control/live.h"
 
 namespace iopro::cli {
 namespace {

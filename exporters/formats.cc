@@ -5,12 +5,12 @@
 
 #include <algorithm>
 
-#include "exporters/blktrace/writer.h"
-#include "exporters/bulk/exporter.h"
 #include "exporters/common/text_output.h"
-#include "exporters/perfetto/exporter.h"
-#include "exporters/print/print.h"
-#include "exporters/sqlite/exporter.h"
+#include "exporters/db/bulk/exporter.h"
+#include "exporters/db/sqlite/exporter.h"
+#include "exporters/traces/blktrace/writer.h"
+#include "exporters/traces/perfetto/exporter.h"
+#include "exporters/views/print/print.h"
 #include "profiler-core/error.h"
 #include "profiler-core/io/text.h"
 #include "vcd/exporter.h"

@@ -6,7 +6,7 @@
 
 #include "profiler-core/error.h"
 #include "profiler-core/link/linker.h"
-#include "profiler-core/log/reader.h"
+#include "profiler-core/sources/log/reader.h"
 #include "profiler-core/trace_contents.h"
 
 namespace iopro {

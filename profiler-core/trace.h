@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "profiler-core/io/byte_source.h"
-#include "profiler-core/log/event.h"
 #include "profiler-core/model/sink.h"
+#include "profiler-core/sources/log/event.h"
 
 namespace iopro {
 

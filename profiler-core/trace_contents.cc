@@ -5,7 +5,7 @@
 
 #include "profiler-core/error.h"
 #include "profiler-core/io/archive.h"
-#include "profiler-core/log/reader.h"
+#include "profiler-core/sources/log/reader.h"
 
 namespace iopro {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "profiler-core/blktrace/recording.h"
+#include "profiler-core/sources/blktrace/recording.h"
 
 namespace iopro {
 

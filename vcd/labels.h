@@ -6,7 +6,7 @@
 #include <string>
 
 #include "exporters/common/text_writer.h"
-#include "exporters/timeline/timeline.h"
+#include "exporters/traces/timeline/timeline.h"
 
 namespace iopro::vcd {
 

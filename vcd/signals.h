@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "exporters/timeline/lanes.h"
-#include "exporters/timeline/timeline.h"
+#include "exporters/traces/timeline/lanes.h"
+#include "exporters/traces/timeline/timeline.h"
 
 namespace iopro::vcd {
 

@@ -8,10 +8,10 @@
 #include <chrono>
 #include <ctime>
 
-#include "exporters/sql/table_sink.h"
-#include "exporters/sqlite/database.h"
-#include "exporters/sqlite/definitions.h"
-#include "exporters/sqlite/exporter.h"
+#include "exporters/db/schema/table_sink.h"
+#include "exporters/db/sqlite/database.h"
+#include "exporters/db/sqlite/definitions.h"
+#include "exporters/db/sqlite/exporter.h"
 #include "profiler-core/error.h"
 #include "profiler-core/trace.h"
 #include "tests/support/shell.h"

@@ -5,8 +5,8 @@
 
 #include <memory>
 
-#include "profiler-core/log/reader.h"
-#include "profiler-core/log/writer.h"
+#include "profiler-core/sources/log/reader.h"
+#include "profiler-core/sources/log/writer.h"
 #include "profiler-core/trace.h"
 #include "tests/support/memory_file.h"
 #include "tests/support/workload.h"

@@ -4,7 +4,7 @@
 #include <absl/container/flat_hash_map.h>
 
 #include "profiler-core/link/context.h"
-#include "profiler-core/log/event.h"
+#include "profiler-core/sources/log/event.h"
 
 namespace iopro::link {
 

@@ -5,7 +5,7 @@
 #include "profiler-core/link/parts.h"
 #include "profiler-core/link/slow_calls.h"
 #include "profiler-core/link/threads.h"
-#include "profiler-core/log/format.h"
+#include "profiler-core/sources/log/format.h"
 
 namespace iopro {
 namespace link {

@@ -3,8 +3,8 @@
 
 #include <memory>
 
-#include "profiler-core/log/event.h"
 #include "profiler-core/model/sink.h"
+#include "profiler-core/sources/log/event.h"
 
 namespace iopro {
 

@@ -6,7 +6,7 @@
 
 #include "profiler-core/link/files.h"
 #include "profiler-core/link/threads.h"
-#include "profiler-core/log/format.h"
+#include "profiler-core/sources/log/format.h"
 
 namespace iopro::link {
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "profiler-core/link/context.h"
-#include "profiler-core/log/event.h"
+#include "profiler-core/sources/log/event.h"
 
 namespace iopro::link {
 

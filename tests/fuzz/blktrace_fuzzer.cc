@@ -1,12 +1,12 @@
 // Any bytes, read as a blktrace recording into every output that looks at its records.
 #include <fcntl.h>
 
-#include "exporters/blktrace/writer.h"
-#include "exporters/print/print.h"
-#include "profiler-core/blktrace/blkparse_text.h"
-#include "profiler-core/blktrace/reader.h"
+#include "exporters/traces/blktrace/writer.h"
+#include "exporters/views/print/print.h"
 #include "profiler-core/error.h"
 #include "profiler-core/io/descriptor.h"
+#include "profiler-core/sources/blktrace/blkparse_text.h"
+#include "profiler-core/sources/blktrace/reader.h"
 #include "tests/fuzz/checking_sink.h"
 #include "tests/support/memory_file.h"
 

@@ -1,7 +1,7 @@
 // Any bytes, read as a log (raw, packed or compressed) and linked.
 #include "profiler-core/error.h"
 #include "profiler-core/link/linker.h"
-#include "profiler-core/log/reader.h"
+#include "profiler-core/sources/log/reader.h"
 #include "tests/fuzz/checking_sink.h"
 #include "tests/support/memory_file.h"
 

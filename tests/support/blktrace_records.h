@@ -5,7 +5,7 @@
 #include <string>
 #include <utility>
 
-#include "profiler-core/blktrace/record.h"
+#include "profiler-core/sources/blktrace/record.h"
 #include "profiler-core/trace.h"
 #include "tests/support/memory_file.h"
 #include "tests/support/rows.h"

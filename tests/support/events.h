@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "profiler-core/log/format.h"
-#include "profiler-core/log/reader.h"
+#include "profiler-core/sources/log/format.h"
+#include "profiler-core/sources/log/reader.h"
 #include "tests/support/memory_file.h"
 
 namespace iopro::test {

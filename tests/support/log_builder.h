@@ -17,8 +17,8 @@
 #include <string_view>
 #include <vector>
 
-#include "profiler-core/log/event.h"
-#include "profiler-core/log/format.h"
+#include "profiler-core/sources/log/event.h"
+#include "profiler-core/sources/log/format.h"
 
 namespace iopro::test {
 

@@ -5,7 +5,7 @@
 #include <ratio>
 
 #include "profiler-core/error.h"
-#include "profiler-core/log/writer.h"
+#include "profiler-core/sources/log/writer.h"
 
 int main(int argc, char** /*argv*/) {
   try {

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "profiler-core/error.h"
-#include "profiler-core/log/chunk_stream.h"
-#include "profiler-core/log/reader.h"
+#include "profiler-core/sources/log/chunk_stream.h"
+#include "profiler-core/sources/log/reader.h"
 
 namespace iopro {
 namespace {

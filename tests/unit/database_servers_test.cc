@@ -5,8 +5,8 @@
 
 #include <sstream>
 
+#include "exporters/db/schema/schema.h"
 #include "exporters/formats.h"
-#include "exporters/sql/schema.h"
 #include "profiler-core/error.h"
 #include "profiler-core/io/descriptor.h"
 #include "profiler-core/io/text.h"

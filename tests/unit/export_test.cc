@@ -5,8 +5,8 @@
 
 #include "exporters/common/external_sorter.h"
 #include "exporters/common/program.h"
+#include "exporters/db/schema/schema.h"
 #include "exporters/formats.h"
-#include "exporters/sql/schema.h"
 #include "profiler-core/error.h"
 #include "profiler-core/io/text.h"
 #include "tests/support/sample_trace.h"

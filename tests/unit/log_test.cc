@@ -4,7 +4,7 @@
 #include <map>
 
 #include "profiler-core/error.h"
-#include "profiler-core/log/writer.h"
+#include "profiler-core/sources/log/writer.h"
 #include "profiler-core/trace.h"
 #include "tests/support/events.h"
 #include "tests/support/rows.h"

@@ -6,8 +6,8 @@
 #include <numeric>
 #include <set>
 
-#include "exporters/plot/script.h"
-#include "profiler-core/blktrace/record.h"
+#include "exporters/views/plot/script.h"
+#include "profiler-core/sources/blktrace/record.h"
 #include "profiler-core/trace.h"
 #include "tests/support/shell.h"
 #include "tests/support/workload.h"

@@ -1,5 +1,5 @@
 // Recording against a mock of the kernel's files, the trace folder, and output files.
-#include "profiler-core/control/record.h"
+#include "profiler-core/sources/control/record.h"
 
 #include <gmock/gmock.h>
 #include <sys/wait.h>
@@ -7,9 +7,9 @@
 
 #include <csignal>
 
-#include "profiler-core/control/trace_folder.h"
 #include "profiler-core/error.h"
 #include "profiler-core/io/output_file.h"
+#include "profiler-core/sources/control/trace_folder.h"
 #include "tests/support/events.h"
 #include "tests/support/shell.h"
 #include "tests/support/workload.h"

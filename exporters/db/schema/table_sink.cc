@@ -1,0 +1,85 @@
+#include "exporters/db/schema/table_sink.h"
+
+#include <algorithm>
+
+namespace iopro::sql {
+
+void TableSink::call(const Call& row) {
+  if (row.fired_trigger) trigger_calls_.push_back(row.id);
+  add(TableId::syscalls, &row);
+  if (row.end != kNone) add(TableId::latency, &row);
+}
+
+template <typename Part>
+void TableSink::add_parts(TableId table, const Request& request, std::span<const Part> parts) {
+  std::int64_t position = 0;
+  for (const Part& part : parts) {
+    const PartOfRequest<Part> row{request, part, position++};
+    add(table, &row);
+  }
+}
+
+void TableSink::request(const Request& row, std::span<const RequestBio> bios,
+                        std::span<const Command> commands) {
+  add(TableId::requests, &row);
+  add_parts(TableId::request_bios, row, bios);
+  add_parts(TableId::commands, row, commands);
+}
+
+void TableSink::add_entries(TableId table, std::int64_t first, std::size_t last) {
+  for (Entry row{*catalog_, first}; row.id <= static_cast<std::int64_t>(last); ++row.id) {
+    add(table, &row);
+  }
+}
+
+void TableSink::add_facts(const Summary& summary) {
+  const TraceInfo& info = catalog_->info;
+  const auto number = [](std::int64_t value) {
+    return value == kNone ? std::string() : std::to_string(value);
+  };
+  for (const Fact& row : std::initializer_list<Fact>{
+           {"source", info.source == TraceSource::iopro ? "iopro" : "blktrace"},
+           {"log_version", number(info.version)},
+           {"database_version", number(kVersion)},
+           {"host", info.host},
+           {"kernel", info.kernel},
+           {"machine", info.machine},
+           {"cpus", number(info.cpus)},
+           {"clock", summary.clock},
+           {"start_ns", number(info.start)},
+           {"end_ns", number(summary.end)},
+           {"start_realtime_ns", number(info.start_realtime)}}) {
+    add(TableId::trace_info, &row);
+  }
+  for (const CallId call : trigger_calls_) {
+    const Fact row{"trigger_syscall_id", number(raw(call))};
+    add(TableId::trace_info, &row);
+  }
+  for (const std::string& note : summary.notes) {
+    const Fact row{"note", note};
+    add(TableId::trace_info, &row);
+  }
+}
+
+void TableSink::add_final_paths() {
+  std::vector<FinalPath> rows;
+  for (const auto& [name, path] : catalog_->final_paths) rows.push_back({name, path});
+  std::ranges::sort(rows, {},
+                    [](const FinalPath& row) { return std::pair(row.name.file, row.name.path); });
+  for (const FinalPath& row : rows) add(TableId::final_paths, &row);
+}
+
+void TableSink::finish(const Summary& summary) {
+  for (const Stat& row : summary.stats) add(TableId::stats, &row);
+  add_facts(summary);
+  add_final_paths();
+  add_entries(TableId::files, 1, catalog_->files.count());
+  add_entries(TableId::processes, 1, catalog_->processes.count());
+  add_entries(TableId::devices, 1, catalog_->devices.count());
+  add_entries(TableId::threads, 1, catalog_->actors.count());
+  add_entries(TableId::paths, 1, catalog_->paths.count());
+  add_entries(TableId::texts, 1, catalog_->texts.count());
+  add_entries(TableId::flags, 0, std::numeric_limits<IoFlags>::max());
+}
+
+}  // namespace iopro::sql

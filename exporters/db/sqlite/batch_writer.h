@@ -1,0 +1,36 @@
+// Inserts batches on a thread of its own, so that reading and linking go on meanwhile.
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <exception>
+#include <mutex>
+#include <thread>
+
+#include "exporters/db/sqlite/database.h"
+
+namespace iopro::sqlite {
+
+// The database is the writer's from the first add() until drain() returns. Both throw what an
+// insert threw.
+class BatchWriter {
+ public:
+  explicit BatchWriter(Database& database) : database_(database) {}
+
+  // Waits while too many batches do.
+  void add(Batch batch);
+  void drain();
+
+ private:
+  void wait_for_backlog(std::unique_lock<std::mutex>& lock, std::size_t most);
+  void run(const std::stop_token& stop);
+
+  Database& database_;
+  std::mutex mutex_;
+  std::condition_variable_any changed_;
+  std::deque<Batch> backlog_;  // the first is being inserted
+  std::exception_ptr failure_;
+  std::jthread thread_{[this](const std::stop_token& stop) { run(stop); }};
+};
+
+}  // namespace iopro::sqlite

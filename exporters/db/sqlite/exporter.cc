@@ -1,0 +1,112 @@
+#include "exporters/db/sqlite/exporter.h"
+
+#include <absl/container/flat_hash_map.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "exporters/db/schema/table_sink.h"
+#include "exporters/db/sqlite/batch_writer.h"
+#include "exporters/db/sqlite/definitions.h"
+#include "profiler-core/io/output_file.h"
+
+namespace iopro::sqlite {
+namespace {
+
+constexpr int kApplicationId = 0x494f5072;  // "IOPr"
+
+class Exporter final : public sql::TableSink {
+ public:
+  explicit Exporter(const Destination& destination)
+      : inputs_(destination.inputs), file_(destination.path, inputs_) {
+    for (const sql::Table& table : sql::tables()) batches_.emplace_back(table);
+    // The file gets its name only when it is whole, so it needs no journal.
+    database_.execute(fmt::format(
+        "PRAGMA page_size = 16384; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
+        "PRAGMA cache_size = -4096; PRAGMA secure_delete = OFF;"
+        "BEGIN; PRAGMA application_id = {}; PRAGMA user_version = {}; {} {}",
+        kApplicationId, sql::kVersion, create_tables(), create_indexes(sql::Index::ordered)));
+  }
+
+  void begin(const Catalog& catalog) override {
+    TableSink::begin(catalog);
+    // blktrace knows no calls or files, and an index that is made early spares a scan for them.
+    if (catalog.info.source == TraceSource::blktrace) index_scattered_columns();
+  }
+
+  void cause(const Cause& row) override {
+    constexpr std::size_t kMostTotals = 50'000;
+    TableSink::cause(row);
+    const Charge& charge = row.charge;
+    totals_[{charge.actor, charge.target, row.device, row.type, charge.io_class, charge.via}] +=
+        row.bytes;
+    if (totals_.size() == kMostTotals) add_totals();
+  }
+
+  void finish(const Summary& summary) override {
+    add_totals();
+    TableSink::finish(summary);
+    for (Batch& batch : batches_) hand_over(batch);
+    writer_.drain();
+    index_scattered_columns();
+    database_.execute(create_views() + "\nCOMMIT");
+    file_.commit();
+    remove_old_journals();
+  }
+
+ private:
+  void add(sql::TableId table, const void* row) override {
+    Batch& batch = batches_[raw(table)];
+    batch.add(row);
+    if (batch.full()) hand_over(batch);
+  }
+
+  void add_totals() {
+    for (const auto& [key, bytes] : std::exchange(totals_, {})) {
+      Cause row{.bytes = bytes};
+      Charge& charge = row.charge;
+      std::tie(charge.actor, charge.target, row.device, row.type, charge.io_class, charge.via) =
+          key;
+      add(sql::TableId::cause_totals, &row);
+    }
+  }
+
+  void hand_over(Batch& batch) {
+    if (batch.empty()) return;
+    batch.seal();
+    writer_.add(std::exchange(batch, Batch(batch.table())));
+  }
+
+  void index_scattered_columns() {
+    if (!std::exchange(indexed_, true)) database_.execute(create_indexes(sql::Index::scattered));
+  }
+
+  // SQLite would play those of a replaced database into the new one.
+  void remove_old_journals() const {
+    for (const char* ending : {"-journal", "-wal"}) {
+      const std::filesystem::path journal = file_.path().native() + ending;
+      std::error_code absent;
+      const auto is_it = [&](const auto& input) { return equivalent(input, journal, absent); };
+      if (std::ranges::none_of(inputs_, is_it)) remove(journal, absent);
+    }
+  }
+
+  std::vector<std::filesystem::path> inputs_;
+  OutputFile file_;
+  Database database_{file_.temporary_path(), std::string(file_.name())};
+  BatchWriter writer_{database_};
+  std::vector<Batch> batches_;
+  absl::flat_hash_map<std::tuple<ActorId, Target, DeviceId, IoType, IoClass, Via>, Bytes> totals_;
+  bool indexed_ = false;
+};
+
+}  // namespace
+}  // namespace iopro::sqlite
+
+namespace iopro {
+
+std::unique_ptr<Sink> make_sqlite_exporter(const Destination& destination) {
+  return std::make_unique<sqlite::Exporter>(destination);
+}
+
+}  // namespace iopro

@@ -1,0 +1,17 @@
+#include "exporters/format/invocation.h"
+
+#include <fmt/core.h>
+
+#include "profiler-core/io/text.h"
+
+namespace iopro {
+
+Value Invocation::command(std::string_view subcommand, std::string_view arguments) const {
+  if (!repeatable) return {""};
+  const std::string line =
+      fmt::format("{} {} {} {}", shell_word(program), subcommand,
+                  shell_word(trace.starts_with('-') ? "./" + trace : trace), arguments);
+  return {line, json_string(line)};
+}
+
+}  // namespace iopro

@@ -1,0 +1,152 @@
+// The page about one call.
+#include <fmt/format.h>
+
+#include "exporters/common/units.h"
+#include "exporters/views/explain/subjects.h"
+#include "exporters/views/explain/verdict.h"
+#include "exporters/views/report/ledger.h"
+#include "profiler-core/io/text.h"
+
+namespace iopro::explanation {
+namespace {
+
+constexpr std::size_t kMostSteps = 16;
+
+void write_heading(Page& page, const Call& call, const Catalog& catalog) {
+  const Actor& actor = catalog.actors[call.actor];
+  const std::string_view path = catalog.paths[call.target.path];
+  const bool ended = call.end != kNone;
+  page.fact("syscall_id", Value::id(raw(call.id)));
+  page.fact("type", Value::name(catalog.texts[call.type]));
+  page.fact("path", Value::name(path));
+  page.fact("comm", Value::name(catalog.texts[actor.comm]));
+  page.fact("pid", Value::id(actor.pid));
+  page.fact("start_ns", Value::moment(call.start - catalog.info.start));
+  page.fact("duration_ns", Value::time(ended ? call.end - call.start : kNone));
+  page.fact("storage_ns", Value::time(ended ? call.latency.storage : kNone));
+  page.fact("fired_trigger", Value::flag(call.fired_trigger));
+  page.fact("start_is_missing", Value::flag(call.restated));
+  page.fact("result", ended ? Value::count(call.result) : Value{});
+
+  std::string what(catalog.texts[call.type]);
+  if (const Bytes moved = std::max(call.bytes_read, call.bytes_written); moved > 0) {
+    what += fmt::format(" of {}{}", show_size(moved), path.empty() ? "" : " on");
+  } else if (!path.empty()) {
+    what += " of";
+  }
+  if (!path.empty()) what += fmt::format(" {}", path);
+  page.say(printable(fmt::format("Call {}: {}", raw(call.id), what)));
+  std::string outcome = ended ? "took " + show_time(call.end - call.start) : "has no recorded end";
+  if (ended && call.result < 0)
+    outcome += " and failed: " + std::generic_category().message(static_cast<int>(-call.result));
+  page.say(fmt::format("By {} (pid {}) at {}; {}.", printable(catalog.texts[actor.comm]), actor.pid,
+                       show_moment(call.start - catalog.info.start), outcome));
+  if (ended && 2 * call.latency.storage < call.end - call.start) {
+    page.say(
+        fmt::format("Only {} of that was on recorded storage.", show_time(call.latency.storage)));
+  }
+  if (call.restated) {
+    page.say(
+        "It fired the trigger, but the trace does not go back to its start. To see each of its "
+        "steps, record with a larger -b or -s, or fewer devices.");
+  } else if (call.fired_trigger) {
+    page.say("It fired the trigger.");
+  }
+}
+
+std::vector<Step> readable_steps(const CallEvidence& call, const Case& at_hand) {
+  const auto steps_by = [&](Grain grain) {
+    return steps_of(call, at_hand.evidence, at_hand.catalog, grain);
+  };
+  if (at_hand.options.every_step) return steps_by(Grain::phase);
+  const std::vector<Step> steps = steps_by(Grain::request);
+  return fold(steps.size() > 3 * kMostSteps ? steps_by(Grain::wait) : steps, kMostSteps);
+}
+
+void write_bytes(Page& page, const CallEvidence& call, const Case& at_hand) {
+  const Catalog& catalog = at_hand.catalog;
+  std::vector<RequestId> requests;
+  for (const Wait& wait : call.waits) requests.push_back(wait.request);
+  for (const Phase& phase : call.phases) requests.push_back(phase.request);
+  std::erase(requests, RequestId::none);
+  std::ranges::sort(requests);
+  requests.erase(std::unique(requests.begin(), requests.end()), requests.end());
+
+  std::map<IoClass, Bytes> own;
+  std::map<IoClass, Makeup> others;
+  std::int64_t flushes = 0;
+  Bytes garbage = 0;
+  for (const RequestId id : requests) {
+    const RequestEvidence& request = at_hand.evidence.requests.at(id);
+    if (!catalog.devices[request.row.extent.device].leaf) continue;
+    flushes += request.row.extent.type == IoType::flush ? 1 : 0;
+    garbage += collected(request);
+    for (const Cause& cause : request.causes) {
+      if (same_process(cause, call.row, catalog)) {
+        own[cause.charge.io_class] += cause.bytes;
+      } else {
+        others[cause.charge.io_class].add(cause, catalog);
+      }
+    }
+  }
+
+  auto& grid = page.grid("bytes", "",
+                         {{"class", "disk bytes", Page::Align::left},
+                          {"caused_bytes", "caused"},
+                          {"waited_for_bytes", "waited for"},
+                          {"own_bytes", "= its process's"},
+                          {"others_bytes", "+ others'"},
+                          {"main_other", " ", Page::Align::name},
+                          {"main_other_bytes", ""}});
+  std::map<IoClass, Bytes> caused = call.caused;
+  for (const IoClass io_class : kClasses) {
+    const Makeup& foreign = others[io_class];
+    const Bytes waited = own[io_class] + foreign.bytes;
+    if (caused[io_class] == 0 && waited == 0) continue;
+    std::vector<Value> row{Value::name(name(io_class)), Value::size(caused[io_class]),
+                           Value::size(waited),         Value::size(own[io_class]),
+                           Value::size(foreign.bytes),  {""}};
+    if (foreign.bytes > 0) {
+      const auto [program, bytes] = foreign.largest();
+      row.back() = Value::name(program).shown_as(
+          fmt::format("{} {}", program, show_share(bytes, foreign.bytes)));
+      row.push_back(Value::size(bytes));
+    }
+    grid.add(std::move(row));
+  }
+  page.fact("flushes", Value::count(flushes));
+  page.fact("caused_after_end_bytes", Value::size(call.caused_later));
+  if (garbage > 0) {
+    page.say(fmt::format("Of what it waited for, {} was garbage collection.", show_size(garbage)));
+  }
+  if (call.caused_later > 0) {
+    page.say(fmt::format("Of what it caused, {} came after it had returned.",
+                         show_size(call.caused_later)));
+  }
+  if (call.caused.empty() && requests.empty() && !call.row.restated)
+    page.say("It caused no disk I/O, and waited for none that was recorded.");
+}
+
+}  // namespace
+
+Page explain_call(const CallEvidence& call, const Case& at_hand) {
+  const Catalog& catalog = at_hand.catalog;
+  const Call& row = call.row;
+  Page page;
+  write_heading(page, row, catalog);
+  if (row.end != kNone) {
+    write_timeline(page, verdict(call, at_hand.evidence, catalog), readable_steps(call, at_hand));
+    page.fact("flush_ns", Value::time(row.latency.flush));
+    page.fact("others_ns", Value::time(row.latency.others));
+    if (row.latency.flush + row.latency.others > 0) {
+      page.say(fmt::format("Of that, {} was flushes and {} other processes' I/O.",
+                           show_share(row.latency.flush, row.end - row.start),
+                           show_share(row.latency.others, row.end - row.start)));
+    }
+  }
+  write_bytes(page, call, at_hand);
+  write_waveform_command(page, at_hand, fmt::format("--around {}", raw(row.id)), "call");
+  return page;
+}
+
+}  // namespace iopro::explanation

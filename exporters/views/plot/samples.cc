@@ -1,0 +1,67 @@
+#include "exporters/views/plot/samples.h"
+
+namespace iopro::plot {
+
+void Samples::call(const Call& row) {
+  if (row.end == kNone || catalog().actors[row.actor].recorder) return;
+  CallSample sample{.time = std::max<Nanos>(row.start - catalog().info.start, 0)};
+  std::ranges::transform(row.latency.layers, sample.layers.begin(),
+                         [](Nanos time) { return static_cast<float>(time); });
+  calls.add(sample);
+  times.cover(sample.time);
+  ++call_count;
+}
+
+std::uint32_t Samples::group_of(const OwnedRequest& item) {
+  const Charge& charge = item.owner.charge;
+  const IoType type = item.request.extent.type;
+  std::string_view label = iopro::name(type);
+  if (colouring_ == Colouring::process) {
+    label = catalog().texts[catalog().actors[charge.actor].program];
+  } else if (colouring_ != Colouring::type && type != IoType::flush) {
+    const bool by_file = colouring_ == Colouring::file && charge.io_class == IoClass::data;
+    label = by_file ? catalog().paths[charge.target.path] : iopro::name(charge.io_class);
+  }
+  if (label.empty()) label = "unknown";
+  // Every label is static or interned, so its address stands for it.
+  const auto [entry, added] = group_indexes_.try_emplace(label.data(), groups.size());
+  if (added) groups.push_back({std::string(label)});
+  groups[entry->second].bytes += item.request.extent.size;
+  return entry->second;
+}
+
+void Samples::owned_request(const OwnedRequest& item) {
+  const Request& request = item.request;
+  const Extent& extent = request.extent;
+  const Device& device = catalog().devices[extent.device];
+  if (!device.leaf) return;
+  const Nanos origin = catalog().info.start;
+  RequestSample sample{
+      .time = std::max<Nanos>((request.issue != kNone ? request.issue : request.start) - origin, 0),
+      .lba = extent.size == 0 ? Sector::none : extent.lba,
+      .size = static_cast<std::uint32_t>(extent.size),
+      .group = group_of(item),
+      .disk = extent.device};
+  times.cover(sample.time);
+  if (request.end != kNone) {
+    sample.end = std::max(request.end - origin, sample.time);
+    times.cover(sample.end);
+    if (request.issue != kNone) {
+      sample.queue_time = static_cast<float>(std::max<Nanos>(request.issue - request.queued, 0));
+      latencies.cover({sample.end - sample.time, sample.end - sample.queued()});
+      times.cover(std::max<Nanos>(sample.queued(), 0));
+    }
+  }
+  if (sample.lba != Sector::none) {
+    DiskUse& disk = disks[extent.device];
+    if (disk.name.empty()) disk.name = device.name;
+    disk.sectors.cover({raw(sample.lba), raw(sample.lba + extent.size)});
+    disk.bytes += extent.size;
+  }
+  // Only what was read or written is throughput, but a discard keeps its length on the map.
+  sample.moves_data = moves_bytes(extent.type);
+  requests.add(sample);
+  ++request_count;
+}
+
+}  // namespace iopro::plot

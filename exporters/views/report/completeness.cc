@@ -1,0 +1,45 @@
+#include "exporters/views/report/completeness.h"
+
+#include <fmt/format.h>
+
+#include "exporters/common/units.h"
+
+namespace iopro {
+
+std::string portion_of_disk_bytes(Bytes bytes, const Ledger& ledger) {
+  return fmt::format("{} ({})", show_size(bytes), show_share(bytes, ledger.total.disk()));
+}
+
+std::vector<std::string> what_is_missing(const Catalog& catalog, const Summary& summary,
+                                         const Ledger& ledger, const DiskStats& disks) {
+  const bool blktrace = catalog.info.source == TraceSource::blktrace;
+  std::vector<std::string> missing;
+  const auto count = [&](std::int64_t number, std::string_view noun, std::string_view state) {
+    if (number > 0) missing.push_back(fmt::format("{} {}", show_count(number, noun), state));
+  };
+  count(summary.stat("events_lost"), "event", "lost");
+  count(summary.stat("events_of_unknown_type"), "event", "that only a newer iopro can read");
+  if (ledger.damaged || summary.stat("damaged_places") > 0) {
+    missing.emplace_back("the file is damaged or cut short");
+  }
+  if (summary.stat("switched_off") > 0)
+    missing.emplace_back("another program stopped the recording");
+  count(ledger.pauses, "pause", "in the recording");
+  if (!summary.layers_off.empty()) {
+    std::vector<std::string_view> names;
+    for (const Layer layer : summary.layers_off) names.push_back(name(layer));
+    missing.push_back(fmt::format("layers were off ({})", fmt::join(names, ", ")));
+  }
+  if (const Bytes unknown = ledger.bytes_via(Via::unknown); unknown > 0 && !blktrace) {
+    missing.push_back(portion_of_disk_bytes(unknown, ledger) + " of unknown cause");
+  }
+  if (const Bytes dirty = summary.stat("bytes_still_dirty"); dirty > 0) {
+    missing.push_back(show_size(dirty) + " still dirty at the end");
+  }
+  count(summary.stat("metadata_still_dirty"), "metadata item",
+        "changed but not yet written in place");
+  if (blktrace) count(disks.untimed, "request", "with no start or no end");
+  return missing;
+}
+
+}  // namespace iopro

@@ -1,0 +1,32 @@
+// `iopro report`: one screen about a trace, and sections that go deeper.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "exporters/format/invocation.h"
+#include "exporters/format/page.h"
+#include "profiler-core/filter/filter.h"
+
+namespace iopro {
+
+struct ReportOptions {
+  std::string section = "summary";
+  std::size_t top = 0;  // rows in each ranking; 0 leaves it to the section
+  bool filtered = false;
+  Invocation invocation;
+};
+
+struct ReportSection {
+  std::string_view name;
+  std::string_view help;
+};
+
+std::vector<ReportSection> report_sections();
+
+// Makes one pass, which should hand on only the matching shares. Throws Error for a section that
+// does not exist.
+Page make_report(const Pass& pass, const ReportOptions& options);
+
+}  // namespace iopro

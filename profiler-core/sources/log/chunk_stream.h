@@ -1,0 +1,68 @@
+// Cuts a log's bytes into headers and chunks, checks them, and finds its way past damage.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "profiler-core/io/byte_source.h"
+#include "profiler-core/model/units.h"
+#include "profiler-core/sources/log/format.h"
+#include "profiler-core/sources/log/pack.h"
+
+namespace iopro {
+
+inline constexpr std::uint32_t kMaxCpus = 8192;
+
+struct Chunk {
+  iopro_chunk header{};
+  std::span<const std::byte> events;  // each one whole
+  std::int64_t count = 0;
+  std::uint64_t last_ticks = 0;
+
+  bool is_marker() const { return (header.flags & (IOPRO_CHUNK_WATERMARK | IOPRO_CHUNK_END)) != 0; }
+};
+
+class ChunkStream {
+ public:
+  enum class Piece : std::uint8_t {
+    header,
+    chunk,
+    cut_chunk,  // the input ends inside it
+    junk,
+    end,
+  };
+
+  // Reads the first header, or says why this is no log that can be read.
+  explicit ChunkStream(ByteSource& source);
+
+  Piece next();
+
+  const iopro_log_header& header() const { return header_; }
+  const EventLengths& lengths() const { return lengths_; }
+  // These are of the last piece. Junk has no bytes.
+  const Chunk& chunk() const { return chunk_; }
+  Bytes offset() const { return offset_; }
+  std::span<const std::byte> bytes() const { return bytes_; }
+
+ private:
+  bool read_header();
+  Piece read_chunk();
+  bool read_pack();
+  Piece take_unpacked();
+  Piece examine(std::span<const std::byte> bytes);
+  bool plausible(const iopro_chunk& header) const;
+  void check_events(std::span<const std::byte> events);
+  void skip_junk(bool in_pack);
+
+  ByteSource& source_;
+  iopro_log_header header_{};
+  EventLengths lengths_;
+  Chunk chunk_;
+  Packer packer_;
+  std::vector<std::byte> pack_;
+  std::span<const std::byte> unpacked_;  // what is left of it
+  Bytes offset_ = 0;
+  std::span<const std::byte> bytes_;
+};
+
+}  // namespace iopro

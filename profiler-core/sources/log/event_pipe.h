@@ -1,0 +1,81 @@
+// Carries events in batches from a decoding thread to an EventConsumer on the calling thread.
+#pragma once
+
+#include <condition_variable>
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <utility>
+#include <vector>
+
+#include "profiler-core/sources/log/event.h"
+
+namespace iopro {
+
+class EventPipe {
+ public:
+  using Message = std::function<void(EventConsumer&)>;
+  // This much of each payload is read, however short it is.
+  static constexpr std::size_t kReadAhead = 32;
+
+  // Runs `produce` on a new thread until it returns. An exception on either side ends both.
+  static void run(const std::function<void(EventPipe&)>& produce, EventConsumer& consumer);
+
+  // The rest is for the producer.
+  // Payloads are copied in order, so that the other core reads one stream and not one for each CPU.
+  void push(Nanos time, std::uint16_t cpu, std::uint8_t type, std::uint8_t arg,
+            std::span<const std::byte> payload) {
+    if (next_ == limit_ || payload.size() > room_) make_room(payload.size());
+    Event* const event = next_++;
+    std::byte* const copy = std::exchange(next_payload_, next_payload_ + payload.size());
+    room_ -= payload.size();
+    // The other core still has these lines.
+    __builtin_prefetch(event + kEventsAhead, 1);
+    __builtin_prefetch(copy + kBytesAhead, 1);
+    *event = {time, copy, cpu, type, arg};
+    std::memcpy(copy, payload.data(), kReadAhead);
+    if (payload.size() > kReadAhead) std::memcpy(copy, payload.data(), payload.size());
+  }
+  // Any other call on the consumer. It follows the events so far, with no delay.
+  void send(Message message);
+
+ private:
+  static constexpr std::size_t kBatchEvents = 8192;
+  static constexpr std::size_t kUsualRoom = 16 * kBatchEvents;
+  static constexpr std::size_t kEventsAhead = 64;
+  static constexpr std::size_t kBytesAhead = 1024;
+  static constexpr std::size_t kBatches = 8;
+
+  struct Batch {
+    std::unique_ptr<Event[]> events =
+        std::make_unique_for_overwrite<Event[]>(kBatchEvents + kEventsAhead);
+    std::size_t count = 0;
+    Message message;
+    std::vector<std::byte> payloads;
+  };
+  struct Cancelled {};
+
+  EventPipe();
+  void begin_batch(Batch& batch);
+  void make_room(std::size_t payload_bytes);
+  void flush();
+  void consume(EventConsumer& consumer);
+  void end(bool& side);
+
+  Batch* filling_ = nullptr;
+  Event* next_ = nullptr;
+  Event* limit_ = nullptr;
+  std::byte* next_payload_ = nullptr;
+  std::size_t room_ = 0;
+
+  std::vector<Batch> batches_{kBatches};
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::size_t sent_ = 0;
+  std::size_t consumed_ = 0;
+  bool producer_ended_ = false;
+  bool consumer_ended_ = false;
+};
+
+}  // namespace iopro

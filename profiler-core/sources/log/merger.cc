@@ -1,0 +1,161 @@
+#include "profiler-core/sources/log/merger.h"
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+namespace iopro {
+namespace {
+
+constexpr std::size_t kCacheLine = 64;
+
+std::uint64_t ticks_of(const std::byte* event, std::uint64_t previous) {
+  const auto head = load<EventHead>(event);
+  if (head.type() == IOPRO_EV_TIME) [[unlikely]] {
+    return load<std::uint64_t>(event + kWordBytes);
+  }
+  return previous + head.delta();
+}
+
+// Fixed point with 64 bits of fraction, so that a clock with a whole ratio converts exactly.
+class Line {
+ public:
+  Line(Moment from, Moment to) : from_(from) {
+    if (to.ticks == from.ticks) return;
+    const auto rise = static_cast<std::uint64_t>(to.ns - from.ns);
+    const std::uint64_t run = to.ticks - from.ticks;
+    whole_ = rise / run;
+    fraction_ = static_cast<std::uint64_t>(((Wide{rise % run} << 64) + run - 1) / run);
+  }
+
+  Nanos at(std::uint64_t ticks) const {
+    const std::uint64_t distance = std::max(ticks, from_.ticks) - from_.ticks;
+    const auto part = static_cast<std::uint64_t>(Wide{distance} * fraction_ >> 64);
+    return from_.ns + static_cast<Nanos>(distance * whole_ + part);
+  }
+
+ private:
+  using Wide = unsigned __int128;
+
+  Moment from_;
+  std::uint64_t whole_ = 0;
+  std::uint64_t fraction_ = 0;
+};
+
+}  // namespace
+
+void Merger::add(const Chunk& chunk) {
+  if (chunk.events.empty()) return;
+  if (free_cursors_.empty()) {
+    free_cursors_.push_back(static_cast<std::uint32_t>(cursors_.size()));
+    cursors_.emplace_back();
+    if (cursors_.size() > turns_.size() / 2) grow();
+  }
+  const std::uint32_t index = free_cursors_.back();
+  free_cursors_.pop_back();
+
+  Cursor& cursor = cursors_[index];
+  cursor = {.storage = std::move(cursor.storage), .cpu = chunk.header.cpu};
+  cursor.storage.resize(chunk.events.size() + EventPipe::kReadAhead);
+  cursor.next = cursor.storage.data();
+  cursor.end = std::ranges::copy(chunk.events, cursor.storage.data()).out;
+  open_bytes_ += cursor.storage.size() + sizeof cursor;
+
+  set_turn(index,
+           Turn{ticks_of(cursor.next, chunk.header.ticks)} << 64 | Turn{++chunks_} << 32 | index);
+}
+
+void Merger::grow() {
+  const std::size_t leaves = turns_.size() / 2;
+  const std::vector<Turn> old = std::exchange(turns_, std::vector<Turn>(4 * leaves, kNever));
+  for (std::size_t cursor = 0; cursor < leaves; ++cursor) set_turn(cursor, old[leaves + cursor]);
+}
+
+// Returns the earliest of all. It must not branch, as no one can predict which CPU is next.
+Merger::Turn Merger::set_turn(std::size_t cursor, Turn turn) {
+  Turn* const turns = turns_.data();
+  for (std::size_t node = turns_.size() / 2 + cursor; node > 1; node /= 2) {
+    turns[node] = turn;
+    const Turn rival = turns[node ^ 1];
+    turn = rival < turn ? rival : turn;
+  }
+  return turns[1] = turn;
+}
+
+void Merger::close(std::uint32_t cursor) {
+  open_bytes_ -= cursors_[cursor].storage.size() + sizeof(Cursor);
+  free_cursors_.push_back(cursor);
+}
+
+template <typename Visit>
+void Merger::drain(std::uint64_t limit, Visit visit) {
+  const Turn last = std::min(Turn{limit} << 64 | ~std::uint64_t{0}, kNever - 1);
+  for (Turn turn = turns_[1]; turn <= last;) {
+    const auto index = static_cast<std::uint32_t>(turn);
+    const auto ticks = static_cast<std::uint64_t>(turn >> 64);
+    Cursor& cursor = cursors_[index];
+    const auto head = load<EventHead>(cursor.next);
+    const std::size_t length = lengths_.of(head.type(), cursor.next);
+    visit(cursor, head, std::span(cursor.next, length).subspan(kWordBytes), ticks);
+    cursor.next += length;
+    if (cursor.next == cursor.end) [[unlikely]] {
+      close(index);
+      turn = kNever;
+    } else {
+      __builtin_prefetch(cursor.next + kCacheLine);
+      turn = Turn{ticks_of(cursor.next, ticks)} << 64 | static_cast<std::uint64_t>(turn);
+    }
+    turn = set_turn(index, turn);
+  }
+}
+
+void Merger::deliver_until(Moment to) {
+  constexpr std::uint64_t kDelivered = [] {
+    std::uint64_t types = 0;
+    for (unsigned type = 0; type < IOPRO_TYPES; ++type) {
+      if (!kEventTypes[type].name.empty() && type != IOPRO_EV_TIME) types |= 1ULL << type;
+    }
+    return types;
+  }();
+
+  to = {std::max(to.ticks, now_.ticks), std::max(to.ns, now_.ns)};
+  const Line line(now_, to);
+  Nanos time = now_.ns;
+  drain(to.ticks, [&](Cursor& cursor, EventHead head, auto payload, auto ticks) {
+    const unsigned type = head.type();
+    if ((kDelivered >> type & 1) == 0) [[unlikely]] {
+      if (type != IOPRO_EV_TIME) ++unknown_events_;
+      return;
+    }
+    time = std::max(time, line.at(ticks));
+    if (cursor.skipped_switch != nullptr) [[unlikely]] {
+      const std::byte* thread = std::exchange(cursor.skipped_switch, nullptr);
+      if (type != IOPRO_EV_SWITCH) {
+        out_.push(time, cursor.cpu, IOPRO_EV_SWITCH, kUnknownDepth, {thread, sizeof(iopro_id)});
+      }
+    }
+    out_.push(time, cursor.cpu, type, head.arg(), payload);
+  });
+  now_ = to;
+}
+
+std::int64_t Merger::drop(std::uint64_t limit) {
+  std::int64_t dropped = 0;
+  drain(limit, [&](Cursor& cursor, EventHead head, auto payload, auto /*ticks*/) {
+    if (head.type() == IOPRO_EV_SWITCH) cursor.skipped_switch = payload.data();
+    ++dropped;
+  });
+  return dropped;
+}
+
+std::int64_t Merger::skip_until(Moment to) {
+  now_ = {std::max(to.ticks, now_.ticks), std::max(to.ns, now_.ns)};
+  return now_.ticks == 0 ? 0 : drop(now_.ticks - 1);
+}
+
+std::int64_t Merger::restart_at(Moment to) {
+  now_ = {to.ticks, std::max(to.ns, now_.ns)};
+  return drop(std::numeric_limits<std::uint64_t>::max());
+}
+
+}  // namespace iopro

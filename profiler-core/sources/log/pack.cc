@@ -1,0 +1,196 @@
+#include "profiler-core/sources/log/pack.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace iopro {
+namespace {
+
+constexpr int kKindBits = IOPRO_TYPE_BITS + IOPRO_ARG_BITS;
+constexpr std::size_t kDeltaBytes = 3;
+
+// Small differences of either sign become small numbers.
+std::uint32_t fold(std::uint32_t difference) { return difference << 1 ^ -(difference >> 31); }
+std::uint32_t unfold(std::uint32_t folded) { return folded >> 1 ^ -(folded & 1); }
+
+// A column holds the lowest byte of every value, then the next byte of every value, and so on.
+template <std::size_t kBytes>
+void scatter(std::uint32_t value, std::byte* at, std::size_t stride) {
+#pragma GCC unroll 4
+  for (std::size_t byte = 0; byte < kBytes; ++byte) {
+    at[byte * stride] = static_cast<std::byte>(value >> 8 * byte);
+  }
+}
+
+template <std::size_t kBytes>
+std::uint32_t gather(const std::byte* at, std::size_t stride) {
+  std::uint32_t value = 0;
+#pragma GCC unroll 4
+  for (std::size_t byte = 0; byte < kBytes; ++byte) {
+    value |= std::to_integer<std::uint32_t>(at[byte * stride]) << 8 * byte;
+  }
+  return value;
+}
+
+template <typename Visit>
+void each_event(std::span<const std::byte> chunks, const EventLengths& lengths, Visit visit) {
+  while (!chunks.empty()) {
+    const std::size_t bytes = load<iopro_chunk>(chunks.data()).bytes;
+    for (std::size_t at = sizeof(iopro_chunk); at < bytes;) {
+      const auto head = load<EventHead>(&chunks[at]);
+      const std::size_t length = lengths.of(head.type(), &chunks[at]);
+      visit(static_cast<std::uint16_t>(head.word % (1 << kKindBits)), chunks.subspan(at, length));
+      at += length;
+    }
+    chunks = chunks.subspan(bytes);
+  }
+}
+
+void append(std::vector<std::byte>& to, std::span<const std::byte> bytes) {
+  to.insert(to.end(), bytes.begin(), bytes.end());
+}
+
+}  // namespace
+
+std::size_t Packer::count_rows(const EventLengths& lengths) {
+  tables_.resize(kKinds);
+  for (const std::uint16_t kind : used_) tables_[kind] = {};
+  used_.clear();
+  for (std::uint16_t& kind : kinds_) {
+    kind %= kKinds;
+    if (tables_[kind].rows++ == 0) used_.push_back(kind);
+  }
+  std::ranges::sort(used_);
+  std::size_t bytes = 0;
+  for (const std::uint16_t kind : used_) {
+    const std::uint32_t words = lengths.words(kind % IOPRO_TYPES);
+    Table& table = tables_[kind];
+    table.width = 1 + (words == IOPRO_VARIABLE ? 0 : words);
+    bytes += table.rows * (kDeltaBytes + (table.width - 1) * kWordBytes);
+  }
+  return bytes;
+}
+
+void Packer::make_tables() {
+  std::size_t words = 0;
+  for (const std::uint16_t kind : used_)
+    words += std::size_t{tables_[kind].rows} * tables_[kind].width;
+  words_.resize(words);
+  std::uint32_t* next = words_.data();
+  for (const std::uint16_t kind : used_) {
+    tables_[kind].next = next;
+    next += std::size_t{tables_[kind].rows} * tables_[kind].width;
+  }
+}
+
+std::vector<std::size_t> Packer::pack(std::span<const std::byte> chunks,
+                                      const EventLengths& lengths, std::vector<std::byte>& out) {
+  kinds_.clear();
+  each_event(chunks, lengths, [&](std::uint16_t kind, auto /*event*/) { kinds_.push_back(kind); });
+  const std::size_t column_bytes = count_rows(lengths);
+  make_tables();
+
+  const std::size_t start = out.size();
+  const std::size_t events = kinds_.size();
+  PackHeader header{.events = static_cast<std::uint32_t>(events)};
+  append(out, bytes_of(header));
+  for (std::size_t at = 0; at < chunks.size(); at += load<iopro_chunk>(&chunks[at]).bytes) {
+    append(out, chunks.subspan(at, sizeof(iopro_chunk)));
+    ++header.chunks;
+  }
+  append(out, std::as_bytes(std::span(kinds_)));
+  const std::size_t columns = out.size();
+  out.resize(columns + column_bytes);
+  each_event(chunks, lengths, [&](std::uint16_t kind, std::span<const std::byte> event) {
+    Table& table = tables_[kind];
+    std::memcpy(table.next, event.data(), table.width * kWordBytes);
+    append(out, event.subspan(table.width * kWordBytes));
+    table.next += table.width;
+  });
+
+  std::byte* deltas = out.data() + columns;
+  std::byte* column = deltas + events * kDeltaBytes;
+  const std::uint32_t* first = words_.data();
+  for (const std::uint16_t kind : used_) {
+    const std::size_t rows = tables_[kind].rows;
+    const std::size_t width = tables_[kind].width;
+    for (std::size_t row = 0; row < rows; ++row) {
+      scatter<kDeltaBytes>(first[row * width] >> kKindBits, deltas++, events);
+    }
+    for (std::size_t word = 1; word < width; ++word, column += rows * kWordBytes) {
+      std::uint32_t previous = 0;
+      for (std::size_t row = 0; row < rows; ++row) {
+        const std::uint32_t value = first[row * width + word];
+        scatter<kWordBytes>(fold(value - std::exchange(previous, value)), column + row, rows);
+      }
+    }
+    first += rows * width;
+  }
+  header.bytes = static_cast<std::uint32_t>(out.size() - start);
+  std::memcpy(&out[start], &header, sizeof header);
+  return {columns, columns + events, columns + 2 * events, columns + column_bytes};
+}
+
+bool Packer::unpack(std::span<const std::byte> pack, const EventLengths& lengths,
+                    std::vector<std::byte>& chunks) {
+  const auto header = load<PackHeader>(pack.data());
+  const std::size_t events = header.events;
+  const std::size_t header_bytes = header.chunks * sizeof(iopro_chunk);
+  const std::size_t columns = sizeof header + header_bytes + events * sizeof(std::uint16_t);
+  if (columns > pack.size()) return false;
+  kinds_.resize(events);
+  std::ranges::copy(pack.first(columns).last(events * sizeof(std::uint16_t)),
+                    std::as_writable_bytes(std::span(kinds_)).begin());
+  const std::size_t column_bytes = count_rows(lengths);
+  if (column_bytes > pack.size() - columns) return false;
+  make_tables();
+
+  const std::byte* deltas = pack.data() + columns;
+  const std::byte* column = deltas + events * kDeltaBytes;
+  for (const std::uint16_t kind : used_) {
+    if (!lengths.is_valid(kind % IOPRO_TYPES)) return false;
+    std::uint32_t* first = tables_[kind].next;
+    const std::size_t rows = tables_[kind].rows;
+    const std::size_t width = tables_[kind].width;
+    for (std::size_t row = 0; row < rows; ++row) {
+      first[row * width] = kind | gather<kDeltaBytes>(deltas++, events) << kKindBits;
+    }
+    for (std::size_t word = 1; word < width; ++word, column += rows * kWordBytes) {
+      std::uint32_t value = 0;
+      for (std::size_t row = 0; row < rows; ++row) {
+        first[row * width + word] = value += unfold(gather<kWordBytes>(column + row, rows));
+      }
+    }
+  }
+  const auto variable = pack.subspan(columns + column_bytes);
+  chunks.resize(header_bytes + words_.size() * kWordBytes + variable.size());
+  return restore_chunks(pack.subspan(sizeof header, header_bytes), variable, lengths, chunks);
+}
+
+// `out` has room for exactly the headers, the tables and the variable payloads.
+bool Packer::restore_chunks(std::span<const std::byte> headers, std::span<const std::byte> variable,
+                            const EventLengths& lengths, std::span<std::byte> out) {
+  auto kind = kinds_.begin();
+  std::size_t at = 0;
+  for (; !headers.empty(); headers = headers.subspan(sizeof(iopro_chunk))) {
+    const std::size_t end = at + load<iopro_chunk>(headers.data()).bytes;
+    std::memcpy(&out[at], headers.data(), sizeof(iopro_chunk));
+    for (at += sizeof(iopro_chunk); at < end && kind != kinds_.end(); ++kind) {
+      Table& table = tables_[*kind];
+      std::memcpy(&out[at], table.next, table.width * kWordBytes);
+      at += table.width * kWordBytes;
+      table.next += table.width;
+      if (lengths.words(*kind % IOPRO_TYPES) != IOPRO_VARIABLE) continue;
+      if (variable.size() < kWordBytes) return false;
+      const std::size_t bytes = whole_words(load<std::uint32_t>(variable.data()));
+      if (bytes > variable.size()) return false;
+      std::memcpy(out.data() + at, variable.data(), bytes);
+      at += bytes;
+      variable = variable.subspan(bytes);
+    }
+    if (at != end) return false;
+  }
+  return at == out.size();
+}
+
+}  // namespace iopro

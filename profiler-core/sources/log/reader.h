@@ -1,0 +1,26 @@
+// Reads an IOPro log: its chunks become events in order of time, and what is missing becomes gaps.
+#pragma once
+
+#include "profiler-core/io/byte_source.h"
+#include "profiler-core/sources/log/event.h"
+
+namespace iopro {
+
+// Ignores everything. Derive from it to look at a part of a log without linking it.
+class PassiveConsumer : public EventConsumer {
+ public:
+  void begin(const iopro_log_header& /*header*/, TraceSource /*source*/) override {}
+  void clock(double /*ns_per_tick*/) override {}
+  void events(std::span<const Event> /*batch*/) override {}
+  void gap(const Gap& /*gap*/) override {}
+  void idle(Nanos /*time*/) override {}
+  void finish(Summary /*summary*/) override {}
+};
+
+// Only peeks.
+bool is_log(ByteSource& source);
+
+// Decodes on a second thread. `consumer` is called on this one.
+void read_log(ByteSource& source, EventConsumer& consumer);
+
+}  // namespace iopro

@@ -1,0 +1,155 @@
+#include "profiler-core/sources/log/writer.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "profiler-core/error.h"
+
+namespace iopro {
+namespace {
+
+constexpr std::size_t kFrameBytes = std::size_t{1} << 18;
+constexpr int kLevel = 1;
+// For the END chunk and the trailer.
+constexpr Bytes kEndingBytes = 1024;
+
+// A skippable frame, which zstd passes over.
+struct Trailer {
+  std::uint32_t magic = ZSTD_MAGIC_SKIPPABLE_START;
+  std::uint32_t bytes = sizeof(Trailer) - 2 * sizeof(std::uint32_t);
+  std::uint64_t log_magic = IOPRO_LOG_MAGIC;
+  Bytes offset = 0;  // its own: in a file of several logs, the totals are not of the whole
+  LogTotals totals;
+};
+
+}  // namespace
+
+std::optional<LogTotals> read_trailer(int file) {
+  struct stat status {};
+  if (::fstat(file, &status) != 0) return std::nullopt;
+  const Bytes offset = status.st_size - Bytes{sizeof(Trailer)};
+  Trailer found;
+  if (offset < 0 || ::pread(file, &found, sizeof found, offset) != sizeof found ||
+      found.magic != Trailer().magic || found.log_magic != IOPRO_LOG_MAGIC ||
+      found.offset != offset) {
+    return std::nullopt;
+  }
+  return found.totals;
+}
+
+LogWriter::LogWriter(Destination destination)
+    : to_(std::move(destination)),
+      appending_(*to_.written > 0),
+      compressor_(allocated(ZSTD_createCCtx()), ZSTD_freeCCtx) {
+  ZSTD_CCtx_setParameter(compressor_.get(), ZSTD_c_compressionLevel, kLevel);
+  ZSTD_CCtx_setParameter(compressor_.get(), ZSTD_c_checksumFlag, 1);
+}
+
+LogWriter::Ending LogWriter::copy(ByteSource& source) {
+  ChunkStream stream(source);
+  lengths_ = stream.lengths();
+  unwritten_header_.assign(stream.bytes().begin(), stream.bytes().end());
+  written_progress_ = progress_ = {.start = static_cast<Nanos>(stream.header().start_ns)};
+  for (auto piece = stream.next(); piece != ChunkStream::Piece::end; piece = stream.next()) {
+    if (piece == ChunkStream::Piece::header) throw Error("{} holds several logs", source.name());
+    if (piece != ChunkStream::Piece::chunk) continue;
+    iopro_chunk header = stream.chunk().header;
+    if ((header.flags & IOPRO_CHUNK_END) != 0 && !to_.stop_was_meant(header.gap_reason)) {
+      header.flags |= IOPRO_CHUNK_SWITCHED_OFF;
+      take({header}, bytes_of(header));
+    } else {
+      take(stream.chunk(), stream.bytes());
+    }
+    if (is_frame_due(stream.chunk().header) && !write_frame(kEndingBytes)) break;
+  }
+  if (!write_frame(kEndingBytes)) {
+    end_at_limit();
+    return Ending::size_limit;
+  }
+  if (!progress_.last || (progress_.last->flags & IOPRO_CHUNK_END) == 0) return Ending::cut;
+  write_trailer();
+  return progress_.last->gap_reason == IOPRO_GAP_TRIGGERED ? Ending::triggered : Ending::stopped;
+}
+
+void LogWriter::take(const Chunk& chunk, std::span<const std::byte> bytes) {
+  const iopro_chunk& header = chunk.header;
+  chunks_.insert(chunks_.end(), bytes.begin(), bytes.end());
+  if (!first_in_frame_) first_in_frame_ = header;
+  progress_.raw_bytes += bytes.size();
+  if (!progress_.last) progress_.lost_before = static_cast<std::int64_t>(header.lost);
+  progress_.last = header;
+  saw_restart_ |=
+      (header.flags & IOPRO_CHUNK_END) == 0 &&
+      (header.gap_reason == IOPRO_GAP_STOPPED || header.gap_reason == IOPRO_GAP_TRIGGERED);
+  const std::uint64_t end = (header.flags & IOPRO_CHUNK_END) != 0 ? header.gap_ns : header.ns;
+  LogTotals& totals = progress_.totals;
+  totals.events += chunk.count;
+  totals.duration = std::max(totals.duration, static_cast<Nanos>(end) - progress_.start);
+  totals.lost = static_cast<std::int64_t>(header.lost) - progress_.lost_before;
+}
+
+// Frames begin small, so that a cut never costs much of what a file holds.
+bool LogWriter::is_frame_due(const iopro_chunk& latest) const {
+  return chunks_.size() >= std::min(written_progress_.raw_bytes / 8, kFrameBytes) ||
+         ((latest.flags & IOPRO_CHUNK_WATERMARK) != 0 &&
+          static_cast<Nanos>(latest.ns - first_in_frame_->ns) >= to_.patience);
+}
+
+std::span<const std::byte> LogWriter::compress_frame() {
+  frame_ = unwritten_header_;
+  std::vector<std::size_t> block_ends = packer_.pack(chunks_, lengths_, frame_);
+  block_ends.push_back(frame_.size());
+  compressed_.resize(ZSTD_compressBound(frame_.size()) + kEndingBytes);
+  ZSTD_CCtx_setPledgedSrcSize(compressor_.get(), frame_.size());
+  ZSTD_outBuffer output{compressed_.data(), compressed_.size(), 0};
+  ZSTD_inBuffer input{frame_.data(), 0, 0};
+  for (const std::size_t& end : block_ends) {
+    input.size = end;
+    const std::size_t result = ZSTD_compressStream2(
+        compressor_.get(), &output, &input, &end == &block_ends.back() ? ZSTD_e_end : ZSTD_e_flush);
+    if (result != 0) throw Error("zstd: {}", ZSTD_getErrorName(result));
+  }
+  return std::span(compressed_).first(output.pos);
+}
+
+// Writes nothing if that would leave less than `reserve` below the limit.
+bool LogWriter::write_frame(Bytes reserve) {
+  if (chunks_.empty() && unwritten_header_.empty()) return true;
+  const auto frame = compress_frame();
+  if (std::ssize(frame) > to_.limit - reserve - *to_.written) return false;
+  put(frame);
+  chunks_.clear();
+  unwritten_header_.clear();
+  first_in_frame_.reset();
+  written_progress_ = progress_;
+  return true;
+}
+
+// The file has every event from before the first chunk that it lacks, so the log can stop there.
+void LogWriter::end_at_limit() {
+  if (!first_in_frame_) return;
+  progress_ = written_progress_;
+  iopro_chunk end = *first_in_frame_;
+  if (!progress_.last || progress_.last->run == end.run) {
+    ++end.run;
+    end.gap_reason = IOPRO_GAP_STOPPED;
+    end.gap_ticks = end.ticks;
+    end.gap_ns = end.ns;
+  }
+  end.bytes = sizeof end;
+  end.flags = (end.flags & IOPRO_CHUNK_NS_CLOCK) | IOPRO_CHUNK_END;
+  chunks_.clear();
+  take({end}, bytes_of(end));
+  if (write_frame(sizeof(Trailer))) write_trailer();
+}
+
+void LogWriter::write_trailer() {
+  if (!appending_) put(bytes_of(Trailer{.offset = *to_.written, .totals = progress_.totals}));
+}
+
+void LogWriter::put(std::span<const std::byte> bytes) const {
+  write_all(to_.file, bytes, to_.name);
+  *to_.written += static_cast<Bytes>(bytes.size());
+}
+
+}  // namespace iopro

@@ -1,0 +1,83 @@
+// Stores a log compressed, in frames that each stand alone, so that a cut costs only the last one.
+#pragma once
+
+#include <zstd.h>
+
+#include <atomic>
+#include <functional>
+#include <limits>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "profiler-core/sources/log/chunk_stream.h"
+
+namespace iopro {
+
+// What a list of recordings shows.
+struct LogTotals {
+  Nanos duration = 0;
+  std::int64_t events = 0;
+  std::int64_t lost = 0;  // to a full buffer; what ring mode replaced is no loss here
+};
+
+// From the trailer that LogWriter leaves at the end of a whole log.
+std::optional<LogTotals> read_trailer(int file);
+
+class LogWriter {
+ public:
+  struct Destination {
+    int file = -1;
+    std::string name;
+    // The length of the whole frames in the file. It may be watched from anywhere.
+    std::atomic<Bytes>* written = nullptr;
+    Bytes limit = std::numeric_limits<Bytes>::max();
+    // How long a chunk may wait for its frame to fill.
+    Nanos patience = 0;
+    // Asked at the log's end, which is marked if the answer is no.
+    std::function<bool(int gap_reason)> stop_was_meant = [](int) { return true; };
+  };
+  enum class Ending : std::uint8_t { stopped, triggered, size_limit, cut };
+
+  explicit LogWriter(Destination destination);
+
+  // Copies one log, as the kernel gives it. At the limit, the file is ended as a whole log.
+  Ending copy(ByteSource& source);
+  const LogTotals& totals() const { return progress_.totals; }
+  // Whether recording was stopped and started again within the log.
+  bool saw_restart() const { return saw_restart_; }
+
+ private:
+  struct Progress {
+    LogTotals totals;
+    std::optional<iopro_chunk> last;
+    Nanos start = 0;
+    std::size_t raw_bytes = 0;
+    std::int64_t lost_before = 0;
+  };
+
+  void take(const Chunk& chunk, std::span<const std::byte> bytes);
+  bool is_frame_due(const iopro_chunk& latest) const;
+  std::span<const std::byte> compress_frame();
+  bool write_frame(Bytes reserve);
+  void end_at_limit();
+  void write_trailer();
+  void put(std::span<const std::byte> bytes) const;
+
+  Destination to_;
+  bool appending_;
+  std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> compressor_;
+  EventLengths lengths_;
+  Packer packer_;
+  std::vector<std::byte> chunks_;  // of the next frame
+  std::vector<std::byte> frame_;
+  std::vector<std::byte> compressed_;
+  std::optional<iopro_chunk> first_in_frame_;
+  std::vector<std::byte> unwritten_header_;
+  Progress progress_;
+  Progress written_progress_;
+  bool saw_restart_ = false;
+};
+
+}  // namespace iopro

@@ -18,7 +18,7 @@ class Reporter final : public EventConsumer {
   Reporter(EventConsumer& next, std::span<const std::string> notes, std::function<void()> report)
       : next_(next), notes_(notes), report_(std::move(report)) {}
 
-  void begin(const iopro_log_header& header, TraceSource source) override {
+  void begin(const iopro_log_header& header, const Source& source) override {
     next_.begin(header, source);
   }
   void clock(double ns_per_tick) override { next_.clock(ns_per_tick); }

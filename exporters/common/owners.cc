@@ -24,7 +24,7 @@ void OwnerSink::bio(const Bio& row) {
 
 void OwnerSink::pass_on(const Request& request, BioId bio) {
   OwnedRequest item{request, bio, causes_, largest_share()};
-  if (catalog_->info.source == TraceSource::blktrace) item.owner.charge.actor = request.submitter;
+  if (!catalog_->info.source.tells_causes) item.owner.charge.actor = request.submitter;
   owned_request(item);
   causes_.clear();
 }

@@ -16,7 +16,7 @@ class CallFinder : public Sink {
   explicit CallFinder(Filter& filter) : filter_(filter) {}
 
   void begin(const Catalog& catalog) override {
-    if (catalog.info.source == TraceSource::blktrace) {
+    if (!catalog.info.source.tells_causes) {
       throw Error("no call {}: blktrace records no calls", raw(filter_.around));
     }
     origin_ = catalog.info.start;

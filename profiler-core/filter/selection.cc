@@ -20,7 +20,7 @@ class Selector : public Sink {
   void begin(const Catalog& catalog) override {
     catalog_ = &catalog;
     matcher_.emplace(filter_, catalog);
-    blktrace_ = catalog.info.source == TraceSource::blktrace;
+    blktrace_ = !catalog.info.source.tells_causes;
     if (blktrace_ && !(filter_.paths.empty() && filter_.cgroups.empty())) {
       throw Error("--path and --cgroup need an IOPro log: blktrace records no files or cgroups");
     }

@@ -54,9 +54,8 @@ struct Context {
     const double age = static_cast<double>(ticks) * ns_per_tick;
     return now - (age < static_cast<double>(longest) ? static_cast<Nanos>(age) : longest);
   }
-  // A blktrace recording has its own.
   bool wants_block_actions() const {
-    return (wants & kWantBlockActions) != 0 && catalog.info.source == TraceSource::iopro;
+    return (wants & kWantBlockActions) != 0 && !catalog.info.source.gives_block_actions;
   }
   bool lacks(Layer layer) const { return (layers_off >> raw(layer) & 1) != 0; }
   bool misses_changes() const { return after_gap || lacks(Layer::cache) || lacks(Layer::journal); }

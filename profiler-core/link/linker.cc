@@ -15,7 +15,7 @@ class Linker final : public EventConsumer {
  public:
   explicit Linker(Sink& sink) : context_(sink) {}
 
-  void begin(const iopro_log_header& header, TraceSource source) override;
+  void begin(const iopro_log_header& header, const Source& source) override;
   void clock(double ns_per_tick) override { context_.ns_per_tick = ns_per_tick; }
   void events(std::span<const Event> batch) override;
   void gap(const Gap& gap) override;
@@ -72,7 +72,7 @@ std::string text_of(const char (&field)[kSize]) {
   return {field, strnlen(field, kSize)};
 }
 
-void Linker::begin(const iopro_log_header& header, TraceSource source) {
+void Linker::begin(const iopro_log_header& header, const Source& source) {
   const bool has_realtime = header.start_realtime_ns != 0;
   context_.catalog.info = {source,
                            header.version,

@@ -238,7 +238,7 @@ void Parts::submit(Thread* thread, const Event& event) {
   if (bio->commit != CommitId::none && bio->parents.empty() && flushes(bio->row.extent)) {
     checkpoints_.serve(bio->commit, bio->also_served);
   }
-  if (thread != nullptr && context_.catalog.info.source == TraceSource::iopro) {
+  if (thread != nullptr && context_.catalog.info.source.tells_causes) {
     Frame* operation = (event.arg & IOPRO_BIO_NEXT_DIRECT) != 0 ? thread->operation() : nullptr;
     if (operation != nullptr && operation->offset != kNone && bio->pieces.empty()) {
       const Range range =
@@ -259,7 +259,7 @@ void Parts::request(Thread* thread, const Event& event) {
   LiveRequest* request = requests_.begin(event, thread != nullptr ? thread->actor : ActorId::none);
   const Extent& extent = request->row.extent;
   if (thread == nullptr || extent.type != IoType::passthrough || !request->members.empty() ||
-      context_.catalog.info.source != TraceSource::iopro) {
+      !context_.catalog.info.source.tells_causes) {
     return;
   }
   request->own_pieces.clear();

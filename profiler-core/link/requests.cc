@@ -318,7 +318,7 @@ void Requests::complete(LiveRequest& request, std::int32_t error, std::uint16_t 
   act('C', request, cpu);
   if (request.carrier) return;
   // A blktrace recording may leave issues out.
-  if (row.issue == kNone && row.error == 0 && context_.catalog.info.source == TraceSource::iopro) {
+  if (row.issue == kNone && row.error == 0 && context_.catalog.info.source.tells_every_issue) {
     ++context_.counters.completions_before_issue;
   }
   if (waiters_.any()) offer(request);

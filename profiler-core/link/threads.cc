@@ -26,7 +26,7 @@ void Threads::announce(const Event& event) {
   const auto facts = event.as<iopro_thread>();
   Catalog& catalog = context_.catalog;
   const auto cgroup = cgroups_.find(std::uint64_t{facts.cgroup});
-  const bool has_uid = catalog.info.source == TraceSource::iopro;
+  const bool has_uid = catalog.info.source.tells_credentials;
   Actor actor{.pid = facts.pid,
               .tid = facts.tid,
               .uid = has_uid ? std::int64_t{facts.uid} : kNone,

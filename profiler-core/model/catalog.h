@@ -11,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include "profiler-core/model/source.h"
 #include "profiler-core/model/units.h"
 
 namespace iopro {
@@ -106,10 +107,8 @@ class Strings {
   StringPool pool_;
 };
 
-enum class TraceSource : std::uint8_t { iopro, blktrace };
-
 struct TraceInfo {
-  TraceSource source = TraceSource::iopro;
+  Source source = kLogSource;
   std::uint32_t version = 0;
   std::string host;
   std::string kernel;

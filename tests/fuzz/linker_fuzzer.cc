@@ -42,7 +42,7 @@ std::vector<Record> split(const std::uint8_t* data, std::size_t size) {
 void link(const std::vector<Record>& records) {
   CheckingSink sink;
   const auto linker = make_linker(sink);
-  linker->begin(header(), TraceSource::iopro);
+  linker->begin(header(), kLogSource);
   linker->clock(1);
   auto time = static_cast<Nanos>(header().start_ns);
   std::uint16_t cpu = 0;

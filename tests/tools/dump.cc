@@ -92,7 +92,7 @@ class Dumper final : public EventConsumer {
     IOPRO_EVENTS(IOPRO_FIELDS, IOPRO_NO_FIELDS, IOPRO_FIELDS)
   }
 
-  void begin(const iopro_log_header& header, TraceSource /*source*/) override {
+  void begin(const iopro_log_header& header, const Source& /*source*/) override {
     start_ = static_cast<Nanos>(header.start_ns);
     threads_.resize(header.cpus);
     fmt::print("# {} on {}, {} CPUs, start {}\n# ns cpu tid EVENT/arg fields\n",

@@ -415,7 +415,7 @@ Table processes() {
       .add("parent_pid", GET(only_if(process(row).parent_pid != 0, process(row).parent_pid)))
       .add("namespace_pid",
            GET(only_if(process(row).namespace_pid != 0, process(row).namespace_pid)))
-      .add("uid", GET(only_if(row.catalog.info.source == TraceSource::iopro, process(row).uid)))
+      .add("uid", GET(only_if(row.catalog.info.source.tells_credentials, process(row).uid)))
       .add("comm", GET(row.catalog.texts[process(row).comm]))
       .add("cgroup", GET(row.catalog.texts[process(row).cgroup]))
       .add("kernel", GET(process(row).kernel))

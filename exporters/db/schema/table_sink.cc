@@ -37,18 +37,18 @@ void TableSink::add_facts(const Summary& summary) {
   const auto number = [](std::int64_t value) {
     return value == kNone ? std::string() : std::to_string(value);
   };
-  for (const Fact& row : std::initializer_list<Fact>{
-           {"source", info.source == TraceSource::iopro ? "iopro" : "blktrace"},
-           {"log_version", number(info.version)},
-           {"database_version", number(kVersion)},
-           {"host", info.host},
-           {"kernel", info.kernel},
-           {"machine", info.machine},
-           {"cpus", number(info.cpus)},
-           {"clock", summary.clock},
-           {"start_ns", number(info.start)},
-           {"end_ns", number(summary.end)},
-           {"start_realtime_ns", number(info.start_realtime)}}) {
+  for (const Fact& row :
+       std::initializer_list<Fact>{{"source", std::string(info.source.name)},
+                                   {"log_version", number(info.version)},
+                                   {"database_version", number(kVersion)},
+                                   {"host", info.host},
+                                   {"kernel", info.kernel},
+                                   {"machine", info.machine},
+                                   {"cpus", number(info.cpus)},
+                                   {"clock", summary.clock},
+                                   {"start_ns", number(info.start)},
+                                   {"end_ns", number(summary.end)},
+                                   {"start_realtime_ns", number(info.start_realtime)}}) {
     add(TableId::trace_info, &row);
   }
   for (const CallId call : trigger_calls_) {

@@ -31,7 +31,7 @@ class Exporter final : public sql::TableSink {
   void begin(const Catalog& catalog) override {
     TableSink::begin(catalog);
     // blktrace knows no calls or files, and an index that is made early spares a scan for them.
-    if (catalog.info.source == TraceSource::blktrace) index_scattered_columns();
+    if (!catalog.info.source.tells_causes) index_scattered_columns();
   }
 
   void cause(const Cause& row) override {

@@ -21,7 +21,7 @@ class Profiler : public Sink {
   void begin(const Catalog& catalog) override { catalog_ = &catalog; }
 
   void finish(const Summary& summary) override {
-    profile_.blktrace = catalog_->info.source == TraceSource::blktrace;
+    profile_.blktrace = !catalog_->info.source.tells_causes;
     profile_.lossy = summary.stat("events_lost") > 0 || ledger_.damaged;
     profile_.missing = what_is_missing(*catalog_, summary, ledger_, disks_);
     add_totals(summary);

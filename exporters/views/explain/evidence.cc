@@ -54,10 +54,9 @@ class Chooser : public Sink {
     for (auto& entry : calls_.sorted()) evidence_.calls.push_back(std::move(entry.row));
     if (!evidence_.calls.empty()) return;
     if (options_.call != CallId::none) {
-      throw Error("no call {} {}", raw(options_.call),
-                  catalog_->info.source == TraceSource::blktrace
-                      ? "in a blktrace recording: try --request"
-                      : scope());
+      throw Error(
+          "no call {} {}", raw(options_.call),
+          !catalog_->info.source.tells_causes ? "in a blktrace recording: try --request" : scope());
     }
     for (const auto& entry : requests_.sorted()) evidence_.chosen_requests.push_back(entry.row);
     if (!evidence_.chosen_requests.empty()) return;

@@ -153,7 +153,7 @@ Page explain_request(const RequestEvidence& request, const Case& at_hand) {
     if (row.queue_depth > 0) words += fmt::format(", at queue depth {}", row.queue_depth);
     write_timeline(page, words, steps);
   }
-  if (catalog.info.source == TraceSource::iopro) {
+  if (catalog.info.source.tells_causes) {
     write_causes(page, request, catalog);
     write_waiters(page, request.waiters, catalog);
   }

@@ -213,7 +213,7 @@ class TreeWriter {
     head(request.start, request.end, block_depth_++);
     out_ << "request " << raw(request.id);
     write_extent(request.extent, request.error);
-    if (row.bytes == 0 || catalog_.info.source == TraceSource::blktrace) return;
+    if (row.bytes == 0 || !catalog_.info.source.tells_causes) return;
     out_ << ": ";
     if (row.bytes != request.extent.size) out_ << show_size(row.bytes) << " of it, ";
     out_ << name(row.charge.io_class) << " via " << name(row.charge.via);

@@ -43,7 +43,7 @@ class Cache : public GatheringPart<> {
     };
     if (files.empty()) {
       page.space();
-      if (!found.blktrace()) page.say("Nothing was read through the page cache.");
+      if (found.has_causes()) page.say("Nothing was read through the page cache.");
       return;
     }
     add({"(all files)"}, found.ledger.cache);

@@ -49,7 +49,7 @@ class Commits : public GatheringPart<> {
                    row.trigger == CallId::none ? Value{} : Value::id(raw(row.trigger))});
     }
     page.space();
-    if (groups_.empty() && !found.blktrace()) page.say("No journal was committed.");
+    if (groups_.empty() && found.has_causes()) page.say("No journal was committed.");
   }
 
  private:

@@ -12,7 +12,7 @@ std::string portion_of_disk_bytes(Bytes bytes, const Ledger& ledger) {
 
 std::vector<std::string> what_is_missing(const Catalog& catalog, const Summary& summary,
                                          const Ledger& ledger, const DiskStats& disks) {
-  const bool blktrace = catalog.info.source == TraceSource::blktrace;
+  const bool blktrace = !catalog.info.source.tells_causes;
   std::vector<std::string> missing;
   const auto count = [&](std::int64_t number, std::string_view noun, std::string_view state) {
     if (number > 0) missing.push_back(fmt::format("{} {}", show_count(number, noun), state));

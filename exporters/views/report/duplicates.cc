@@ -112,7 +112,7 @@ class Duplicates : public GatheringPart<> {
                   Value::id(raw(sector.lba)), Value::id(raw(sector.request))});
     }
     page.space();
-    if (read.all() + written.all() == 0 && !found.blktrace()) {
+    if (read.all() + written.all() == 0 && found.has_causes()) {
       page.say("No fingerprints to find duplicates by: record with --fingerprint.");
     }
   }

@@ -13,7 +13,7 @@ void write_identity(Page& page, const Findings& found) {
   const TraceInfo& info = found.catalog.info;
   const Nanos duration = std::max<Nanos>(0, found.summary.end - info.start);
   page.fact("trace", Value::name(found.options.invocation.trace));
-  page.fact("source", Value::name(found.blktrace() ? "blktrace" : "iopro"));
+  page.fact("source", Value::name(info.source.name));
   page.fact("host", Value::name(info.host));
   page.fact("kernel", Value::name(info.kernel));
   page.fact("duration_ns", Value::time(duration));
@@ -24,7 +24,7 @@ void write_identity(Page& page, const Findings& found) {
   std::string line =
       fmt::format("{}: {}{}", printable(found.options.invocation.trace), show_time(duration),
                   found.options.filtered ? "; filtered to " : ", ");
-  if (!found.blktrace()) line += show_count(found.ledger.total.calls, "call") + ", ";
+  if (found.has_causes()) line += show_count(found.ledger.total.calls, "call") + ", ";
   line += show_count(found.disks.requests, "request");
   if (found.disks.failed > 0) line += fmt::format(" ({} FAILED)", show_count(found.disks.failed));
   page.say(line);
@@ -33,7 +33,7 @@ void write_identity(Page& page, const Findings& found) {
 void write_verdict(Page& page, const Findings& found) {
   const Summary& summary = found.summary;
   const std::int64_t lost = summary.stat("events_lost");
-  const Bytes unknown = found.blktrace() ? 0 : found.ledger.bytes_via(Via::unknown);
+  const Bytes unknown = !found.has_causes() ? 0 : found.ledger.bytes_via(Via::unknown);
   const Bytes earlier = found.ledger.bytes_via(Via::before_recording);
   const Bytes dirty = summary.stat("bytes_still_dirty");
   const std::vector<std::string> faults =
@@ -43,21 +43,21 @@ void write_verdict(Page& page, const Findings& found) {
   missing.hide();
   for (const std::string& fault : faults) missing.add({Value::name(fault)});
   page.fact("events_lost", Value::count(lost));
-  page.fact("unknown_bytes", found.blktrace() ? Value{} : Value::size(unknown));
-  page.fact("still_dirty_bytes", found.blktrace() ? Value{} : Value::size(dirty));
+  page.fact("unknown_bytes", !found.has_causes() ? Value{} : Value::size(unknown));
+  page.fact("still_dirty_bytes", !found.has_causes() ? Value{} : Value::size(dirty));
   page.fact("still_dirty_metadata",
-            found.blktrace() ? Value{} : Value::count(summary.stat("metadata_still_dirty")));
-  page.fact("before_recording_bytes", found.blktrace() ? Value{} : Value::size(earlier));
+            !found.has_causes() ? Value{} : Value::count(summary.stat("metadata_still_dirty")));
+  page.fact("before_recording_bytes", !found.has_causes() ? Value{} : Value::size(earlier));
 
   if (!faults.empty()) {
     page.say(fmt::format("Incomplete: {}.", fmt::join(faults, "; ")));
-  } else if (!found.blktrace()) {
+  } else if (found.has_causes()) {
     page.say("Complete: no events lost, no bytes of unknown cause, nothing still dirty.");
   }
   if (earlier > 0)
     page.say(portion_of_disk_bytes(earlier, found.ledger) +
              " were already dirty when recording began.");
-  if (found.blktrace()) {
+  if (!found.has_causes()) {
     page.say("blktrace sees only the block layer: no calls, files, cache or true owners.");
   }
 }

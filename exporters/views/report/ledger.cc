@@ -149,7 +149,7 @@ void Ledger::commit(const Commit& row) {
 }
 
 void Ledger::cause(const Cause& row) {
-  if (catalog_->info.source == TraceSource::blktrace || !catalog_->devices[row.device].leaf) return;
+  if (!catalog_->info.source.tells_causes || !catalog_->devices[row.device].leaf) return;
   causes_on_bio_ = row.request == RequestId::none;
   charge(row.type, row.bytes, row.charge);
 }
@@ -182,7 +182,7 @@ void Ledger::submit(const Extent& extent, ActorId submitter) {
   if (extent.type == IoType::discard) discarded += extent.size;
   if (!moves_bytes(extent.type)) return;
   transferred += extent.size;
-  if (catalog_->info.source == TraceSource::blktrace) {
+  if (!catalog_->info.source.tells_causes) {
     charge(extent.type, extent.size, {.actor = submitter});
   }
   Owner& sender = owner(submitter);

@@ -52,11 +52,11 @@ std::vector<Group> rank(const Findings& found, Key key) {
 void write_groups(Page& page, const Findings& found, const std::string& key,
                   const std::string& heading, const std::vector<Group>& groups) {
   UsageGrid grid(page, found, key,
-                 {{"comm", found.blktrace() ? "submitter" : heading, Align::name},
+                 {{"comm", !found.has_causes() ? "submitter" : heading, Align::name},
                   {"pid", "pid"},
                   {"processes", ""}},
                  {{"submitted_bytes", ""},
-                  {"main_submitter", found.blktrace() ? "" : "submitted by", Align::name},
+                  {"main_submitter", !found.has_causes() ? "" : "submitted by", Align::name},
                   {"main_submitter_share", ""}});
   for (const Group& group : groups) {
     if (group.usage.idle()) continue;
@@ -109,11 +109,11 @@ void write_processes(Page& page, const Findings& found) {
   write_groups(page, found, "processes", "process", rank(found, [&](const Owner& owner) {
                  return std::pair(owner.name(found.catalog), owner.pid);
                }));
-  if (!found.blktrace()) write_submitters(page, found);
+  if (found.has_causes()) write_submitters(page, found);
 }
 
 void write_services(Page& page, const Findings& found) {
-  if (found.blktrace()) return;
+  if (!found.has_causes()) return;
   using Entry = std::pair<std::pair<TextId, TextId>, ServiceUsage>;
   std::vector<Entry> services(found.ledger.services.begin(), found.ledger.services.end());
   keep_largest(services, found.top, [](const Entry& entry) {
@@ -132,7 +132,7 @@ void write_services(Page& page, const Findings& found) {
 }
 
 void write_cgroups(Page& page, const Findings& found) {
-  if (found.blktrace()) return;
+  if (!found.has_causes()) return;
   const std::vector<Group> groups = rank(found, [&](const Owner& owner) {
     return std::pair(std::string(found.catalog.texts[owner.cgroup]), 0U);
   });

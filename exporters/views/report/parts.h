@@ -23,7 +23,7 @@ struct Findings {
   std::size_t top;
   bool brief;  // it is part of the one screen
 
-  bool blktrace() const { return catalog.info.source == TraceSource::blktrace; }
+  bool has_causes() const { return catalog.info.source.tells_causes; }
   Value device(DeviceId id) const { return Value::name(catalog.devices[id].name); }
   Value text(TextId id) const { return Value::name(catalog.texts[id]); }
   Value moment(Nanos time) const {

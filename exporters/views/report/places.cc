@@ -18,7 +18,7 @@ struct Place {
 
 template <typename Visit>
 void each_path(const Findings& found, Visit visit) {
-  if (found.blktrace()) return;
+  if (!found.has_causes()) return;
   for (const PathUsage& entry : found.ledger.paths) {
     if (!entry.usage.idle()) visit(found.catalog.paths[entry.path], entry);
   }

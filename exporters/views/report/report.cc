@@ -107,7 +107,7 @@ class Writer : public Sink {
   void finish(const Summary& summary) override {
     const Findings found{options_, *catalog_, summary, ledger_, calls_, disks_, rows(3), brief()};
     write_heading(page_, found);
-    if (found.blktrace() && section_.needs == Needs::all_layers) {
+    if (!found.has_causes() && section_.needs == Needs::all_layers) {
       page_.say(fmt::format("The {} section needs a recording made by IOPro.", options_.section));
     }
     for (const auto& part : parts_) part->write(page_, found);

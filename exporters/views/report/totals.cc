@@ -19,12 +19,12 @@ void write_flows(Page& page, const Findings& found) {
                           {"metadata_bytes", "+ metadata"},
                           {"other_bytes", any_other ? "+ other" : ""},
                           {"amplification", any_other ? "ampl." : "amplification"}});
-  if (found.blktrace()) grid.hide();
+  if (!found.has_causes()) grid.hide();
   const CacheUsage& cache = found.ledger.cache;
   for (const auto& [direction, flow, mapped] : {std::tuple("read", total.read, cache.mapped_read),
                                                 {"written", total.written, cache.mapped_written}}) {
     std::vector<Value> row{Value::name(direction), {}, Value::size(flow.disk())};
-    if (!found.blktrace()) {
+    if (found.has_causes()) {
       row[1] = Value::size(flow.program);
       for (const IoClass io_class : kClasses) row.push_back(Value::size(flow.of(io_class)));
       Value amplification = Value::ratio(flow.disk(), flow.program + mapped);
@@ -96,7 +96,7 @@ void write_totals(Page& page, const Findings& found) {
   write_flows(page, found);
   page.fact("flushes", Value::count(ledger.flushes));
   page.fact("discarded_bytes", Value::size(ledger.discarded));
-  if (found.blktrace()) return;
+  if (!found.has_causes()) return;
 
   page.fact("commits", Value::count(ledger.commits));
   page.say(
@@ -115,7 +115,7 @@ void write_totals(Page& page, const Findings& found) {
 }
 
 void write_kinds(Page& page, const Findings& found) {
-  if (found.blktrace()) return;
+  if (!found.has_causes()) return;
   using Entry = std::pair<Ledger::Kind, Ledger::KindBytes>;
   std::vector<Entry> kinds(found.ledger.kinds.begin(), found.ledger.kinds.end());
   keep_largest(kinds, kinds.size(), [](const Entry& entry) {

@@ -13,7 +13,7 @@ class UsageGrid {
   // The usage stands between the columns `before` and `after`.
   UsageGrid(Page& page, const Findings& found, std::string key, std::vector<Page::Column> before,
             const std::vector<Page::Column>& after = {})
-      : blktrace_(found.blktrace()) {
+      : blktrace_(!found.has_causes()) {
     const auto heading = [&](const char* text, bool shown) {
       return shown && !blktrace_ ? text : "";
     };

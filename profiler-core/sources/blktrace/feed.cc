@@ -70,7 +70,7 @@ Feed::Feed(const Survey& survey, Sink& sink)
       tap_({&sink}),
       linker_(make_linker(tap_)),
       now_(survey.start) {
-  linker_->begin(header_for(survey), TraceSource::blktrace);
+  linker_->begin(header_for(survey), kBlktraceSource);
   announce_devices();
 }
 

@@ -51,7 +51,7 @@ class Inspector final : public PassiveConsumer {
  public:
   Recording::Facts facts;
 
-  void begin(const iopro_log_header& header, TraceSource /*source*/) override {
+  void begin(const iopro_log_header& header, const Source& /*source*/) override {
     start_ = static_cast<Nanos>(header.start_ns);
   }
   void finish(Summary summary) override {

@@ -44,7 +44,7 @@ class EventConsumer {
   virtual ~EventConsumer() = default;
 
   // Once, before all else.
-  virtual void begin(const iopro_log_header& header, TraceSource source) = 0;
+  virtual void begin(const iopro_log_header& header, const Source& source) = 0;
   // How to read the age of a call, from here on.
   virtual void clock(double ns_per_tick) = 0;
   // Times never decrease. Payloads need last only for the call. TIME events are left out.

@@ -88,7 +88,7 @@ void add_up(std::int64_t& total, std::uint64_t more) {
 }
 
 void LogReader::read() {
-  out_.send([header = first_header_](EventConsumer& to) { to.begin(header, TraceSource::iopro); });
+  out_.send([header = first_header_](EventConsumer& to) { to.begin(header, kLogSource); });
   take_header();
   for (;;) {
     switch (stream_.next()) {

@@ -1,10 +1,10 @@
 #include "profiler-core/link/linker.h"
 
-#include "profiler-core/link/frames.h"
+#include "profiler-core/link/handlers/frames.h"
+#include "profiler-core/link/handlers/submissions.h"
 #include "profiler-core/link/lookahead.h"
-#include "profiler-core/link/parts.h"
-#include "profiler-core/link/slow_calls.h"
-#include "profiler-core/link/threads.h"
+#include "profiler-core/link/tasks/slow_calls.h"
+#include "profiler-core/link/tasks/threads.h"
 #include "profiler-core/sources/log/format.h"
 
 namespace iopro {

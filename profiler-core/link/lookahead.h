@@ -4,8 +4,8 @@
 
 #include <bit>
 
-#include "profiler-core/link/files.h"
-#include "profiler-core/link/threads.h"
+#include "profiler-core/link/objects/files.h"
+#include "profiler-core/link/tasks/threads.h"
 #include "profiler-core/sources/log/format.h"
 
 namespace iopro::link {

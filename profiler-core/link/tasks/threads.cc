@@ -1,0 +1,94 @@
+#include "profiler-core/link/tasks/threads.h"
+
+#include <cstring>
+
+namespace iopro::link {
+
+Thread& Threads::get(std::uint32_t tid) {
+  constexpr std::size_t kUsualFrames = 4;
+  std::unique_ptr<Thread>& thread = threads_[tid];
+  if (!thread) {
+    thread = std::make_unique<Thread>();
+    thread->tid = tid;
+    thread->frames.reserve(kUsualFrames);
+  }
+  return *thread;
+}
+
+ActorId Threads::intern(const Actor& actor) {
+  ActorId& id = actors_[{actor.process, actor.tid, actor.uid, actor.comm, actor.cgroup,
+                         actor.recorder, actor.program}];
+  if (id == ActorId::none) id = context_.catalog.actors.add(actor);
+  return id;
+}
+
+void Threads::announce(const Event& event) {
+  const auto facts = event.as<iopro_thread>();
+  Catalog& catalog = context_.catalog;
+  const auto cgroup = cgroups_.find(std::uint64_t{facts.cgroup});
+  const bool has_uid = catalog.info.source.tells_credentials;
+  Actor actor{.pid = facts.pid,
+              .tid = facts.tid,
+              .uid = has_uid ? std::int64_t{facts.uid} : kNone,
+              .comm = catalog.texts.intern({facts.comm, strnlen(facts.comm, sizeof facts.comm)}),
+              .cgroup = cgroup == cgroups_.end() ? TextId::none : cgroup->second,
+              .kernel = (event.arg & IOPRO_THREAD_KERNEL) != 0,
+              .recorder = (event.arg & IOPRO_THREAD_RECORDER) != 0};
+
+  ProcessId& process = processes_[{facts.pid, std::uint64_t{facts.process_start_ns}}];
+  const bool first = process == ProcessId::none;
+  if (first) process = catalog.processes.add({});
+  if (first || facts.tid == facts.pid) {
+    catalog.processes[process] = {facts.pid,  facts.parent_pid, facts.namespace_pid, facts.uid,
+                                  actor.comm, actor.cgroup,     actor.kernel};
+  }
+  if ((event.arg & IOPRO_THREAD_PROGRAM) != 0) {
+    catalog.processes[process].comm = actor.comm;
+    return;
+  }
+  actor.process = process;
+  actor.program = catalog.processes[process].comm;
+
+  Thread& thread = get(facts.tid);
+  thread.actor = intern(actor);
+  thread.root = {facts.root_mount, facts.root_name};
+  thread.last_paths_version = 0;
+}
+
+void Threads::announce_cgroup(const Event& event) {
+  cgroups_[std::uint64_t{event.as<iopro_cgroup>().id}] =
+      context_.catalog.texts.intern(event.tail<iopro_cgroup>());
+}
+
+Thread& Threads::switch_to(std::uint16_t cpu, std::uint32_t tid) {
+  if (cpu >= running_.size()) running_.resize(cpu + 1);
+  Thread& thread = get(tid);
+  running_[cpu] = &thread;
+  return thread;
+}
+
+Thread* Threads::find(std::uint32_t tid) {
+  const auto found = threads_.find(tid);
+  return found == threads_.end() ? nullptr : found->second.get();
+}
+
+std::vector<Thread*> Threads::all() {
+  std::vector<Thread*> list;
+  list.reserve(threads_.size());
+  for (const auto& [tid, thread] : threads_) list.push_back(thread.get());
+  std::ranges::sort(list, {}, &Thread::tid);
+  return list;
+}
+
+void Threads::forget(std::uint32_t tid) {
+  std::ranges::replace(running_, find(tid), nullptr);
+  threads_.erase(tid);
+}
+
+void Threads::clear() {
+  running_.clear();
+  threads_.clear();
+  cgroups_.clear();
+}
+
+}  // namespace iopro::link

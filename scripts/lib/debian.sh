@@ -2,12 +2,34 @@
 # Unpacks packages of any Debian suite into a folder, without root and without
 # touching the system's apt configuration.
 
-# The first mirror that this system uses for Debian's main archive.
+# debian_mirror SUITE: the first mirror that this system uses for the archive that holds SUITE.
+# Security updates have an archive of their own.
 debian_mirror() {
+  local archive=''
+  [[ $1 != *-security ]] || archive=-security
   # shellcheck disable=SC2016 # apt expands it
   apt-get indextargets --no-release-info --format '$(REPO_URI) $(RELEASE) $(COMPONENT)' |
-    awk '$2 ~ /^(bookworm|stable|oldstable)$/ && $3 == "main" && $1 !~ /^cdrom:/ && !found++ {
-           print $1 }'
+    awk -v release="^(bookworm|stable|oldstable)$archive$" \
+      '$2 ~ release && $3 == "main" && $1 !~ /^cdrom:/ && !found++ { print $1 }'
+}
+
+# open_suite SUITE[/ARCH] FOLDER: fetches the suite's package list into FOLDER/apt, changes to that
+# folder, and sets $apt_options to the options that make apt use it.
+open_suite() {
+  local suite=${1%/*} arch=amd64 mirror
+  [[ $1 != */* ]] || arch=${1#*/}
+  mirror=$(debian_mirror "$suite")
+  [[ -n $mirror ]] || die "apt's sources name no mirror of Debian 12 that would hold $suite"
+  mkdir -p "$2"/apt/{lists/,}partial
+  cd "$2/apt" || exit
+  echo "deb [arch=$arch] $mirror $suite main" >sources.list
+  touch status
+  apt_options=(-o "Dir::Etc::sourcelist=$PWD/sources.list" -o Dir::Etc::sourceparts=-
+    -o "Dir::State::lists=$PWD/lists" -o "Dir::Cache=$PWD" -o "Dir::Cache::archives=$PWD"
+    -o "Dir::State::status=$PWD/status" -o "Dir::State::extended_states=$PWD/marks"
+    -o "APT::Architecture=$arch" -o "APT::Architectures=$arch"
+    -o "APT::Sandbox::User=$(id -un)" -o Acquire::Retries=3)
+  apt-get -qq "${apt_options[@]}" update >&2
 }
 
 # unpack_debian [--with-dependencies] SUITE[/ARCH] PACKAGE.. FOLDER
@@ -15,22 +37,10 @@ debian_mirror() {
 unpack_debian() (
   local fetch=(download)
   [[ $1 != --with-dependencies ]] || { fetch=(install --download-only --no-install-recommends) && shift; }
-  local suite=${1%/*} arch=amd64 packages=("${@:2:$#-2}") folder=${!#} mirror archive
-  [[ $1 != */* ]] || arch=${1#*/}
+  local packages=("${@:2:$#-2}") folder=${!#} archive
   say "fetching ${packages[*]} from $1"
-  mirror=$(debian_mirror)
-  [[ -n $mirror ]] || die "apt's sources name no mirror of Debian 12"
-  mkdir -p "$folder"/apt/{lists/,}partial
-  cd "$folder/apt" || exit
-  echo "deb [arch=$arch] $mirror $suite main" >sources.list
-  touch status
-  local apt=(apt-get -qq -o "Dir::Etc::sourcelist=$PWD/sources.list" -o Dir::Etc::sourceparts=-
-    -o "Dir::State::lists=$PWD/lists" -o "Dir::Cache=$PWD" -o "Dir::Cache::archives=$PWD"
-    -o "Dir::State::status=$PWD/status" -o "Dir::State::extended_states=$PWD/marks"
-    -o "APT::Architecture=$arch" -o "APT::Architectures=$arch"
-    -o "APT::Sandbox::User=$(id -un)" -o Acquire::Retries=3)
-  "${apt[@]}" update >&2
-  "${apt[@]}" "${fetch[@]}" "${packages[@]}" >&2
+  open_suite "$1" "$folder"
+  apt-get -qq "${apt_options[@]}" "${fetch[@]}" "${packages[@]}" >&2
   for archive in *.deb; do
     dpkg-deb --extract "$archive" "$folder"
     dpkg-deb --field "$archive" Version >"$folder/${archive%%_*}.version"

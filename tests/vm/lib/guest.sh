@@ -1,8 +1,11 @@
 # shellcheck shell=bash
 # Helpers for a case's in_guest(), which runs as root under `set -e` in the case's own folder.
 
-readonly MNT=/mnt/disk SWITCH=/sys/kernel/debug/iopro CONTROL=/sys/kernel/iopro
-undo=()
+readonly MNT=/mnt/disk
+undo=() IOPRO_PID=''
+
+# shellcheck source=tests/vm/lib/recorder-patch.sh
+. "tests/vm/lib/recorder-$RECORDER.sh"
 
 name_disks() {
   local index variable
@@ -218,25 +221,35 @@ settle() {
   wait_until disks_are_idle
 }
 
-reset_recorder() {
-  write_to "$SWITCH" 0
-  write_to "$CONTROL/clear" 1
+has_stopped() { ! is_recording; }
+
+# iopro_in_background ARGUMENT..: sets $IOPRO_PID, and returns once the recording has begun.
+# What iopro says goes to the file `said`. It does not inherit a case's real-time priority.
+iopro_in_background() {
+  : >said
+  chrt --other 0 env --default-signal=INT iopro "$@" 2>said &
+  IOPRO_PID=$!
+  wait_until iopro_has_begun
 }
+
+# Ends that iopro as Ctrl-C does.
+interrupt_iopro() {
+  kill -INT "$IOPRO_PID" || fail "iopro had already ended: $(<said)"
+  wait "$IOPRO_PID" || fail "iopro ended with status $?: $(<said)"
+}
+
+begin_counters() { echo moment,device,read,written,discarded,flushes,write_merges >counters.csv; }
 
 # start_recording [--dirty]: --dirty leaves unwritten data as it is.
 start_recording() {
   [[ ${1-} == --dirty ]] || settle
-  [[ -e $SWITCH ]] || fail "this kernel has no $SWITCH"
   defer reset_recorder
-  echo moment,device,read,written,discarded,flushes,write_merges >counters.csv
-  note_counters start
-  write_to "$SWITCH" 1
+  begin_counters
+  start_recorder
 }
 
 # Writes out what is dirty, stops, and saves run.iopro, which the host exports and checks.
 stop_recording() {
   settle
-  write_to "$SWITCH" 0
-  note_counters stop
-  cat /dev/iopro >run.iopro
+  stop_recorder_and_save
 }

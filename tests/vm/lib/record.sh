@@ -3,12 +3,13 @@
 
 # ---- In the guest ----
 
-settings() { (cd "$CONTROL" && grep . enable buffer_mb mode devices layers fingerprint trigger_us); }
-
 # Between these two the disks' counters are taken, and the kernel's settings must not change.
 before_record() {
-  start_recording
+  settle
   reset_recorder
+  defer reset_recorder
+  begin_counters
+  note_counters start
   settings >settings.before
 }
 
@@ -17,10 +18,6 @@ after_record() {
   note_counters stop
   settings | diff settings.before - || fail "the kernel's settings were not put back"
 }
-
-is_recording() { (($(<"$CONTROL/enable") == 1)); }
-
-has_stopped() { ! is_recording; }
 
 # direct_reads NAME COUNT [FILE]: of 512 bytes each, at the offset 512 times their number.
 direct_reads() { get "$1" "${3:-$NULL}" bs=512 "count=$2" iflag=direct; }

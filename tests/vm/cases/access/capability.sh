@@ -1,4 +1,5 @@
 # Neither a container's root nor a root without CAP_SYS_ADMIN can switch or read anything
+NOT_ON_STOCK=$USES_CONTROL_FILES
 
 as_user_namespace_root() { unshare --user --map-root-user "$@"; }
 as_root_without_admin() { setpriv --bounding-set=-sys_admin --inh-caps=-sys_admin "$@"; }

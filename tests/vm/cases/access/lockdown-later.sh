@@ -1,6 +1,7 @@
 # Lockdown for integrity leaves the sysfs switch; lockdown for confidentiality allows only stopping
 # A lockdown lasts until the next boot, and this keeps other cases out of the guest.
 APPEND=lockdown=integrity
+NOT_ON_STOCK=$USES_CONTROL_FILES
 
 in_guest() {
   defer write_to "$CONTROL/clear" 1

@@ -2,6 +2,7 @@
 # shellcheck source=tests/vm/lib/record.sh
 . tests/vm/lib/record.sh
 APPEND=lockdown=confidentiality
+NOT_ON_STOCK=$USES_CONTROL_FILES
 
 in_guest() {
   must_fail 'not permitted' write_to "$CONTROL/enable" 1

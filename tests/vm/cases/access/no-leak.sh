@@ -10,7 +10,8 @@ in_guest() {
   for name in {1..200}; do : >"$MNT/SECRETSECRETSECRETSECRET$name"; done
   rm "$MNT"/SECRET*
   stop_recording
-  grep -qa SECRET run.iopro
+  zstd -dcf run.iopro >/dev/shm/events
+  grep -qa SECRET /dev/shm/events
 
   start_recording
   mkdir "$MNT/folder"
@@ -26,10 +27,11 @@ in_guest() {
 
 on_host() {
   local addresses
-  ! grep -qa 'SECR\|CRET' run.iopro || mismatch "the log holds content or stale memory"
+  zstd -dcf run.iopro >events
+  ! grep -qa 'SECR\|CRET' events || mismatch "the log holds content or stale memory"
   # The upper half of a pointer into the direct map, vmalloc space or the page array; or a pointer
   # into the kernel's image. Small negative numbers, such as errors, fit neither.
-  addresses=$(od -An -v -w4 -tx4 run.iopro | tr -d '\n' |
+  addresses=$(od -An -v -w4 -tx4 events | tr -d '\n' |
     grep -oE ' ffff(88|c9|ea|e8)[0-9a-f]{2}| (8[1-3]|a0|c0)[0-9a-f]{6} ffffffff' | sort -u || true)
   [[ -z $addresses ]] || mismatch "words that look like kernel addresses:" "$addresses"
 }

@@ -1,6 +1,7 @@
 # An ordinary user can neither switch nor read anything
 # shellcheck source=tests/vm/lib/record.sh
 . tests/vm/lib/record.sh
+NOT_ON_STOCK=$USES_CONTROL_FILES
 
 as_nobody() { setpriv --reuid=65534 --regid=65534 --clear-groups "$@"; }
 

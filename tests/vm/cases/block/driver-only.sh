@@ -2,7 +2,7 @@
 NAMED=no
 
 in_guest() {
-  set_for_now "$CONTROL/layers" driver
+  recorder_setting layers driver
   start_recording
   put writer "$NVME" count=3 seek=5 oflag=direct
   stop_recording

@@ -1,6 +1,7 @@
 # Each sector's fingerprint is what md5sum gives, for writes and reads, and only when asked for
 VARIANTS=(nvme scsi mmc)
 SECTORS=37
+NOT_ON_STOCK=$USES_FINGERPRINTS
 
 in_guest() {
   use_disk "$VARIANT"

@@ -1,6 +1,7 @@
 # A large read is hashed outside the interrupt, or else only its start is, which is counted
 VARIANTS=(nvme scsi timer)
 NEEDS_ARCH=x86_64
+NOT_ON_STOCK=$USES_FINGERPRINTS
 
 in_guest() {
   # This driver ends its requests right in its interrupt.

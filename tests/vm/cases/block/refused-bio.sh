@@ -1,4 +1,6 @@
 # A bio that fails before it has a request shows its error, and no request is made up
+NOT_ON_STOCK=$INJECTS_FAULTS
+
 in_guest() {
   local setting
   for setting in probability=100 times=1 verbose=0; do

@@ -1,4 +1,6 @@
 # A command that times out and is retried after a reset is one request with two attempts
+NOT_ON_STOCK=$INJECTS_FAULTS
+
 in_guest() {
   local setting disk=/sys/block/${NVME##*/}
   for setting in probability=100 times=1 verbose=0; do

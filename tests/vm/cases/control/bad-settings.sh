@@ -1,4 +1,5 @@
 # A bad setting is refused with its own error, and leaves the setting and the log as they were
+NOT_ON_STOCK=$USES_CONTROL_FILES
 
 # refused FILE VALUE ERROR
 refused() {

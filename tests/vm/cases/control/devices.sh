@@ -14,8 +14,9 @@ in_guest() {
     stacked) chosen=/dev/mapper/upper shown=$(device_name "$chosen") ;;
     two) chosen="$NVME,${NULL##*/}" shown="${NVME##*/} ${NULL##*/}" ;;
   esac
-  set_for_now "$CONTROL/devices" "$chosen"
-  [[ $(<"$CONTROL/devices") == "$shown" ]] || fail "devices shows $(<"$CONTROL/devices")"
+  recorder_setting devices "$chosen"
+  [[ $RECORDER != patch || $(<"$CONTROL/devices") == "$shown" ]] ||
+    fail "devices shows $(<"$CONTROL/devices")"
   fresh_ext4 "$NVME2"
 
   start_recording

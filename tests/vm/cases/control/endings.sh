@@ -11,11 +11,9 @@ in_guest() {
     time) iopro record -o run.iopro -t 1.5 ;;
     size) iopro record -o run.iopro -s 1 ;;
     interrupt)
-      iopro record -o run.iopro &
-      wait_until is_recording
+      iopro_in_background record -o run.iopro
       sleep 1
-      kill -INT $!
-      wait $!
+      interrupt_iopro
       ;;
   esac
   kill "$PID"

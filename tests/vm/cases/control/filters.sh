@@ -6,9 +6,10 @@ GAPS=yes
 in_guest() {
   before_record
   # shellcheck disable=SC2016 # for the inner shell
-  iopro record -o run.iopro -d "$NVME,${SCSI##*/}" --layers syscall,vfs,fs,block -- sh -ec '
+  env "MARK=$MARK" iopro record -o run.iopro -d "$NVME,${SCSI##*/}" --layers syscall,vfs,fs,block \
+    -- sh -ec '
     for disk; do
-      echo "next: $disk" >/sys/kernel/iopro/mark
+      echo "next: $disk" >$MARK
       dd if=$disk of=/dev/null bs=4k count=13 iflag=direct status=none
     done' - "$NVME" "$VIRTIO" "$SCSI"
   after_record

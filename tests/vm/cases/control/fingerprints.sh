@@ -1,6 +1,7 @@
 # Fingerprints are off unless asked for, and then equal md5sum of each sector
 # shellcheck source=tests/vm/lib/record.sh
 . tests/vm/lib/record.sh
+NOT_ON_STOCK=$USES_FINGERPRINTS
 
 in_guest() {
   local sector

@@ -3,13 +3,10 @@
 . tests/vm/lib/record.sh
 
 in_guest() {
-  local recorder
   export IOPRO_DIR=/dev/shm/traces
   defer rm -r "$IOPRO_DIR"
   iopro record -b 4 -- true
-  iopro record -b 4 &
-  recorder=$!
-  wait_until is_recording
+  iopro_in_background record -b 4
   must_fail 'only one at a time' iopro record -t 1
   iopro list | tee listed
   grep -qE -- '-true.iopro +complete .* 0$' listed
@@ -17,7 +14,7 @@ in_guest() {
   must_fail '--force' iopro remove --prefix 2
   is_recording
   iopro remove --prefix 2 --force
-  wait "$recorder"
+  wait "$IOPRO_PID"
   has_stopped
   [[ -z $(ls -A "$IOPRO_DIR") ]] || fail "files are left"
 }

@@ -3,6 +3,7 @@
 . tests/vm/lib/record.sh
 VARIANTS=(holding streaming with-guardian)
 GAPS=yes
+NOT_ON_STOCK="the kernel keeps no log of its own for a killed iopro; see stock/killed"
 
 has_caught_up() { (($(<"$CONTROL/buffer_used") < 100000)); }
 

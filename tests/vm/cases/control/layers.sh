@@ -6,8 +6,9 @@ in_guest() {
   fresh_ext4
   put writer "$MNT/file" count=7 conv=fsync
   get warmer "$MNT/file" count=7
-  set_for_now "$CONTROL/layers" "$VARIANT"
-  [[ $(<"$CONTROL/layers") == "${VARIANT//,/ }" ]] || fail "layers shows $(<"$CONTROL/layers")"
+  recorder_setting layers "$VARIANT"
+  [[ $RECORDER != patch || $(<"$CONTROL/layers") == "${VARIANT//,/ }" ]] ||
+    fail "layers shows $(<"$CONTROL/layers")"
   start_recording
   get cached "$MNT/file" count=3
   get direct "$MNT/file" count=7 iflag=direct

@@ -1,11 +1,12 @@
 # Marks keep their text, their writer and their place among the calls
 
 in_guest() {
-  write_to "$CONTROL/mark" 'too early'
+  # On a stock kernel, the file is there only while a recording runs.
+  [[ $RECORDER != patch ]] || write_to "$MARK" 'too early'
   start_recording
-  write_to "$CONTROL/mark" "it's \"before\""
+  write_to "$MARK" "it's \"before\""
   get reader "$DISK" count=3 iflag=direct
-  printf 'after é' | as marker tee "$CONTROL/mark" >/dev/null
+  printf 'after é' | as marker tee "$MARK" >/dev/null
   stop_recording
 }
 

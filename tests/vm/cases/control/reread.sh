@@ -1,5 +1,6 @@
 # A stopped log survives a resize and a reader that gives up, and can be read twice
 GAPS=yes
+NOT_ON_STOCK=$USES_CONTROL_FILES
 
 in_guest() {
   defer write_to "$CONTROL/buffer_mb" "$(<"$CONTROL/buffer_mb")"

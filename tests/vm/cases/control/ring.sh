@@ -4,19 +4,16 @@
 GAPS=yes
 
 in_guest() {
-  local recorder
   fresh_ext4 "$NULL"
   mkdir -p "$MNT/a/b"
   put writer "$MNT/a/b/file" count=4096 conv=fsync
   slow_disk 3000
   before_record
-  iopro record -o run.iopro -b 1 --mode ring --trigger 2900ms 2>said &
-  recorder=$!
-  wait_until is_recording
+  iopro_in_background record -o run.iopro -b 1 --mode ring --trigger 2900ms
   direct_reads reader 20011 "$MNT/a/b/file"
   is_recording || fail "it stopped before the slow call"
   get slow "$DISK" count=1 iflag=direct
-  wait "$recorder"
+  wait "$IOPRO_PID"
   grep -q 'stopped just after a slow call' said
   after_record
 }

@@ -2,6 +2,7 @@
 # shellcheck source=tests/vm/lib/record.sh
 . tests/vm/lib/record.sh
 GAPS=yes TIMEOUT=400
+NOT_ON_STOCK=$USES_CONTROL_FILES
 
 verify_until_told() {
   until [[ -e enough ]]; do

@@ -1,5 +1,6 @@
 # A killed reader's log still exports, and the next reader gets every name again
 GAPS=yes
+NOT_ON_STOCK=$USES_CONTROL_FILES
 
 has_mark() { grep -qa "$1" first.iopro; }
 

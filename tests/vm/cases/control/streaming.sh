@@ -8,13 +8,17 @@ in_guest() {
   fresh_ext4
   before_record
   # A burst fits in half of the buffer, and waits for that much room, however slow the recorder.
+  # The BPF recorder does not tell how full its buffer is, so there a pause has to do.
   # shellcheck disable=SC2016 # for the inner shell
   iopro record -o "$MNT/run.iopro" -b 4 -- sh -ec '
     reads() { dd if=$1 of=/dev/null bs=512 count=$2 iflag=direct status=none; }
-    wait_for_room() { until [ $(cat /sys/kernel/iopro/buffer_used) -le 2400000 ]; do sleep 0.05; done; }
+    wait_for_room() {
+      [ $1 = patch ] || { sleep 1; return; }
+      until [ $(cat /sys/kernel/iopro/buffer_used) -le 2400000 ]; do sleep 0.05; done
+    }
     reads $1 1009; sleep 0.3; test ! -s $2
-    for _ in $(seq 17); do reads $1 2003; wait_for_room; done
-    test -s $2' - "$NULL" "$MNT/run.iopro"
+    for _ in $(seq 17); do reads $1 2003; wait_for_room $3; done
+    test -s $2' - "$NULL" "$MNT/run.iopro" "$RECORDER"
   after_record
   cp "$MNT/run.iopro" .
 }

@@ -3,6 +3,7 @@
 . tests/vm/lib/record.sh
 VARIANTS=(holding streaming restarted ring command snoop snoop-restarted)
 GAPS=yes
+NOT_ON_STOCK=$USES_CONTROL_FILES
 
 in_guest() {
   local recorder status=0 command=(record -o run.iopro)

@@ -2,6 +2,7 @@
 # shellcheck source=tests/vm/lib/record.sh
 . tests/vm/lib/record.sh
 GAPS=yes
+NOT_ON_STOCK=$USES_CONTROL_FILES
 
 in_guest() {
   start_recording

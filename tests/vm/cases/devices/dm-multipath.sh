@@ -1,4 +1,5 @@
 # A clone that a busy path refuses is no request
+NOT_ON_STOCK=$INJECTS_FAULTS
 if linux_at_least 6.12; then
   FAULT=(requeue_inject/{verbose=0,probability=100,interval=2,times=-1})
 else

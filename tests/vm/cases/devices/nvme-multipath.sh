@@ -1,6 +1,7 @@
 # An NVMe namespace's paths lie under it, and a request that fails over counts once
 VARIANTS=(all disk partition failover)
 WITH_MULTIPATH=yes
+[[ $VARIANT != failover ]] || NOT_ON_STOCK=$INJECTS_FAULTS
 
 fail_next_command_with_path_error() {
   local setting folder=/sys/kernel/debug/$1/fault_inject
@@ -14,8 +15,8 @@ in_guest() {
   echo size=200M | sfdisk -q "$MULTIPATH"
   defer sfdisk -q --delete "$MULTIPATH"
   fresh_ext4 "$volume"
-  [[ $VARIANT != disk ]] || set_for_now "$CONTROL/devices" "$MULTIPATH"
-  [[ $VARIANT != partition ]] || set_for_now "$CONTROL/devices" "$volume"
+  [[ $VARIANT != disk ]] || recorder_setting devices "$MULTIPATH"
+  [[ $VARIANT != partition ]] || recorder_setting devices "$volume"
   start_recording
   put writer "$MNT/file" count=13 conv=fsync
   [[ $VARIANT != failover ]] || for path in /sys/block/"$(basename "${MULTIPATH%n1}")"c*n1; do

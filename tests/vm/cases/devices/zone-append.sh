@@ -1,6 +1,6 @@
 # A zone append is logged where the disk put it, and not at the start of its zone
 VARIANTS=(native emulated)
-NEEDS_LINUX=6.1 NEEDS_ARCH=x86_64 NEEDS_FLAVOUR=default NAMED=no
+NEEDS_LINUX=6.1 NEEDS_ARCH=x86_64 NEEDS_FLAVOUR='default stock' NAMED=no
 [[ $VARIANT != emulated ]] || NEEDS_LINUX=6.12
 
 in_guest() {
@@ -10,7 +10,7 @@ in_guest() {
   mkfs.btrfs -qf -m single -d single /dev/zoned
   mount /dev/zoned "$MNT"
   defer umount "$MNT"
-  set_for_now "$CONTROL/fingerprint" 1
+  [[ $RECORDER != patch ]] || recorder_setting fingerprint 1
   start_recording
   for number in {1..5}; do
     head -c 8192 /dev/urandom >"$MNT/$number"
@@ -27,9 +27,10 @@ in_guest() {
 }
 
 on_host() {
-  local md5
+  local md5 fingerprints=1
+  [[ $RECORDER == patch ]] || fingerprints=0
   for md5 in "${MD5[@]}"; do
-    expect "the request, bio and fingerprint at the file's place" "1|1|1" "
+    expect "the request, bio and fingerprint at the file's place" "1|1|$fingerprints" "
       SELECT (SELECT count(*) FROM requests r WHERE r.lba = s.lba),
              (SELECT count(*) FROM bios b WHERE b.lba = s.lba),
              (SELECT count(*) FROM fingerprints f WHERE f.lba = s.lba AND f.md5 = s.md5)

@@ -7,7 +7,7 @@ in_guest() {
   cp "$(type -P odd-calls)" "$MNT"
   touch "$MNT"/{a,b,c,d,e}
   make_cold
-  [[ $VARIANT == all-layers ]] || set_for_now "$CONTROL/layers" 'syscall vfs cache journal block'
+  [[ $VARIANT == all-layers ]] || recorder_setting layers 'syscall vfs cache journal block'
   start_recording
   env -C "$MNT" ./odd-calls >printed
   stop_recording

@@ -1,4 +1,5 @@
 # A request that the driver hands back is still one request, charged once
+NOT_ON_STOCK=$INJECTS_FAULTS
 # Older kernels take the same fault for all null_blk disks at once, at boot.
 if linux_at_least 6.12; then
   FAULT=(requeue_inject/{verbose=0,probability=100,interval=2,times=-1})

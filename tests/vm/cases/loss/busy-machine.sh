@@ -3,16 +3,17 @@
 . tests/vm/lib/record.sh
 VARIANTS=(record snoop)
 GAPS=yes
+[[ $VARIANT != snoop ]] || NOT_ON_STOCK="it reads the patched kernel's count of lost events"
 
 in_guest() {
   local load=(fio --thread --name=hot "--filename=$MNT/hot" --size=4m --bs=512 --rw=randread
     --invalidate=0 --numjobs=32 --time_based --runtime=12 --output=/dev/null)
   fresh_ext4
   put writer "$MNT/hot" count=1024 conv=fsync
-  set_for_now "$CONTROL/buffer_mb" 16
+  recorder_setting buffer_mb 16
   before_record
   if [[ $VARIANT == record ]]; then
-    nice -n 3 iopro record -o "$MNT/log" -- sh -c 'nice >niceness; exec "$@"' sh "${load[@]}" 2>said
+    nice -n 3 iopro record -o "$MNT/log" -b 16 -- sh -c 'nice >niceness; exec "$@"' sh "${load[@]}" 2>said
     (($(<niceness) == 3)) || fail "the command ran at nice $(<niceness)"
     iopro report "$MNT/log" health --json >health.json
     grep -E '"events_lost": 0\b' health.json

@@ -1,5 +1,6 @@
 # A full log keeps the oldest events, and counts exactly those that it drops
 GAPS=yes
+NOT_ON_STOCK=$USES_CONTROL_FILES
 
 in_guest() {
   local number padding

@@ -1,5 +1,6 @@
 # Data that was overwritten while events were being dropped is not charged to its earlier writer
 GAPS=yes
+NOT_ON_STOCK="it reads /dev/iopro; see stock/overflow"
 
 events_are_being_lost() { (($(<"$CONTROL/events_lost") > 0)); }
 log_has_room() { (($(<"$CONTROL/buffer_used") < 262144)); }

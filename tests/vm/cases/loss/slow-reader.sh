@@ -2,6 +2,7 @@
 # shellcheck source=tests/vm/lib/record.sh
 . tests/vm/lib/record.sh
 GAPS=yes
+NOT_ON_STOCK=$USES_CONTROL_FILES
 
 has_room() { (($(<"$CONTROL/buffer_used") < 200000)); }
 

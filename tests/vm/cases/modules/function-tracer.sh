@@ -1,5 +1,5 @@
 # The function tracer leaves the recorder alone, and a recording beside it is exact
-NEEDS_FLAVOUR=modular
+NEEDS_FLAVOUR='modular stock'
 TRACING=/sys/kernel/tracing
 
 in_guest() {

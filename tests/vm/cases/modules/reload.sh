@@ -1,5 +1,6 @@
 # A file system and a driver are unloaded and loaded while recording, and lose no link
 NEEDS_FLAVOUR=modular
+NOT_ON_STOCK="a module cannot be unloaded while BPF programs are attached to it"
 # The disk's counters start again with its driver.
 GAPS=yes
 MODULES=(ext4 jbd2 virtio_blk)

@@ -1,6 +1,7 @@
 # When the IDs of names and inodes run out, a new run begins and no file gets the name of another
 GAPS=yes
 FILES=700
+NOT_ON_STOCK="it narrows the IDs that the patched kernel hands out"
 
 in_guest() {
   local number

@@ -20,12 +20,12 @@ in_guest() {
       mke2fs -qF -O journal_dev -b 4096 "$NVME2" 4096
       make_ext4 "$DISK" -J "device=$NVME2"
       mount_ext4 "$DISK"
-      set_for_now "$CONTROL/devices" "${DISK##*/}"
+      recorder_setting devices "${DISK##*/}"
       ;;
     *) fresh_ext4 ;;
   esac
   make_cold
-  [[ $VARIANT != no-journal-layer ]] || set_for_now "$CONTROL/layers" 'syscall vfs fs cache block'
+  [[ $VARIANT != no-journal-layer ]] || recorder_setting layers 'syscall vfs fs cache block'
   start_recording
   case $VARIANT in
     xfs-growth) as changer xfs_growfs -D 131072 "$MNT" >/dev/null ;;

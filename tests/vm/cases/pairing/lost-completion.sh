@@ -1,5 +1,6 @@
 # A request whose completion was missed has no end, even when its sector is used again
 GAPS=yes
+NOT_ON_STOCK="only the patched kernel can pause a recording"
 
 in_guest() {
   slow_disk 2000

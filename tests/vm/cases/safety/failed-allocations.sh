@@ -1,6 +1,7 @@
 # Each allocation of each set-up fails in turn while recording, and nothing is left dangling
 . tests/vm/lib/stale-loop.sh
 FLAVOUR=debug TIMEOUT=600
+NOT_ON_STOCK=$INJECTS_FAULTS
 
 # fail_each COMMAND..: runs it with the first allocation failing, then the second, and so on.
 fail_each() {

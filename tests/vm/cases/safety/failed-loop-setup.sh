@@ -3,6 +3,7 @@
 APPEND=init_on_free=1
 
 in_guest() {
+  [[ $FLAVOUR != stock ]] || modprobe loop
   fresh_ext4
   truncate -s 8M "$MNT/image"
   losetup /dev/loop5 "$MNT/image"

@@ -2,6 +2,7 @@
 # shellcheck source=tests/vm/lib/record.sh
 . tests/vm/lib/record.sh
 CPUS=8 GAPS=yes
+NOT_ON_STOCK=$USES_CONTROL_FILES
 
 calls_to_last_cpu() { awk -v column=$((CPUS + 1)) '/Function call/ { print $column }' /proc/interrupts; }
 

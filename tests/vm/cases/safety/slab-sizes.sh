@@ -1,5 +1,6 @@
 # Dentries and open files take the memory that they do without IOPro
 NEEDS_FLAVOUR=default
+NOT_ON_STOCK="it checks what the patches add to the kernel's structures"
 
 in_guest() {
   local file_bytes=192 cache sizes=''

@@ -3,6 +3,7 @@
 VARIANTS=(debug unstable-counter kcsan)
 CPUS=4 MEMORY=768 APPEND=log_buf_len=16M
 DURATION=${IOPRO_STRESS_SECONDS:-30} TIMEOUT=$((DURATION + 900))
+NOT_ON_STOCK=$USES_CONTROL_FILES
 case $VARIANT in
   debug) FLAVOUR=debug ;;
   kcsan) NEEDS_FLAVOUR=kcsan ;;

@@ -1,30 +1,28 @@
 # Live snoop names the true owner and file, and ends on Ctrl-C, on time and on a closed pipe
 
-is_recording() { [[ $(<"$SWITCH") == 1 ]]; }
-is_stopped() { ! is_recording; }
-
 in_guest() {
-  local snoop
   fresh_ext4
   settle
   defer reset_recorder
   # A background job would otherwise ignore SIGINT.
   env --default-signal=INT iopro snoop -d "$DISK" -ts >live.txt &
-  snoop=$!
+  IOPRO_PID=$!
+  # The heading comes once the recording has begun.
+  wait_until test -s live.txt
   wait_until is_recording
   put writer "$MNT/buffered" count=13
   as flusher sync
   get reader "$MNT/buffered" count=7 iflag=direct
   wait_until grep -q "reader.*$MNT/buffered" live.txt
-  kill -INT "$snoop"
-  wait "$snoop"
-  is_stopped
+  kill -INT "$IOPRO_PID"
+  wait "$IOPRO_PID"
+  has_stopped
 
   iopro snoop -d "$(stat -Lc %Hr,%Lr "$DISK")" 300ms >timed.txt
-  is_stopped
+  has_stopped
   # The disk is idle, so only looking at the pipe can tell that its reader has left.
   timeout 60 iopro snoop -d "$DISK" | head -n 1 >piped.txt
-  is_stopped
+  has_stopped
   cmp timed.txt piped.txt
 
   start_recording

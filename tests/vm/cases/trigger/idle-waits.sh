@@ -5,7 +5,7 @@ VARIANTS=(all-layers no-vfs)
 GAPS=yes
 
 in_guest() {
-  local recorder kind idlers=() kinds=(timer chain splice ring-splice sendfile fault lease) layers=all
+  local kind idlers=() kinds=(timer chain splice ring-splice sendfile fault lease) layers=all
   [[ $VARIANT == all-layers ]] || layers=syscall,block
   ! linux_at_least 6.1 || kinds+=(late)
   fresh_ext4
@@ -14,9 +14,7 @@ in_guest() {
   slow_disk 1600
   remember SLOW "$DISK"
   before_record
-  iopro record -o run.iopro --mode ring --trigger 1500ms --layers "$layers" 2>said &
-  recorder=$!
-  wait_until is_recording
+  iopro_in_background record -o run.iopro --mode ring --trigger 1500ms --layers "$layers"
 
   for kind in "${kinds[@]}"; do
     spawn "$kind" idle-call "$kind" "$MNT/$kind"
@@ -29,7 +27,7 @@ in_guest() {
   sleep 0.5
   is_recording || fail "an idle call fired the trigger"
   get slow "$DISK" count=1 iflag=direct
-  wait "$recorder"
+  wait "$IOPRO_PID"
   after_record
 }
 

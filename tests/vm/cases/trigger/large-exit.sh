@@ -4,6 +4,7 @@
 GAPS=yes
 
 in_guest() {
+  local trigger_us
   fresh_ext4
   put earlier "$MNT/file" count=2
   start_recording
@@ -13,14 +14,15 @@ in_guest() {
 
   # Half of what that exit took is far more than its close of a file could take.
   iopro explain run.iopro --comm timed --slowest 100 --json >calls.json
-  set_for_now "$CONTROL/trigger_us" "$(sqlite3 :memory: "
+  trigger_us=$(sqlite3 :memory: "
     SELECT max(value ->> 'duration_ns') / 2000 FROM json_each(CAST(readfile('calls.json') AS TEXT))
-    WHERE value ->> 'type' = 'exit_group'")"
-  (($(<"$CONTROL/trigger_us") > 20000)) || fail "the exit was too quick to tell"
-  write_to "$SWITCH" 1
+    WHERE value ->> 'type' = 'exit_group'")
+  ((trigger_us > 20000)) || fail "the exit was too quick to tell"
+  iopro_in_background record -o second.iopro --trigger "${trigger_us}us"
   as large idle-call exit "$MNT/file"
   sleep 0.5
   is_recording || fail "the exit fired the trigger"
+  interrupt_iopro
 }
 
 on_host() {

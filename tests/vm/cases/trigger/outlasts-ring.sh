@@ -6,7 +6,7 @@ GAPS=yes
 
 # Once the call is stuck, the ring turns several times.
 in_guest() {
-  local recorder stuck hold release
+  local stuck hold release
   fresh_ext4 "$NVME2"
   umount "$MNT"
   mapped_disk held "0 262144 linear $NVME2 0"
@@ -17,9 +17,7 @@ in_guest() {
   # Then the first write has no metadata to read.
   touch "$MNT/file"
   before_record
-  iopro record -o run.iopro -b 1 --mode ring --trigger 3s 2>said &
-  recorder=$!
-  wait_until is_recording
+  iopro_in_background record -o run.iopro -b 1 --mode ring --trigger 3s
 
   hold=(dmsetup suspend --nolockfs --noudevsync held) release=(dmsetup resume --noudevsync held)
   [[ $VARIANT != unlink ]] || hold=(fsfreeze --freeze "$MNT") release=(fsfreeze --unfreeze "$MNT")
@@ -40,7 +38,7 @@ in_guest() {
   is_recording || fail "it stopped before the slow call had ended"
   "${release[@]}"
   wait "$stuck"
-  wait "$recorder"
+  wait "$IOPRO_PID"
   grep -q 'stopped just after a slow call' said
   after_record
 }

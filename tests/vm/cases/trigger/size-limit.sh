@@ -5,23 +5,21 @@ VARIANTS=(plain fingerprints)
 GAPS=yes
 
 in_guest() {
-  local recorder options=()
+  local options=()
   [[ $VARIANT == plain ]] || options=(--fingerprint)
   fresh_ext4 "$NULL"
   head -c 16M /dev/urandom >"$MNT/file"
   slow_disk 3000
   remember SLOW "$DISK"
   before_record
-  iopro record -o run.iopro --mode ring --trigger 2900ms -s 1 "${options[@]}" 2>said &
-  recorder=$!
-  wait_until is_recording
+  iopro_in_background record -o run.iopro --mode ring --trigger 2900ms -s 1 "${options[@]}"
   if [[ $VARIANT == plain ]]; then
     get reader "$MNT/file" bs=64 count=$((4 * 65536))
   else
     for _ in {1..6}; do get reader "$MNT/file" bs=64k iflag=direct; done
   fi
   get slow "$DISK" count=1 iflag=direct
-  wait "$recorder"
+  wait "$IOPRO_PID"
   grep -q 'stopped just after a slow call' said
   after_record
 }

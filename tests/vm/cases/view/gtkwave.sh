@@ -10,8 +10,8 @@ in_guest() {
   local folder name makers=()
   make_ext4 "$NULL" -N 12000
   mount_ext4 "$NULL" commit=600
-  set_for_now /sys/kernel/iopro/buffer_mb 1
-  set_for_now /sys/kernel/iopro/mode ring
+  recorder_setting buffer_mb 1
+  recorder_setting mode ring
   start_recording
   for folder in "$MNT"/{1..4}; do
     mkdir "$folder"

@@ -17,6 +17,7 @@ fresh_f2fs() {
 
 # With the smallest log that it allows, which mkfs has to zero.
 fresh_xfs() {
+  [[ $FLAVOUR != stock ]] || modprobe xfs
   set_for_now /proc/sys/fs/xfs/xfssyncd_centisecs 360000
   mkfs.xfs -qfK -b size=4096 -d size=300m,agcount=2 -l size=64m "$DISK"
   mount_as xfs defaults

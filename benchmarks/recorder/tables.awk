@@ -1,18 +1,7 @@
 # Turns the figures that benchmarks/overhead gathered into tables, and checks the targets.
-# A line holds: source, workload, instructions or nanoseconds, log bytes, events.
 
-{ cost[$1, $2] = $3; bytes[$1, $2] = $4; events[$1, $2] = $5 }
-$1 == "iopro" { workloads[++count] = $2 }
-
-function added(tracer, workload) { return cost[tracer, workload] - cost["untraced", workload] }
 function added_when_off(workload) { return cost["untraced", workload] - cost["unpatched", workload] }
 function native(name, threads) { return cost["native", name "/threads:" threads] }
-
-function target(name, figure, limit,    met) {
-  met = figure <= limit
-  printf "| %-52s | %7.1f | %7.1f | %-6s |\n", name, figure, limit, met ? "met" : "MISSED"
-  if (!met) missed = 1
-}
 
 function print_costs(    i, w, row) {
   print "Instructions per operation, counted under emulation. The middle four columns are added.\n"
@@ -28,7 +17,7 @@ function print_costs(    i, w, row) {
 }
 
 function print_targets(    i, list) {
-  printf "\n| %-52s | %7s | %7s | %-6s |\n|---|--:|--:|---|\n", "Target", "Figure", "Limit", ""
+  print_target_heading()
   target("direct-read: 1/2 of blktrace", added("iopro", "direct-read"), added("blktrace", "direct-read") / 2)
   split("direct-read cached-read write+fsync", list)
   for (i = 1; i in list; i++)

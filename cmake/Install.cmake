@@ -23,7 +23,7 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_CONTACT "The IOPro project")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "storage I/O profiler, from the system call to the disk")
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
-    "Records, links and explains the I/O of a Linux kernel with IOPro's patches,\nand reads blktrace recordings from any kernel.")
+    "Tells who caused each disk write, and where each call spent its time. It\nrecords an unmodified kernel through BPF, or a kernel with IOPro's patches,\nand it reads blktrace recordings.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION admin)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)

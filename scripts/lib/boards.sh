@@ -2,11 +2,11 @@
 # The machines that scripts/vm emulates. board_ARCH sets $qemu and $cmdline, and says where the
 # guest's root, busybox and iopro come from.
 
-# A /dev/kvm without these flags is itself emulated, and no faster.
+# Without the CPU flag vmx or svm, KVM is itself emulated and is no faster than QEMU's emulation.
 has_kvm() { [[ -r /dev/kvm && -w /dev/kvm ]] && grep -qwE 'vmx|svm' /proc/cpuinfo; }
 
-# emulate CPU. With a thread for each CPU, one may go on running code that another has since
-# patched: the kernel then dies on a stale int3 when a static key is switched.
+# emulate CPU_MODEL. All CPUs share one thread by default. With a thread each, one CPU may still run
+# the int3 that another has already removed while switching a static key, and the kernel crashes.
 emulate() {
   local threads=single
   [[ -z $parallel ]] || threads=multi

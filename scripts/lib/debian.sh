@@ -48,8 +48,8 @@ unpack_debian() (
   cd .. && rm -rf apt
 )
 
-# unpacked_group GROUPS COMMAND..: prints the path that `COMMAND.. PACKAGE.. PATH` has made of
-# some groups of scripts/packages.
+# unpacked_group GROUPS COMMAND..: runs `COMMAND.. PACKAGE.. PATH` with the packages of these groups
+# of scripts/packages, unless the cache has the result already, and prints PATH.
 unpacked_group() {
   local packages folder
   # shellcheck disable=SC2086 # a list of names
@@ -60,8 +60,8 @@ unpacked_group() {
   echo "$folder"
 }
 
-# make_small_debian ARCH PACKAGE.. FOLDER: does the little of the packages' scripts that a guest
-# needs.
+# make_small_debian ARCH PACKAGE.. FOLDER: unpacks a root file system, and makes the few files that
+# a guest needs and that the packages' install scripts would have made.
 make_small_debian() {
   local system=${!#}
   unpack_debian --with-dependencies "bookworm/$1" "${@:2}"

@@ -22,6 +22,14 @@ test_gives_a_disk_a_folder_and_iopro() {
   [[ $(<seen) == '0 3 /dev/sda /dev/nullb0 /dev/sda ext4' && -O seen ]]
 }
 
+test_boots_debians_kernel_and_loads_modules_on_demand() {
+  "$ROOT/scripts/vm" --flavour stock --fs f2fs --disk mmc --timeout 300 -- sh -ec '
+    truncate -s 1M /tmp/image
+    echo $(uname -r) $(findmnt -no SOURCE,FSTYPE /mnt/disk) $(losetup --find --show /tmp/image) >seen
+    test -s /sys/kernel/btf/vmlinux && test ! -e /sys/kernel/iopro'
+  [[ $(<seen) == 6.12.*+deb12-amd64' /dev/mmcblk0 f2fs /dev/loop0' ]]
+}
+
 test_reports_a_guest_that_fails() {
   expect_failure 125 '*kernel panicked*' vm -- sh -c 'echo c >/proc/sysrq-trigger'
   expect_failure 125 '*still running after 2 s*' vm --timeout 2 -- sleep 1000
@@ -30,5 +38,6 @@ test_reports_a_guest_that_fails() {
 test_refuses_bad_options() {
   expect_failure 125 "*unknown disk 'floppy'*" vm --disk floppy -- true
   expect_failure 125 '*--cpus takes a number*' vm --cpus many -- true
+  expect_failure 125 "*unknown stock kernel '5.10'*" "$ROOT/scripts/vm" --flavour stock --kernel 5.10 -- true
   expect_failure 125 '*no command*' vm --
 }

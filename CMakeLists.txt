@@ -85,6 +85,10 @@ add_library(iopro-exporters STATIC ${exporter_sources})
 target_link_libraries(iopro-exporters PUBLIC iopro-core nlohmann_json::nlohmann_json
                       SQLite::SQLite3 GIF::GIF)
 
+# The list of export formats is the one place that knows every exporter.
+add_library(iopro-formats STATIC cli/formats/formats.cc)
+target_link_libraries(iopro-formats PUBLIC iopro-exporters)
+
 # Every database carries these views, so the program holds their text.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS exporters/db/sqlite/views.sql)
 file(READ exporters/db/sqlite/views.sql sqlite_views)
@@ -94,12 +98,7 @@ target_include_directories(iopro-exporters PRIVATE ${PROJECT_BINARY_DIR}/generat
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cc)
 add_executable(iopro ${cli_sources})
 target_compile_definitions(iopro PRIVATE IOPRO_RELEASE="${PROJECT_VERSION}")
-# Nothing here is hot, and optimising CLI11 would be half of the build.
-target_compile_options(iopro PRIVATE -O0)
-target_link_libraries(iopro PRIVATE ${allocator} iopro-exporters CLI11::CLI11)
-# The linker keeps the first copy of an inline function, so the optimised ones have to come first.
-target_link_options(iopro PRIVATE -Wl,--whole-archive $<TARGET_FILE:iopro-exporters>
-                    $<TARGET_FILE:iopro-core> -Wl,--no-whole-archive)
+target_link_libraries(iopro PRIVATE ${allocator} iopro-formats CLI11::CLI11)
 
 include(cmake/Unity.cmake)
 foreach(target iopro-core iopro-exporters iopro)

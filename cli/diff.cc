@@ -21,7 +21,7 @@ struct DiffCommand {
       return Run{trace.open().name(), [&trace](Sink& sink) { trace.read(sink, Shares::matching); }};
     };
     const Page page = make_diff(run_of(a), run_of(b), top);
-    print_page(json ? page.json() : page.text());
+    print_pages(page, json);
   }
 };
 

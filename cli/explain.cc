@@ -1,7 +1,5 @@
 #include "exporters/views/explain/explain.h"
 
-#include <fmt/format.h>
-
 #include "cli/commands.h"
 #include "cli/pages.h"
 
@@ -15,16 +13,11 @@ struct ExplainCommand {
 
   void run() {
     trace.open(true);
-    options.filtered = !trace.filter.empty();
+    options.subjects.filtered = !trace.filter.empty();
     options.invocation = invocation_of(trace);
-    std::vector<std::string> texts;
-    for (const Page& page : explain([this](Sink& sink) { trace.read(sink); },
-                                    [this](Sink& sink) { trace.read_whole(sink); }, options)) {
-      texts.push_back(json ? page.json() : page.text());
-    }
-    const std::string rule = fmt::format("\n{:-<{}}\n", "", kScreenWidth);
-    print_page(json ? fmt::format("[\n{}]\n", fmt::join(texts, ",\n"))
-                    : fmt::format("{}", fmt::join(texts, rule)));
+    print_pages(explain([this](Sink& sink) { trace.read(sink); },
+                        [this](Sink& sink) { trace.read_whole(sink); }, options),
+                json);
   }
 };
 
@@ -39,10 +32,11 @@ void add_explain(CLI::App& app) {
     return command.add_option(name, value, help)->type_name(type)->check(from_one());
   };
   CLI::Option* slowest =
-      add_choice("--slowest", options.slowest, "N",
+      add_choice("--slowest", options.subjects.slowest, "N",
                  "The N calls with the most time on storage, or requests if there are none");
-  CLI::Option* call = add_choice("--syscall", options.call, "ID", "This call")->excludes(slowest);
-  add_choice("--request", options.request, "ID", "This request")->excludes(slowest, call);
+  CLI::Option* call =
+      add_choice("--syscall", options.subjects.call, "ID", "This call")->excludes(slowest);
+  add_choice("--request", options.subjects.request, "ID", "This request")->excludes(slowest, call);
   command.add_flag("--every-step", options.every_step, "Never fold a timeline's short steps");
   command.add_flag("--json", explain->json, "Write a JSON array, in bytes and nanoseconds");
   command.callback([explain] { explain->run(); });

@@ -1,8 +1,8 @@
 #include <set>
 
 #include "cli/commands.h"
+#include "cli/formats/formats.h"
 #include "cli/trace_options.h"
-#include "exporters/formats.h"
 #include "profiler-core/error.h"
 #include "profiler-core/io/text.h"
 

@@ -8,6 +8,8 @@
 
 #include "cli/trace_options.h"
 #include "exporters/format/invocation.h"
+#include "exporters/format/json.h"
+#include "exporters/format/text.h"
 #include "profiler-core/io/descriptor.h"
 
 namespace iopro::cli {
@@ -23,6 +25,9 @@ inline Invocation invocation_of(TraceOptions& trace) {
   return {program_invocation_name, trace.path, is_repeatable};
 }
 
-inline void print_page(std::string_view text) { write_all(STDOUT_FILENO, text, "standard output"); }
+// Takes one page, or several.
+inline void print_pages(const auto& pages, bool as_json) {
+  write_all(STDOUT_FILENO, as_json ? render_json(pages) : render_text(pages), "standard output");
+}
 
 }  // namespace iopro::cli

@@ -31,16 +31,15 @@ struct PlotCommand {
     plot.colouring = named<plot::Colouring>(plot::kColouringNames, colouring);
     if (plot.title.empty()) plot.title = fmt::to_string(fmt::join(paths, ", "));
     Destination destination{output};
-    std::vector<plot::Source> sources;
+    std::vector<plot::Input> inputs;
     for (const std::string& path : paths) {
       TraceOptions trace = filters;
       trace.path = path;
       const auto& files = trace.open().files();
       destination.inputs.insert(destination.inputs.end(), files.begin(), files.end());
-      sources.push_back(
-          {path, [trace](Sink& sink) mutable { trace.read(sink, Shares::matching); }});
+      inputs.push_back({path, [trace](Sink& sink) mutable { trace.read(sink, Shares::matching); }});
     }
-    plot::draw(sources, plot, destination);
+    plot::draw(inputs, plot, destination);
   }
 };
 

@@ -2,7 +2,7 @@
 
 #include "cli/commands.h"
 #include "cli/trace_options.h"
-#include "exporters/common/text_output.h"
+#include "exporters/output/text_output.h"
 
 namespace iopro::cli {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "cli/arguments.h"
 #include "cli/commands.h"
-#include "exporters/common/units.h"
+#include "exporters/format/units.h"
 #include "profiler-core/error.h"
 #include "profiler-core/io/text.h"
 

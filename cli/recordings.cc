@@ -4,8 +4,8 @@
 #include <memory>
 
 #include "cli/commands.h"
-#include "exporters/common/text_table.h"
-#include "exporters/common/units.h"
+#include "exporters/format/text_table.h"
+#include "exporters/format/units.h"
 #include "profiler-core/error.h"
 #include "profiler-core/io/text.h"
 #include "profiler-core/sources/control/trace_folder.h"

@@ -18,7 +18,7 @@ struct ReportCommand {
     options.invocation = invocation_of(trace);
     const Page page =
         make_report([this](Sink& sink) { trace.read(sink, Shares::matching); }, options);
-    print_page(json ? page.json() : page.text());
+    print_pages(page, json);
   }
 };
 

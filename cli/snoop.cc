@@ -2,7 +2,7 @@
 
 #include "cli/commands.h"
 #include "cli/trace_options.h"
-#include "exporters/common/units.h"
+#include "exporters/format/units.h"
 #include "profiler-core/error.h"
 #include "profiler-core/sources/blktrace/file_names.h"
 #include "profiler-core/sources/control/live.h"

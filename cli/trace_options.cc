@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "cli/arguments.h"
-#include "exporters/common/units.h"
+#include "exporters/format/units.h"
 #include "profiler-core/io/text.h"
 
 namespace iopro::cli {

@@ -39,7 +39,7 @@ class Reporter final : public EventConsumer {
   std::function<void()> report_;
 };
 
-// Mistakes that have a better answer than that the file is no recording.
+// Gives common mistakes a more helpful message than "this is not a recording".
 void refuse_known_mistakes(ByteSource& source) {
   constexpr std::string_view kDatabase = "SQLite format 3";
   const std::string_view start = source.peek_text(kDatabase.size());

@@ -1,4 +1,4 @@
-// Finds the one recording in files as people have them: plain, compressed or in archives.
+// Finds the recording in what the user named, which may be plain, compressed or an archive.
 #pragma once
 
 #include <filesystem>
@@ -12,7 +12,7 @@ namespace iopro {
 
 // It has either a log or a blktrace recording.
 struct TraceContents {
-  Descriptor log;  // a temporary file, which stands at its start
+  Descriptor log;  // a temporary file, positioned at its start
   std::string log_name;
   std::vector<std::string> log_damage;  // notes on the packing around it
   std::shared_ptr<blktrace::Recording> blktrace;
@@ -34,7 +34,8 @@ class ContentFinder {
   void add_packed(ByteSource& source, const std::filesystem::path& path, int depth);
 
   std::string name_;
-  // Where an archive has blktrace's own files, all else in it is taken to be made from them.
+  // If an archive has blktrace's per-CPU files, its other files are taken to be derived from those,
+  // and are ignored.
   std::shared_ptr<blktrace::Recording> per_cpu_;
   TraceContents first_whole_;
   std::vector<std::string> whole_names_;  // of each log, merged file and text

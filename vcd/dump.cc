@@ -54,7 +54,7 @@ class Sweep {
   struct End {
     Nanos time;
     Signal* signal;
-    // Not by address as well, or two runs would write different files.
+    // Ties must not be broken by the signal's address, or two runs would write different files.
     bool operator>(const End& other) const { return time > other.time; }
   };
 

@@ -1,7 +1,7 @@
 // The text of a value change dump (IEEE 1364, with GTKWave's string signals).
 #pragma once
 
-#include "exporters/common/text_writer.h"
+#include "exporters/output/text_writer.h"
 #include "vcd/signals.h"
 
 namespace iopro::vcd {

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "exporters/common/units.h"
+#include "exporters/format/units.h"
 #include "profiler-core/io/output_file.h"
 #include "profiler-core/io/text.h"
 #include "vcd/dump.h"

@@ -1,7 +1,7 @@
 // Writes a trace as a waveform, with a save file beside it that opens it laid out in GTKWave.
 #pragma once
 
-#include "exporters/formats.h"
+#include "exporters/output/destination.h"
 
 namespace iopro {
 

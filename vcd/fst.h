@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <string_view>
 
-#include "exporters/common/program.h"
+#include "exporters/output/program.h"
 
 namespace iopro::vcd {
 

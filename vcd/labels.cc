@@ -1,6 +1,6 @@
 #include "vcd/labels.h"
 
-#include "exporters/common/units.h"
+#include "exporters/format/units.h"
 #include "profiler-core/io/text.h"
 
 namespace iopro::vcd {
@@ -11,8 +11,8 @@ using timeline::Track;
 
 constexpr std::string_view kSpace = "\\040";
 
-// X11's names, dark enough for GTKWave's white text. Every label starts with one, so a user's
-// text never does.
+// GTKWave takes a leading "?name?" for a colour. These are dark enough for its white text. As every
+// label starts with one, a file named "?red?" cannot choose its own.
 std::string_view colour(const Span& span) {
   if (span.failed) return "?red3?";
   switch (span.track) {

@@ -5,7 +5,7 @@
 
 #include <string>
 
-#include "exporters/common/text_writer.h"
+#include "exporters/output/text_writer.h"
 #include "exporters/traces/timeline/timeline.h"
 
 namespace iopro::vcd {

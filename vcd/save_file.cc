@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "exporters/common/units.h"
+#include "exporters/format/units.h"
 #include "profiler-core/io/text.h"
 
 namespace iopro::vcd {

@@ -23,12 +23,12 @@ struct Signal {
   std::string code;  // what value changes call it
   timeline::Track track{};
   bool is_number = false;
-  bool in_view = false;  // something happens on it there
+  bool in_view = false;  // something happens on it in the first view
   std::int64_t peak = 0;
 
   std::int64_t number = 0;
-  std::vector<timeline::Span> open;  // each hides those before it, and ends before them
-  std::int64_t written = 0;          // the number, or the mark of the span, last written
+  std::vector<timeline::Span> open;  // nested spans, outermost first; the last one is shown
+  std::int64_t written = 0;          // the last value written: a number, or a span's serial number
   bool changed = false;
 };
 

@@ -7,11 +7,11 @@
 namespace iopro {
 
 Value Invocation::command(std::string_view subcommand, std::string_view arguments) const {
-  if (!repeatable) return {""};
+  if (!repeatable) return Value::label("");
   const std::string line =
       fmt::format("{} {} {} {}", shell_word(program), subcommand,
                   shell_word(trace.starts_with('-') ? "./" + trace : trace), arguments);
-  return {line, json_string(line)};
+  return Value::name(line).shown_as(line);
 }
 
 }  // namespace iopro

@@ -1,84 +1,88 @@
 #include "exporters/format/value.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 
-#include "exporters/common/units.h"
+#include "exporters/format/units.h"
 #include "profiler-core/io/text.h"
 
 namespace iopro {
 namespace {
 
-double quotient(std::int64_t part, std::int64_t whole) {
-  return static_cast<double>(part) / static_cast<double>(whole);
+// Writes each type of datum for people.
+struct DatumText {
+  Value::Unit unit;
+
+  std::string operator()(std::monostate /*unknown*/) const { return "-"; }
+  std::string operator()(bool set) const { return set ? "yes" : "no"; }
+  std::string operator()(const std::string& bytes) const { return printable(bytes); }
+
+  std::string operator()(std::int64_t number) const {
+    switch (unit) {
+      case Value::Unit::id:
+        return std::to_string(number);
+      case Value::Unit::bytes:
+        return number == 0 ? "0" : show_size(number);
+      case Value::Unit::duration:
+        return number == 0 ? "0" : show_time(number);
+      case Value::Unit::short_duration:
+        return show_short_time(number);
+      case Value::Unit::moment:
+        return show_moment(number);
+      default:
+        return show_count(number);
+    }
+  }
+
+  std::string operator()(double number) const {
+    if (unit != Value::Unit::bytes_per_second) return show_number(number);
+    return number == 0 ? "0" : show_size(std::llround(number)) + "/s";
+  }
+
+  std::string operator()(Value::Fraction fraction) const {
+    return unit == Value::Unit::share ? show_share(fraction.part, fraction.whole)
+                                      : show_number(fraction.quotient()) + 'x';
+  }
+};
+
+double per_second(std::int64_t amount, Nanos time) {
+  return Value::Fraction{amount, time}.quotient() * 1e9;
 }
 
 }  // namespace
 
-Value Value::count(std::int64_t count) { return {show_count(count), std::to_string(count)}; }
-
-Value Value::id(std::int64_t id) {
-  return id < 0 ? Value{} : count(id).shown_as(std::to_string(id));
-}
-
-Value Value::size(Bytes size) { return count(size).shown_as(size == 0 ? "0" : show_size(size)); }
-
-Value Value::time(Nanos time) {
-  return time == kNone ? Value{} : count(time).shown_as(time == 0 ? "0" : show_time(time));
-}
-
 Value Value::short_time(Nanos time) {
-  if (time == kNone) return {};
-  auto amount = static_cast<double>(time);
-  std::string_view unit = "ns";
-  for (const std::string_view larger : {"us", "ms", "s"}) {
-    if (amount < 999.5) break;
-    amount /= 1000;
-    unit = larger;
-  }
-  const int decimals = amount < 9.95 && unit != "ns" ? 1 : 0;
-  return count(time).shown_as(fmt::format("{:.{}f}{}", amount, decimals, unit));
+  return time == kNone ? Value{} : Value{time, Unit::short_duration};
 }
-
-Value Value::moment(Nanos since_start) {
-  return count(since_start).shown_as(show_moment(since_start));
-}
-
-Value Value::number(double number) { return {show_number(number), fmt::format("{}", number)}; }
 
 Value Value::share(std::int64_t part, std::int64_t whole) {
-  return whole == 0 ? Value{} : number(quotient(part, whole)).shown_as(show_share(part, whole));
+  return whole == 0 ? Value{} : Value{Fraction{part, whole}, Unit::share};
 }
 
 Value Value::ratio(std::int64_t part, std::int64_t whole) {
-  if (whole == 0) return {};
-  Value value = number(quotient(part, whole));
-  value.text += 'x';
-  return value;
+  return whole == 0 ? Value{} : Value{Fraction{part, whole}, Unit::ratio};
 }
 
 Value Value::size_rate(Bytes size, Nanos time) {
   if (time <= 0) return {};
-  const double rate = std::min(1e18, quotient(size, time) * 1e9);
-  return number(rate).shown_as(size == 0 ? "0" : show_size(std::llround(rate)) + "/s");
+  return {std::min(1e18, per_second(size, time)), Unit::bytes_per_second};
 }
 
 Value Value::count_rate(std::int64_t count, Nanos time) {
   if (time <= 0) return {};
-  return count == 0 ? Value::count(0) : number(quotient(count, time) * 1e9);
+  return count == 0 ? Value::count(0) : number(per_second(count, time));
 }
 
 Value Value::name(std::string_view bytes) {
-  return bytes.empty() ? Value{} : Value{printable(bytes), json_string(bytes)};
+  return bytes.empty() ? Value{} : Value{std::string(bytes)};
 }
-
-Value Value::flag(bool set) { return set ? Value{"yes", "true"} : Value{"no", "false"}; }
 
 Value Value::bar(std::int64_t part, std::int64_t longest, int width) {
-  if (part <= 0) return {""};
-  return {std::string(std::max(1L, std::lround(quotient(part, longest) * width)), '#')};
+  if (part <= 0) return label("");
+  const long length = std::lround(Fraction{part, longest}.quotient() * width);
+  return label(std::string(std::max(1L, length), '#'));
 }
+
+std::string Value::text() const { return words ? *words : std::visit(DatumText{unit}, datum); }
 
 }  // namespace iopro

@@ -44,10 +44,10 @@ class CallFinder : public Sink {
   bool found_ = false;
 };
 
-// The last pass: lets the selection through.
-class Sieve : public Tee {
+// The last pass, which hands on only the rows that were selected.
+class SelectedRows : public Tee {
  public:
-  Sieve(const Filter& filter, Selection kept, Sink& sink, Shares shares)
+  SelectedRows(const Filter& filter, Selection kept, Sink& sink, Shares shares)
       : Tee({&sink}), filter_(filter), kept_(std::move(kept)), shares_(shares) {}
 
   void begin(const Catalog& catalog) override {
@@ -108,10 +108,11 @@ class Sieve : public Tee {
   }
 
   void block_action(const BlockAction& row) override {
-    const bool loose = row.bio == BioId::none && row.request == RequestId::none;
-    if (loose ? matcher_->time(row.time, row.time) && matcher_->owner(row.actor, PathId::none) &&
-                    matcher_->device(row.extent.device)
-              : kept_.bios.contains(row.bio) || kept_.requests.contains(row.request)) {
+    const bool standalone = row.bio == BioId::none && row.request == RequestId::none;
+    if (standalone
+            ? matcher_->time(row.time, row.time) && matcher_->owner(row.actor, PathId::none) &&
+                  matcher_->device(row.extent.device)
+            : kept_.bios.contains(row.bio) || kept_.requests.contains(row.request)) {
       Tee::block_action(row);
     }
   }
@@ -173,14 +174,14 @@ class Sieve : public Tee {
 
 void read_filtered(const Pass& pass, const Filter& filter, Sink& sink, Shares shares) {
   if (filter.empty()) return pass(sink);
-  Filter settled = filter;
+  Filter resolved = filter;
   if (filter.around != CallId::none) {
-    CallFinder finder(settled);
+    CallFinder finder(resolved);
     pass(finder);
   }
-  if (settled.to != kNone && settled.from > settled.to) throw Error("--from is later than --to");
-  Sieve sieve(settled, select(pass, settled), sink, shares);
-  pass(sieve);
+  if (resolved.to != kNone && resolved.from > resolved.to) throw Error("--from is later than --to");
+  SelectedRows selected(resolved, select(pass, resolved), sink, shares);
+  pass(selected);
 }
 
 }  // namespace iopro

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <string>
 #include <vector>
 
@@ -34,9 +33,6 @@ struct Filter {
 // Which causes of a kept request are passed on. With `all` they add up to its size, and may name
 // calls that were left out.
 enum class Shares : std::uint8_t { all, matching };
-
-// Hands a sink every row of the trace.
-using Pass = std::function<void(Sink&)>;
 
 // Makes one pass if the filter is empty, and otherwise two or three. Throws Error for a device or
 // call that the trace lacks, before the sink has been handed anything.

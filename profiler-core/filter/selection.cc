@@ -20,8 +20,8 @@ class Selector : public Sink {
   void begin(const Catalog& catalog) override {
     catalog_ = &catalog;
     matcher_.emplace(filter_, catalog);
-    blktrace_ = !catalog.info.source.tells_causes;
-    if (blktrace_ && !(filter_.paths.empty() && filter_.cgroups.empty())) {
+    has_causes_ = catalog.info.source.tells_causes;
+    if (!has_causes_ && !(filter_.paths.empty() && filter_.cgroups.empty())) {
       throw Error("--path and --cgroup need an IOPro log: blktrace records no files or cgroups");
     }
   }
@@ -42,7 +42,7 @@ class Selector : public Sink {
     for (const Link& link : links.mapped()) keep(link);
   }
 
-  void wait(const Wait& row) override { follow(row.call, {row.request, {}, row.commit}); }
+  void wait(const Wait& row) override { keep_with_call(row.call, {row.request, {}, row.commit}); }
   void cause(const Cause& row) override { causes_.push_back(row); }
 
   void commit(const Commit& row) override {
@@ -50,7 +50,7 @@ class Selector : public Sink {
     if (!filter_.names_owner() && matcher_->time(start, row.end) && matcher_->volume(row.device)) {
       kept_.commits.insert(row.id);
     }
-    follow(row.trigger, {{}, {}, row.id});
+    keep_with_call(row.trigger, {{}, {}, row.id});
   }
 
   void bio(const Bio& row) override {
@@ -58,9 +58,9 @@ class Selector : public Sink {
       bios_on_device_.insert(row.id);
     }
     const Nanos end = std::max(row.start, row.end);
-    if (by_itself(row.submitter, row.start, end)) kept_.bios.insert(row.id);
+    if (matches_without_causes(row.submitter, row.start, end)) kept_.bios.insert(row.id);
     if (!causes_.empty() && causes_.back().request == RequestId::none)
-      settle_causes(row.start, end);
+      select_by_causes(row.start, end);
   }
 
   void bio_link(const BioLink& row) override { bio_links_.push_back(row); }
@@ -69,8 +69,8 @@ class Selector : public Sink {
                std::span<const Command> /*commands*/) override {
     if (matcher_->device(row.extent.device)) requests_on_device_.insert(row.id);
     const Nanos end = std::max({row.start, row.issue, row.end});
-    if (by_itself(row.submitter, row.queued, end)) kept_.requests.insert(row.id);
-    settle_causes(row.queued, end);
+    if (matches_without_causes(row.submitter, row.queued, end)) kept_.requests.insert(row.id);
+    select_by_causes(row.queued, end);
     for (const RequestBio& part : bios) members_.emplace_back(row.id, part.bio);
   }
 
@@ -79,9 +79,9 @@ class Selector : public Sink {
     for (const auto& [target, final_path] : catalog_->final_paths) {
       if (!matcher_->path(target.path) && matcher_->path(final_path)) kept_.renamed.insert(target);
     }
-    if (blktrace_) add_requests_of(kept_.bios, kept_.requests);
+    if (!has_causes_) add_requests_of(kept_.bios, kept_.requests);
     if (!filter_.devices.empty()) {
-      close_over_links(bios_on_device_, &BioLink::parent, &BioLink::child);
+      add_linked_bios(bios_on_device_, &BioLink::parent, &BioLink::child);
       add_requests_of(bios_on_device_, requests_on_device_);
       kept_.requests.intersect(requests_on_device_);
       kept_.bios.intersect(bios_on_device_);
@@ -89,11 +89,11 @@ class Selector : public Sink {
     for (const auto& [request, bio] : members_) {
       if (kept_.requests.contains(request)) kept_.bios.insert(bio);
     }
-    close_over_links(kept_.bios, &BioLink::child, &BioLink::parent);
+    add_linked_bios(kept_.bios, &BioLink::child, &BioLink::parent);
   }
 
  private:
-  // What is kept if some call is.
+  // Rows that a call caused or waited for. They are kept if the call is.
   struct Link {
     RequestId request{};
     BioId bio{};
@@ -102,13 +102,14 @@ class Selector : public Sink {
     Selection::Span span;
   };
 
-  // A submitter stands for the owner only where nothing better was recorded.
-  bool by_itself(ActorId submitter, Nanos start, Nanos end) {
+  // Whether a bio or request matches by its time alone. The submitter is taken for its owner only
+  // where the source tells no causes.
+  bool matches_without_causes(ActorId submitter, Nanos start, Nanos end) {
     return matcher_->time(start, end) &&
-           (blktrace_ ? matcher_->actor(submitter) : !filter_.names_owner());
+           (has_causes_ ? !filter_.names_owner() : matcher_->actor(submitter));
   }
 
-  void settle_causes(Nanos start, Nanos end) {
+  void select_by_causes(Nanos start, Nanos end) {
     for (const Cause& row : causes_) {
       const Charge& charge = row.charge;
       const bool cached = charge.via == Via::writeback || charge.via == Via::mmap;
@@ -120,13 +121,13 @@ class Selector : public Sink {
       if (matcher_->time(start, end) && kept_.matches(*matcher_, charge.actor, charge.target)) {
         keep(link);
       } else {
-        follow(charge.call, link);
+        keep_with_call(charge.call, link);
       }
     }
     causes_.clear();
   }
 
-  void follow(CallId call, const Link& link) {
+  void keep_with_call(CallId call, const Link& link) {
     if (kept_.calls.contains(call)) {
       keep(link);
     } else if (call != CallId::none && !seen_.contains(call)) {
@@ -153,7 +154,7 @@ class Selector : public Sink {
     }
   }
 
-  void close_over_links(IdSet<BioId>& bios, BioId BioLink::*from, BioId BioLink::*to) {
+  void add_linked_bios(IdSet<BioId>& bios, BioId BioLink::*from, BioId BioLink::*to) {
     std::ranges::sort(bio_links_, {}, from);
     std::vector<BioId> reached;
     for (const BioLink& link : bio_links_) {
@@ -171,12 +172,13 @@ class Selector : public Sink {
   const Filter& filter_;
   const Catalog* catalog_ = nullptr;
   std::optional<Matcher> matcher_;
-  bool blktrace_ = false;
+  bool has_causes_ = false;
   Selection kept_;
 
   IdSet<CallId> seen_;
-  absl::flat_hash_map<CallId, absl::InlinedVector<Link, 1>> undecided_;  // calls under way
-  std::vector<Cause> causes_;                                            // of the next request
+  absl::flat_hash_map<CallId, absl::InlinedVector<Link, 1>>
+      undecided_;              // of calls that have not ended
+  std::vector<Cause> causes_;  // of the next request
   IdSet<BioId> bios_on_device_;
   IdSet<RequestId> requests_on_device_;
   std::deque<std::pair<RequestId, BioId>> members_;

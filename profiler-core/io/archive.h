@@ -10,11 +10,11 @@ namespace iopro {
 
 struct ArchiveMember {
   std::string path;  // empty for the content of a compressed file, which has no name of its own
-  Descriptor file;   // a temporary copy, which stands at its start
+  Descriptor file;   // a temporary copy, positioned at its start
 };
 
-// Shows `visit` each file in `source`, of which there are none if it is not packed. Returns why it
-// could not be read to its end, or nothing.
+// Calls `visit` for each file in `source`; not at all, if that is no archive or compressed file.
+// Returns why it could not be read to its end, or an empty string if it could.
 std::string unpack(ByteSource& source, const std::function<void(ArchiveMember)>& visit);
 
 }  // namespace iopro

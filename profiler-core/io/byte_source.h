@@ -18,7 +18,7 @@ class ByteSource {
  public:
   static constexpr std::size_t kMaxPeek = std::size_t{2} << 20;
 
-  // Reads on from where `file` stands. `name` is what messages call it.
+  // Reads from the file's current position. `name` is what messages call it.
   ByteSource(Descriptor file, std::string name);
   ByteSource(const ByteSource&) = delete;
   ByteSource& operator=(const ByteSource&) = delete;

@@ -3,7 +3,6 @@
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>
 #include <utf8cpp/utf8/core.h>
-#include <utf8cpp/utf8/unchecked.h>
 
 #include <algorithm>
 #include <iterator>
@@ -83,19 +82,6 @@ std::size_t printable_step(std::string_view rest, std::string& out) {
   return reads_as_escape(rest) ? text_step(rest, out) : terminal_step(rest, out);
 }
 
-// Its text is valid UTF-8 already.
-std::size_t json_step(std::string_view rest, std::string& out) {
-  if (control_length(rest) != 0) {
-    const auto* next = rest.begin();
-    fmt::format_to(std::back_inserter(out), "\\u{:04x}",
-                   std::uint32_t{utf8::unchecked::next(next)});
-    return next - rest.begin();
-  }
-  if (rest[0] == '"' || rest[0] == '\\') out += '\\';
-  out += rest[0];
-  return 1;
-}
-
 // Whether a spreadsheet would begin a cell after this text. Many split lines at semicolons.
 bool ends_at_cell_start(std::string_view text) {
   const std::size_t last = text.find_last_not_of(" \"");
@@ -144,10 +130,6 @@ std::string shell_word(std::string_view bytes) {
   if (!bytes.empty() && bytes.find_first_not_of(kBare) == bytes.npos) return std::string(bytes);
   const std::string escaped = convert(bytes, shell_step);
   return fmt::format("{}'{}'", escaped == bytes ? "" : "$", escaped);
-}
-
-std::string json_string(std::string_view bytes) {
-  return '"' + convert(to_text(bytes), json_step) + '"';
 }
 
 std::string csv_field(std::string_view bytes) {

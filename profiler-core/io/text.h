@@ -11,7 +11,7 @@ namespace iopro {
 std::string to_text(std::string_view bytes);
 
 // For people: as to_text, and control characters become \n, \t or \xNN, so the result is one line
-// that cannot steer a terminal.
+// that a terminal cannot take for an escape sequence.
 std::string printable(std::string_view bytes);
 
 // As printable, but backslashes stay: for a message, parts of which may be printable already.
@@ -19,9 +19,6 @@ std::string printable_message(std::string_view bytes);
 
 // One word of a shell command, quoted only if it has to be. It is safe on a terminal.
 std::string shell_word(std::string_view bytes);
-
-// to_text as a JSON string, with its quotes. Control characters become \uNNNN.
-std::string json_string(std::string_view bytes);
 
 // A field of RFC 4180, quoted only if it has to be, that a spreadsheet keeps as text. \xNN stands
 // for a byte that is not UTF-8, a control character other than the newline, the start of what would

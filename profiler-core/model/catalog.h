@@ -4,6 +4,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <deque>
 #include <memory>
@@ -26,7 +27,8 @@ struct Process {
   bool kernel = false;
 };
 
-// A thread as it was at some time: a new name, user or cgroup makes a new Actor.
+// A thread, with the name, user and cgroup that it had at some time. A change to any of those makes
+// a new Actor, so that earlier rows keep what was true for them.
 struct Actor {
   ProcessId process{};
   std::uint32_t pid = 0;
@@ -45,7 +47,7 @@ struct File {
   std::uint64_t inode = 0;  // 0 if it was never created
   Bytes size = 0;           // as far as is known now
   PathId path{};            // the latest
-  FileId lower{};           // beneath an overlay or FUSE: the latest that it led to
+  FileId lower{};           // on overlayfs and FUSE: the file beneath, as last seen
   std::uint16_t mode = 0;
   bool deleted = false;
 };
@@ -116,6 +118,9 @@ struct TraceInfo {
   std::uint32_t cpus = 0;
   Nanos start = 0;
   Nanos start_realtime = kNone;
+
+  // What began before the trace counts as beginning with it.
+  Nanos since_start(Nanos time) const { return std::max<Nanos>(time - start, 0); }
 };
 
 // Sinks may read it during their calls, on the calling thread only: it grows between them.
@@ -127,10 +132,11 @@ struct Catalog {
   Table<DeviceId, Device> devices;
   Strings<PathId> paths;
   Strings<TextId> texts;
-  // For a path through a bind mount or a chroot: the folder of its file system where that begins.
-  // It tells apart the files that two containers know by one path.
+  // For a path through a bind mount or a chroot: the folder of the file system that is mounted or
+  // is the root there. It tells apart the files that two containers know by the same path.
   absl::flat_hash_map<Target, TextId> mount_roots;
-  // Of the names that a rename or a link has replaced. It is filled just before finish().
+  // The last name of each file that was renamed or linked, by each earlier name that rows use. It
+  // is filled just before Sink::finish().
   absl::flat_hash_map<Target, PathId> final_paths;
 
   TextId mount_root(Target target) const {

@@ -11,11 +11,11 @@
 
 namespace iopro {
 
-// The layers add up to the call's duration. The other three are not further parts.
+// Where a call's time went. The layers add up to its duration, and the other three overlap them.
 struct Latency {
   std::array<Nanos, kLayers> layers{};
-  Nanos flush = 0;
-  Nanos others = 0;
+  Nanos flush = 0;    // waiting for cache flushes
+  Nanos others = 0;   // waiting for other processes' I/O
   Nanos storage = 0;  // on recorded storage, which is what makes a call slow
 };
 
@@ -35,7 +35,8 @@ struct Call {
   std::int64_t result = 0;  // only with an end
   bool asynchronous = false;
   bool fired_trigger = false;
-  // The log lacks its beginning, so its row is made of what the kernel said of it at its end.
+  // It fired the trigger, but the ring has overwritten its start. The row then comes from the
+  // summary that the kernel wrote at the call's end, and has no operations.
   bool restated = false;
   Bytes bytes_read = 0;  // what the program really got or gave, whatever the call's type
   Bytes bytes_written = 0;
@@ -71,7 +72,7 @@ struct CacheOp {
   bool by_fault = false;
 };
 
-// What a call of a FUSE daemon moved for another program, whose own call has those bytes too.
+// Bytes that a FUSE daemon's call moved on behalf of a client. The client's own call has them too.
 struct Service {
   CallId call{};
   ActorId daemon{};
@@ -99,10 +100,10 @@ struct Bio {
   Sector volume_lba = Sector::none;
   std::int32_t error = 0;  // a positive errno
   ActorId submitter{};
-  bool is_split = false;  // it is a piece of another bio on the same disk
-  Bytes split_off = 0;    // at its front, which such pieces took
+  bool is_split = false;  // it was split off another bio on the same disk
+  Bytes split_off = 0;    // how much was split off its own front
 
-  // What it moved by itself.
+  // The part that was not split off.
   Extent rest() const {
     return {extent.type, extent.flags, extent.device, extent.lba + split_off,
             extent.size - split_off};
@@ -147,7 +148,7 @@ struct Command {
   std::uint32_t status = 0;  // the driver's own code
 };
 
-// Who is charged for some bytes, and on what ground.
+// Who is charged for some bytes, what kind they are, and how they came about.
 struct Charge {
   CallId call{};
   ActorId actor{};
@@ -160,6 +161,7 @@ struct Charge {
   bool operator==(const Charge&) const = default;
 };
 
+// Some of the bytes of a request, or of a bio on a disk without requests, with their Charge.
 struct Cause {
   RequestId request{};  // none on a leaf disk that has no requests
   BioId bio{};
@@ -180,7 +182,8 @@ struct Wait {
   CommitId commit{};
 };
 
-// One stretch of a call's Latency. A call's phases come in order, and leave no hole.
+// A stretch of a call's time that went to one layer. A call's phases come in order, and together
+// cover the whole call.
 struct Phase {
   CallId call{};
   Nanos start = 0;
@@ -201,6 +204,9 @@ struct Commit {
   CommitReason reason = CommitReason::unknown;
   CallId trigger{};
   Bytes bytes = 0;
+
+  // A transaction that was still being filled at the end of the trace has not.
+  bool has_begun() const { return start != kNone || end != kNone; }
 };
 
 namespace blktrace {

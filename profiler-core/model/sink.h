@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -12,7 +13,8 @@
 
 namespace iopro {
 
-// Rows that cost time to make. A sink may be handed some that it did not ask for.
+// Kinds of row that are costly, and so are made only if some sink asks for them. A sink may still
+// be handed kinds that it did not ask for.
 using Wants = unsigned;
 inline constexpr Wants kWantOps = 1;  // vfs_op and fs_op
 inline constexpr Wants kWantPhases = 2;
@@ -34,8 +36,8 @@ struct Summary {
   std::int64_t stat(std::string_view name) const;  // 0 if there is none
 };
 
-// A row comes when it is complete, which is mostly at its end; those unfinished come at a gap or
-// last of all. The same trace gives the same rows and IDs in every pass.
+// A row is handed over when it is complete, which is mostly at its end. Unfinished ones come at the
+// next gap, or at the end of the trace. The same trace gives the same rows and IDs in every pass.
 class Sink {
  public:
   virtual ~Sink() = default;
@@ -68,11 +70,15 @@ class Sink {
   virtual void dirty_level(Nanos /*time*/, Bytes /*dirty*/) {}
   virtual void mark(const Mark& /*row*/) {}
   virtual void gap(const Gap& /*row*/) {}
-  // A live trace has nothing more before `time`: the moment to flush.
+  // A live trace has now handed over everything before `time`, so buffered output should be
+  // flushed.
   virtual void idle(Nanos /*time*/) {}
 
   virtual void finish(const Summary& /*summary*/) {}
 };
+
+// Reads a trace once, and hands the sink its rows.
+using Pass = std::function<void(Sink&)>;
 
 // Hands each row to several sinks. A filter derives from it, and overrides what it holds back.
 class Tee : public Sink {

@@ -5,15 +5,18 @@
 #include <random>
 #include <sstream>
 
-#include "exporters/common/histogram.h"
-#include "exporters/common/units.h"
-#include "exporters/formats.h"
+#include "cli/formats/formats.h"
+#include "exporters/format/json.h"
+#include "exporters/format/text.h"
+#include "exporters/format/units.h"
 #include "exporters/views/diff/diff.h"
 #include "exporters/views/explain/explain.h"
 #include "exporters/views/explain/steps.h"
 #include "exporters/views/plot/bins.h"
 #include "exporters/views/report/report.h"
+#include "profiler-core/analysis/histogram.h"
 #include "profiler-core/error.h"
+#include "profiler-core/filter/filter.h"
 #include "tests/support/sample_trace.h"
 #include "tests/support/scene.h"
 #include "tests/support/shell.h"
@@ -31,14 +34,14 @@ Page report(const Pass& pass, const std::string& section = "summary", bool filte
       pass, {.section = section, .filtered = filtered, .invocation = {"iopro", "my run.iopro"}});
 }
 
-Page explanation_of(const ExplainOptions& options) {
-  return explain(play_scene, play_scene, options).at(0);
+Page explanation_of(const Subjects& subjects) {
+  return explain(play_scene, play_scene, {subjects}).at(0);
 }
 
 // SQLite parses the JSON, which also shows that it is valid. `rows` has an `x` for each member.
 std::string pick(const Page& page, const std::string& array, const std::string& select) {
   const Shell shell;
-  shell.write("page.json", page.json());
+  shell.write("page.json", render_json(page));
   shell.write("query.sql",
               fmt::format("WITH rows AS (SELECT value AS x FROM "
                           "json_each(CAST(readfile('page.json') AS TEXT), '$.{}')) {};",
@@ -127,12 +130,12 @@ TEST(Report, ChargesOwnersAndNamesSubmitters) {
                  "SELECT x->>'program_bytes', x->>'data_bytes', x->>'journal_bytes', "
                  "x->>'metadata_bytes' FROM rows"),
             "28672|65536|0|0\n1048590|1052672|409600|65536\n");
-  EXPECT_THAT(page.text(), HasSubstr("Complete:"));
-  EXPECT_THAT(page.text(), HasSubstr("1 flush, 1 journal commit"));
-  EXPECT_THAT(page.text(),
+  EXPECT_THAT(render_text(page), HasSubstr("Complete:"));
+  EXPECT_THAT(render_text(page), HasSubstr("1 flush, 1 journal commit"));
+  EXPECT_THAT(render_text(page),
               HasSubstr("28.0 KiB read; 64.0 KiB came from the disk; 36.0 KiB of readahead"));
-  EXPECT_THAT(page.text(), HasSubstr("\n  iopro explain 'my run.iopro' --syscall 3\n"));
-  EXPECT_LE(lines_of(page.text()).size(), 48);
+  EXPECT_THAT(render_text(page), HasSubstr("\n  iopro explain 'my run.iopro' --syscall 3\n"));
+  EXPECT_LE(lines_of(render_text(page)).size(), 48);
 }
 
 TEST(Report, AFilterCountsOnlyTheMatchingShares) {
@@ -142,7 +145,7 @@ TEST(Report, AFilterCountsOnlyTheMatchingShares) {
   const Page page = report(db, "summary", true);
   EXPECT_EQ(pick(page, "programs", "SELECT x->>'comm', x->>'journal_written_bytes' FROM rows"),
             "db|28672\n");
-  EXPECT_THAT(page.text(), HasSubstr("Not counted: 372 KiB"));
+  EXPECT_THAT(render_text(page), HasSubstr("Not counted: 372 KiB"));
 }
 
 TEST(Report, SectionsHaveTheKnownAnswers) {
@@ -195,9 +198,9 @@ TEST(Report, FindsDuplicateSectors) {
 TEST(Report, HostileNamesStayTextAndEveryLineFits) {
   for (const ReportSection& section : report_sections()) {
     const Page page = report(sample, std::string(section.name));
-    EXPECT_THAT(page.text(), HasSubstr("Incomplete: 13 events lost"));
-    EXPECT_THAT(page.text(), Not(ContainsRegex("[\t\r]|line\nbreak")));
-    for (const std::string& line : lines_of(page.text()))
+    EXPECT_THAT(render_text(page), HasSubstr("Incomplete: 13 events lost"));
+    EXPECT_THAT(render_text(page), Not(ContainsRegex("[\t\r]|line\nbreak")));
+    for (const std::string& line : lines_of(render_text(page)))
       EXPECT_LE(line.size(), kScreenWidth + 2) << line;
   }
   EXPECT_EQ(pick(report(sample, "files"), "files",
@@ -208,7 +211,7 @@ TEST(Report, HostileNamesStayTextAndEveryLineFits) {
 
 TEST(Explain, BlamesTheNeighbourWhoFilledTheCommit) {
   const Page page = explanation_of({});
-  EXPECT_THAT(page.text(),
+  EXPECT_THAT(render_text(page),
               HasSubstr("waited 94.0 ms for a flush of commit 1, which was 93% filled by tar"));
   EXPECT_EQ(pick(page, "timeline", "SELECT sum(x->>'duration_ns') FROM rows"), "100000000\n");
   EXPECT_EQ(
@@ -220,7 +223,7 @@ TEST(Explain, ShowsWhatAQuickCallCausedLater) {
   const Page page = explanation_of({.call = CallId{1}});
   EXPECT_EQ(pick(page, "bytes", "SELECT x->>'class', x->>'caused_bytes' FROM rows"),
             "data|1048576\njournal|380928\n");
-  EXPECT_THAT(page.text(), HasSubstr("1.36 MiB came after it had returned"));
+  EXPECT_THAT(render_text(page), HasSubstr("1.36 MiB came after it had returned"));
 }
 
 TEST(Explain, ARequestHasOwnersAndWaiters) {
@@ -256,11 +259,12 @@ TEST(Explain, AFoldedTimelineKeepsItsLongestStepAndLeavesNoHole) {
 TEST(Diff, SaysWhatChanged) {
   const Pass longer = [](Sink& sink) { play_sample(sink, 21); };
   const Page page = make_diff({"a", sample}, {"b", longer}, 5);
-  EXPECT_THAT(page.text(), HasSubstr("written to disks 3.00x"));
+  EXPECT_THAT(render_text(page), HasSubstr("written to disks 3.00x"));
   EXPECT_EQ(pick(page, "totals",
                  "SELECT x->>'a', x->>'b', x->>'change' FROM rows WHERE x->>'name' = 'flushes'"),
             "7|21|14\n");
-  EXPECT_THAT(make_diff({"a", play_scene}, {"b", play_scene}, 5).text(), HasSubstr("within 5%"));
+  EXPECT_THAT(render_text(make_diff({"a", play_scene}, {"b", play_scene}, 5)),
+              HasSubstr("within 5%"));
 }
 
 // Each `sql` block of the page is followed by a `text` block with its right answer.

@@ -5,8 +5,8 @@
 
 #include <sstream>
 
+#include "cli/formats/formats.h"
 #include "exporters/db/schema/schema.h"
-#include "exporters/formats.h"
 #include "profiler-core/error.h"
 #include "profiler-core/io/descriptor.h"
 #include "profiler-core/io/text.h"

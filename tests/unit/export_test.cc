@@ -3,11 +3,12 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
-#include "exporters/common/external_sorter.h"
-#include "exporters/common/program.h"
+#include "cli/formats/formats.h"
 #include "exporters/db/schema/schema.h"
-#include "exporters/formats.h"
+#include "exporters/format/json.h"
+#include "exporters/output/program.h"
 #include "profiler-core/error.h"
+#include "profiler-core/io/external_sorter.h"
 #include "profiler-core/io/text.h"
 #include "tests/support/sample_trace.h"
 #include "tests/support/shell.h"

@@ -5,7 +5,7 @@
 #include <set>
 #include <sstream>
 
-#include "exporters/formats.h"
+#include "cli/formats/formats.h"
 #include "profiler-core/error.h"
 #include "profiler-core/io/text.h"
 #include "tests/support/sample_trace.h"

@@ -71,7 +71,8 @@ class Exporter final : public sql::TableSink {
     }
     schema_.write(schema(server_));
     script_.write(load_script(server_, trace_id_, filled));
-    // With the script gone until last, the files of two exports are never loaded as one.
+    // An older export's script goes first and the new one comes last, so that a mix of the two
+    // exports' files can never be loaded.
     fs::remove(script_.path());
     for (const auto& file : files_) {
       if (file) file->commit();

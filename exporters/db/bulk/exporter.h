@@ -2,7 +2,7 @@
 // and a script.
 #pragma once
 
-#include "exporters/formats.h"
+#include "exporters/output/destination.h"
 
 namespace iopro {
 

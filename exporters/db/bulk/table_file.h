@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "exporters/common/text_writer.h"
 #include "exporters/db/schema/schema.h"
+#include "exporters/output/text_writer.h"
 #include "profiler-core/io/output_file.h"
 
 namespace iopro::bulk {

@@ -7,7 +7,8 @@
 namespace iopro::sql {
 namespace {
 
-// What the model calls none is NULL. An optional is for values among which -1 or "" is a real one.
+// kNone, an ID of `none` and an empty string become NULL. A column in which -1 or "" is a real
+// value passes an optional instead.
 std::int64_t value(std::int64_t number) { return number == kNone ? kNull : number; }
 std::int64_t value(Sector sector) { return value(raw(sector)); }
 std::int64_t value(std::optional<std::int64_t> number) { return number.value_or(kNull); }
@@ -243,7 +244,7 @@ Table bio_links() {
 }
 
 Table requests() {
-  using Row = Request;
+  using Row = RequestRow;
   return Builder(TableId::requests, "requests", 1)
       .add("id", GET(row.id))
       .add("start_ns", GET(row.start))
@@ -253,6 +254,7 @@ Table requests() {
       .add("size", GET(row.extent.size))
       .add("error", GET(only_if(row.end != kNone, row.error)))
       .add("queue_depth", GET(only_if(row.queue_depth > 0, row.queue_depth)))
+      .hide("owner_thread_id", GET(row.transfer.owner().charge.actor))
       .visible();
 }
 

@@ -11,7 +11,7 @@
 #include <string_view>
 #include <vector>
 
-#include "profiler-core/model/sink.h"
+#include "profiler-core/analysis/transfers.h"
 
 namespace iopro::sql {
 
@@ -32,7 +32,7 @@ enum class TableId : std::uint8_t {
   commits,       // Commit
   bios,          // Bio
   bio_links,     // BioLink
-  requests,      // Request
+  requests,      // RequestRow
   request_bios,  // PartOfRequest<RequestBio>
   commands,      // PartOfRequest<Command>
   causes,        // Cause
@@ -50,6 +50,10 @@ enum class TableId : std::uint8_t {
   paths,
   texts,
   flags,
+};
+
+struct RequestRow : Request {
+  const Transfer& transfer;
 };
 
 template <typename Part>

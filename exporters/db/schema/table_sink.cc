@@ -19,21 +19,32 @@ void TableSink::add_parts(TableId table, const Request& request, std::span<const
   }
 }
 
-void TableSink::request(const Request& row, std::span<const RequestBio> bios,
-                        std::span<const Command> commands) {
-  add(TableId::requests, &row);
-  add_parts(TableId::request_bios, row, bios);
-  add_parts(TableId::commands, row, commands);
+void TableSink::cause(const Cause& row) {
+  TransferSink::cause(row);
+  add(TableId::causes, &row);
+}
+
+void TableSink::bio(const Bio& row) {
+  TransferSink::bio(row);
+  add(TableId::bios, &row);
+}
+
+void TableSink::transfer(const Transfer& row) {
+  if (row.bio != nullptr) return;
+  const RequestRow request{row.request, row};
+  add(TableId::requests, &request);
+  add_parts(TableId::request_bios, row.request, row.bios);
+  add_parts(TableId::commands, row.request, row.commands);
 }
 
 void TableSink::add_entries(TableId table, std::int64_t first, std::size_t last) {
-  for (Entry row{*catalog_, first}; row.id <= static_cast<std::int64_t>(last); ++row.id) {
+  for (Entry row{catalog(), first}; row.id <= static_cast<std::int64_t>(last); ++row.id) {
     add(table, &row);
   }
 }
 
 void TableSink::add_facts(const Summary& summary) {
-  const TraceInfo& info = catalog_->info;
+  const TraceInfo& info = catalog().info;
   const auto number = [](std::int64_t value) {
     return value == kNone ? std::string() : std::to_string(value);
   };
@@ -63,7 +74,7 @@ void TableSink::add_facts(const Summary& summary) {
 
 void TableSink::add_final_paths() {
   std::vector<FinalPath> rows;
-  for (const auto& [name, path] : catalog_->final_paths) rows.push_back({name, path});
+  for (const auto& [name, path] : catalog().final_paths) rows.push_back({name, path});
   std::ranges::sort(rows, {},
                     [](const FinalPath& row) { return std::pair(row.name.file, row.name.path); });
   for (const FinalPath& row : rows) add(TableId::final_paths, &row);
@@ -73,12 +84,12 @@ void TableSink::finish(const Summary& summary) {
   for (const Stat& row : summary.stats) add(TableId::stats, &row);
   add_facts(summary);
   add_final_paths();
-  add_entries(TableId::files, 1, catalog_->files.count());
-  add_entries(TableId::processes, 1, catalog_->processes.count());
-  add_entries(TableId::devices, 1, catalog_->devices.count());
-  add_entries(TableId::threads, 1, catalog_->actors.count());
-  add_entries(TableId::paths, 1, catalog_->paths.count());
-  add_entries(TableId::texts, 1, catalog_->texts.count());
+  add_entries(TableId::files, 1, catalog().files.count());
+  add_entries(TableId::processes, 1, catalog().processes.count());
+  add_entries(TableId::devices, 1, catalog().devices.count());
+  add_entries(TableId::threads, 1, catalog().actors.count());
+  add_entries(TableId::paths, 1, catalog().paths.count());
+  add_entries(TableId::texts, 1, catalog().texts.count());
   add_entries(TableId::flags, 0, std::numeric_limits<IoFlags>::max());
 }
 

@@ -17,7 +17,7 @@ class BatchWriter {
  public:
   explicit BatchWriter(Database& database) : database_(database) {}
 
-  // Waits while too many batches do.
+  // Blocks while too many batches are waiting already.
   void add(Batch batch);
   void drain();
 

@@ -30,7 +30,8 @@ class Exporter final : public sql::TableSink {
 
   void begin(const Catalog& catalog) override {
     TableSink::begin(catalog);
-    // blktrace knows no calls or files, and an index that is made early spares a scan for them.
+    // With no causes these columns are all NULL, so an index that is made now stays empty and costs
+    // nothing. Made at the end, it would need a scan of its table.
     if (!catalog.info.source.tells_causes) index_scattered_columns();
   }
 
@@ -81,7 +82,8 @@ class Exporter final : public sql::TableSink {
     if (!std::exchange(indexed_, true)) database_.execute(create_indexes(sql::Index::scattered));
   }
 
-  // SQLite would play those of a replaced database into the new one.
+  // A database that this one replaces may have left a journal, which SQLite would apply to the new
+  // one.
   void remove_old_journals() const {
     for (const char* ending : {"-journal", "-wal"}) {
       const std::filesystem::path journal = file_.path().native() + ending;

@@ -1,7 +1,7 @@
 // Writes a trace as an SQLite database.
 #pragma once
 
-#include "exporters/formats.h"
+#include "exporters/output/destination.h"
 
 namespace iopro {
 

@@ -67,13 +67,12 @@ FROM latency
 WHERE syscall_id NOT IN
   (SELECT id FROM _syscalls WHERE thread_id IN (SELECT id FROM _threads WHERE recorder));
 
--- Each wait, with the request that it was for and the program with the most bytes in that, or
--- that asked for a flush.
+-- Each wait, with the request that it was for and that request's main owner.
 CREATE VIEW call_waits AS
 SELECT w.syscall_id, w.start_ns, w.end_ns - w.start_ns AS wait_ns, w.kind, w.commit_id,
   w.request_id, r.type, r.size,
-  (SELECT comm FROM causes c WHERE c.request_id = w.request_id AND NOT bystander
-   GROUP BY comm ORDER BY sum(bytes) DESC LIMIT 1) AS main_owner
+  (SELECT comm FROM _threads WHERE id =
+    (SELECT owner_thread_id FROM _requests WHERE id = w.request_id)) AS main_owner
 FROM waits w LEFT JOIN requests r ON r.id = w.request_id;
 
 -- How much of a call's reading was served from memory. Pending bytes were already on their way.

@@ -20,7 +20,7 @@ class Writer final : public Sink {
 
   void block_action(const BlockAction& row) override {
     Record record = translate_(row, *catalog_);
-    record.time = std::max<Nanos>(row.time - catalog_->info.start, 0) + kFirstTime;
+    record.time = catalog_->info.since_start(row.time) + kFirstTime;
     if (!std::exchange(clock_written_, true)) write_clock(record);
     if (row.actor != last_actor_ && named_.insert(row.actor).second) write_name(record, row.actor);
     last_actor_ = row.actor;

@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "exporters/common/text_writer.h"
+#include "exporters/output/text_writer.h"
 #include "profiler-core/model/sink.h"
 
 namespace iopro::blktrace {

@@ -6,8 +6,8 @@
 #include <span>
 #include <vector>
 
-#include "exporters/common/external_sorter.h"
 #include "exporters/traces/timeline/span.h"
+#include "profiler-core/io/external_sorter.h"
 
 namespace iopro::perfetto {
 
@@ -15,11 +15,11 @@ class Arrows {
  public:
   void link(CallId call, RequestId request);
   void add(const timeline::Span& span);
-  // After the last of those, for every span in order: the IDs of its arrows.
+  // The IDs of a span's arrows. Call it for every span in order, after the last link() and add().
   std::span<const std::uint64_t> of(const timeline::Span& span);
 
  private:
-  // By row: first where its span starts, then its arrows.
+  // Sorted, these give for each call or request the start of its span, followed by its arrows.
   struct Note {
     bool of_request;
     std::int64_t row;

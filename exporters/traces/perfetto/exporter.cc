@@ -94,7 +94,7 @@ class Exporter final : public timeline::Timeline {
         return owner.track;
       }
     }
-    // Spans that never end would each take a lane for good.
+    // A span with no end would hold its lane for ever, so it is drawn as an instant.
     Span held = span;
     if (span.unfinished) held.end = span.start;
     return lane(

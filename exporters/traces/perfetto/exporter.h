@@ -1,7 +1,7 @@
 // Writes a trace for Perfetto, with arrows from each call to its requests.
 #pragma once
 
-#include "exporters/formats.h"
+#include "exporters/output/destination.h"
 
 namespace iopro {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "exporters/common/text_writer.h"
+#include "exporters/output/text_writer.h"
 #include "profiler-core/model/units.h"
 
 namespace iopro::perfetto {

@@ -48,7 +48,7 @@ struct Span {
   Nanos start = 0;  // since the start of the trace
   Nanos end = 0;
   std::int64_t id = 0;  // of its row; 0 for a wait or a bio
-  CallId call{};        // of a request: the one that is charged most
+  CallId call{};        // of a request: its main owner's
   Bytes size = kNone;
   std::int64_t place = kNone;  // a file offset, an LBA or a transaction
   GroupId group{};
@@ -60,7 +60,7 @@ struct Span {
   bool failed : 1 = false;
   bool unfinished : 1 = false;  // drawn up to the next gap, or the end
 
-  // What holds another comes before it.
+  // Of two spans that start together, the outer one comes first.
   auto key() const { return std::tuple(start, track, id); }
   bool operator<(const Span& other) const { return key() < other.key(); }
 };

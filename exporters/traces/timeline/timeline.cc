@@ -12,10 +12,6 @@ std::string_view name(Track track) {
   return kNames[raw(track)];
 }
 
-Nanos Timeline::since_start(Nanos time) const {
-  return std::max<Nanos>(time - catalog_->info.start, 0);
-}
-
 void Timeline::add(Span span, Nanos start, Nanos end) {
   span.start = since_start(start);
   span.end = std::max(since_start(end), span.start);
@@ -36,7 +32,7 @@ GroupId Timeline::thread(ActorId actor) {
   if (raw(actor) >= threads_.size()) threads_.resize(raw(actor) + 1);
   GroupId& id = threads_[raw(actor)];
   if (id == GroupId::overall) {
-    const Actor& seen = catalog_->actors[actor];
+    const Actor& seen = catalog().actors[actor];
     id = group_of(std::uint64_t{raw(seen.process)} << 34 | seen.tid, {Group::Kind::thread});
     groups_[raw(id)].actor = std::max(groups_[raw(id)].actor, actor);
   }
@@ -95,56 +91,35 @@ void Timeline::commit(const Commit& row) {
       row.start, row.end);
 }
 
-void Timeline::cause(const Cause& row) {
-  if (row.charge.bystander) return;
-  if (largest_cause_ && (largest_cause_->request != row.request ||
-                         (row.request == RequestId::none && largest_cause_->bio != row.bio))) {
-    largest_cause_.reset();
+void Timeline::transfer(const Transfer& transfer) {
+  const Request& row = transfer.request;
+  const Extent& extent = row.extent;
+  if (row.end != kNone && transfer.on_leaf_disk()) {
+    if (extent.type == IoType::read) reads_.add(since_start(row.end), extent.size);
+    if (is_write(extent.type)) writes_.add(since_start(row.end), extent.size);
   }
-  several_calls_ =
-      largest_cause_ && (several_calls_ || largest_cause_->charge.call != row.charge.call);
-  if (!largest_cause_ || row.bytes > largest_cause_->bytes) largest_cause_ = row;
-}
-
-Span Timeline::transfer(const Extent& extent, Nanos end, std::int32_t error) {
-  if (end != kNone && catalog_->devices[extent.device].leaf) {
-    if (extent.type == IoType::read) reads_.add(since_start(end), extent.size);
-    if (is_write(extent.type)) writes_.add(since_start(end), extent.size);
-  }
-  Span span = {.size = extent.size > 0 ? extent.size : kNone,
+  const Charge owner = transfer.owner().charge;
+  Span span = {.id = raw(row.id),
+               .call = owner.call,
+               .size = extent.size > 0 ? extent.size : kNone,
                .place = raw(extent.lba),
                .group = device_group(Group::Kind::disk, extent.device),
+               .path = owner.target.path,
                .what = raw(extent.type),
-               .track = Track::block,
-               .failed = error != 0};
-  if (const std::optional<Cause> cause = std::exchange(largest_cause_, std::nullopt)) {
-    span.call = cause->charge.call;
-    span.path = cause->charge.target.path;
-    span.io_class = cause->charge.io_class;
-    span.shared = several_calls_;
-  }
-  return span;
-}
-
-void Timeline::bio(const Bio& row) {
-  if (catalog_->devices[row.extent.device].has_requests) return;
-  add(transfer(row.rest(), row.end, row.error), row.start, row.end);
-}
-
-void Timeline::request(const Request& row, std::span<const RequestBio> /*bios*/,
-                       std::span<const Command> commands) {
-  Span span = transfer(row.extent, row.end, row.error);
-  span.id = raw(row.id);
+               .io_class = owner.io_class,
+               .shared = transfer.has_several_calls,
+               .failed = row.error != 0};
   const auto add_on = [&](Track track, Nanos start, Nanos end) {
     span.track = track;
     if (start != kNone) add(span, start, end);
   };
   add_on(Track::block, row.queued, row.end);
+  if (transfer.bio != nullptr) return;
   if (row.end != kNone) add_on(Track::queue, row.issue, row.end);
   if (row.extent.type == IoType::flush) add_on(Track::flush, row.issue, row.end);
-  if (commands.empty()) add_on(Track::device, row.issue, row.end);
+  if (transfer.commands.empty()) add_on(Track::device, row.issue, row.end);
   std::int32_t drawn_attempt = 0;
-  for (const Command& command : commands) {
+  for (const Command& command : transfer.commands) {
     add_on(Track::driver, command.start, command.end);
     // A UFS request passes two drivers, but the device works on it once.
     if (command.device_start == kNone || command.attempt == drawn_attempt) continue;
@@ -187,8 +162,8 @@ std::optional<Span> Timeline::next() {
 }
 
 std::string_view Timeline::group_name(const Group& group) const {
-  if (group.kind != Group::Kind::thread) return catalog_->devices[group.device].name;
-  const std::string_view comm = catalog_->texts[catalog_->actors[group.actor].comm];
+  if (group.kind != Group::Kind::thread) return catalog().devices[group.device].name;
+  const std::string_view comm = catalog().texts[catalog().actors[group.actor].comm];
   return comm.empty() ? "unknown" : comm;
 }
 
@@ -196,7 +171,7 @@ std::string_view Timeline::operation(const Span& span) const {
   switch (span.track) {
     case Track::syscall:
     case Track::async:
-      return catalog_->texts[static_cast<TextId>(span.what)];
+      return catalog().texts[static_cast<TextId>(span.what)];
     case Track::vfs:
     case Track::fs:
       return name(static_cast<OpType>(span.what));

@@ -4,9 +4,9 @@
 
 #include <cmath>
 
-#include "exporters/common/units.h"
+#include "exporters/format/units.h"
 #include "exporters/views/diff/profile.h"
-#include "exporters/views/report/ranking.h"
+#include "profiler-core/analysis/ranking.h"
 #include "profiler-core/io/text.h"
 
 namespace iopro {
@@ -24,13 +24,13 @@ Value value_of(Figure::Unit unit, std::int64_t value) {
 // "-35%", "+8%", "4.20x"; scripts get B minus A.
 Value change(std::int64_t a, std::int64_t b) {
   if (a == kNone || b == kNone) return {};
-  Value difference = Value::count(b - a);
-  if (a == b) return std::move(difference).shown_as("same");
-  if (a == 0 || b == 0) return std::move(difference).shown_as(a == 0 ? "new" : "gone");
-  if (b >= 2 * a) return std::move(difference).shown_as(Value::ratio(b, a).text);
+  const Value difference = Value::count(b - a);
+  if (a == b) return difference.shown_as("same");
+  if (a == 0 || b == 0) return difference.shown_as(a == 0 ? "new" : "gone");
+  if (b >= 2 * a) return difference.shown_as(Value::ratio(b, a).text());
   std::string share = show_share(std::abs(b - a), a);
-  if (share == "<1%") return std::move(difference).shown_as("~same");
-  return std::move(difference).shown_as((b > a ? "+" : "-") + (share == ">99%" ? "99%" : share));
+  if (share == "<1%") return difference.shown_as("~same");
+  return difference.shown_as((b > a ? "+" : "-") + (share == ">99%" ? "99%" : share));
 }
 
 void write_headline(Page& page, const Profile& a, const Profile& b) {
@@ -46,7 +46,7 @@ void write_headline(Page& page, const Profile& a, const Profile& b) {
     if (notable && figure.value != kNone && after != kNone &&
         20 * std::abs(after - figure.value) >
             (figure.unit == Figure::Unit::bytes ? moved : figure.value)) {
-      changes.push_back(fmt::format("{} {}", figure.label, change(figure.value, after).text));
+      changes.push_back(fmt::format("{} {}", figure.label, change(figure.value, after).text()));
     }
   }
   page.space();
@@ -57,16 +57,16 @@ void write_headline(Page& page, const Profile& a, const Profile& b) {
     page.say(fmt::format("{} is incomplete, so its figures may be too low: {}.", label,
                          fmt::join(run->missing, "; ")));
   }
-  if (a.blktrace != b.blktrace)
+  if (a.has_causes != b.has_causes)
     page.say("One is from blktrace, which knows submitters but not true owners.");
 }
 
 void write_figures(Page& page, const std::string& key, const std::string& heading,
                    const std::vector<Figure>& a, const std::vector<Figure>& b) {
-  auto& all = page.grid(key, "", {{"name", ""}, {"a", ""}, {"b", ""}, {"change", ""}});
-  all.hide();
+  auto& all = page.table(key, "", {{"name", ""}, {"a", ""}, {"b", ""}, {"change", ""}});
+  all.for_people = false;
   auto& shown =
-      page.grid("", "", {{"", heading, Align::left}, {"", "A"}, {"", "B"}, {"", "change"}});
+      page.table("", "", {{"", heading, Align::left}, {"", "A"}, {"", "B"}, {"", "change"}});
   for (std::size_t i = 0; i < a.size(); ++i) {
     const std::vector<Value> row{Value::name(a[i].key).shown_as(a[i].label),
                                  value_of(a[i].unit, a[i].value), value_of(a[i].unit, b[i].value),
@@ -102,16 +102,16 @@ void write_latencies(Page& page, const Profile& a, const Profile& b, std::size_t
   const Histogram absent;
   auto pairs = join(a.latencies, b.latencies, absent);
   keep_largest(pairs, top, [](const auto& pair) { return std::max(pair.a->sum(), pair.b->sum()); });
-  auto& grid = page.grid("latencies", "",
-                         {{"type", "latency", Align::name},
-                          {"a_count", "count A"},
-                          {"b_count", "B"},
-                          {"a_p50_ns", "p50 A"},
-                          {"b_p50_ns", "B"},
-                          {"", "change"},
-                          {"a_p99_ns", "p99 A"},
-                          {"b_p99_ns", "B"},
-                          {"", "change"}});
+  auto& table = page.table("latencies", "",
+                           {{"type", "latency", Align::name},
+                            {"a_count", "count A"},
+                            {"b_count", "B"},
+                            {"a_p50_ns", "p50 A"},
+                            {"b_p50_ns", "B"},
+                            {"", "change"},
+                            {"a_p99_ns", "p99 A"},
+                            {"b_p99_ns", "B"},
+                            {"", "change"}});
   for (const auto& [type, before, after] : pairs) {
     std::vector<Value> row{Value::name(type), Value::count(before->count()),
                            Value::count(after->count())};
@@ -120,7 +120,7 @@ void write_latencies(Page& page, const Profile& a, const Profile& b, std::size_t
       const Nanos is = after->count() == 0 ? kNone : after->percentile(percent);
       row.insert(row.end(), {Value::short_time(was), Value::short_time(is), change(was, is)});
     }
-    grid.add(std::move(row));
+    table.add(std::move(row));
   }
 }
 
@@ -131,11 +131,11 @@ void write_bytes(Page& page, const std::string& key, const std::string& heading,
   auto pairs = join(a, b, absent);
   std::erase_if(pairs, [](const auto& pair) { return *pair.a == *pair.b; });
   keep_largest(pairs, top, [](const auto& pair) { return std::abs(*pair.b - *pair.a); });
-  auto& grid = page.grid(
+  auto& table = page.table(
       key, "",
       {{"name", heading, Align::name}, {"a_bytes", "A"}, {"b_bytes", "B"}, {"change", "change"}});
   for (const auto& [name, before, after] : pairs) {
-    grid.add(
+    table.add(
         {Value::name(name), Value::size(*before), Value::size(*after), change(*before, *after)});
   }
 }
@@ -146,12 +146,12 @@ Page make_diff(const Run& a, const Run& b, std::size_t top) {
   const Profile before = profile_of(a.pass);
   const Profile after = profile_of(b.pass);
   Page page;
-  page.fact("a", Value::name(a.name));
-  page.fact("b", Value::name(b.name));
-  page.fact("a_lost_events", Value::flag(before.lossy));
-  page.fact("b_lost_events", Value::flag(after.lossy));
-  page.fact("a_complete", Value::flag(before.missing.empty()));
-  page.fact("b_complete", Value::flag(after.missing.empty()));
+  page.field("a", Value::name(a.name));
+  page.field("b", Value::name(b.name));
+  page.field("a_lost_events", Value::flag(before.lossy));
+  page.field("b_lost_events", Value::flag(after.lossy));
+  page.field("a_complete", Value::flag(before.missing.empty()));
+  page.field("b_complete", Value::flag(after.missing.empty()));
   page.line("A: " + printable(a.name));
   page.line("B: " + printable(b.name));
   write_headline(page, before, after);

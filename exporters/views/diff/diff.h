@@ -4,7 +4,7 @@
 #include <string>
 
 #include "exporters/format/page.h"
-#include "profiler-core/filter/filter.h"
+#include "profiler-core/model/sink.h"
 
 namespace iopro {
 

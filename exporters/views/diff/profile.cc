@@ -2,26 +2,31 @@
 
 #include <fmt/core.h>
 
-#include "exporters/views/report/call_stats.h"
 #include "exporters/views/report/completeness.h"
-#include "exporters/views/report/disk_stats.h"
-#include "exporters/views/report/ledger.h"
+#include "profiler-core/analysis/call_stats.h"
+#include "profiler-core/analysis/disk_stats.h"
+#include "profiler-core/analysis/ledger.h"
 
 namespace iopro {
 namespace {
 
-class Profiler : public Sink {
+class Profiler {
  public:
   Profile read(const Pass& pass) {
-    Tee tee({&ledger_, &calls_, &disks_, this});
-    pass(tee);
+    Aggregators aggregators({&ledger_, &calls_, &disks_},
+                            [this](const Catalog& catalog, const Summary& summary) {
+                              catalog_ = &catalog;
+                              fill(summary);
+                            });
+    pass(aggregators);
     return std::move(profile_);
   }
 
-  void begin(const Catalog& catalog) override { catalog_ = &catalog; }
+ private:
+  using enum Profile::Figure::Unit;
 
-  void finish(const Summary& summary) override {
-    profile_.blktrace = !catalog_->info.source.tells_causes;
+  void fill(const Summary& summary) {
+    profile_.has_causes = catalog_->info.source.tells_causes;
     profile_.lossy = summary.stat("events_lost") > 0 || ledger_.damaged;
     profile_.missing = what_is_missing(*catalog_, summary, ledger_, disks_);
     add_totals(summary);
@@ -34,15 +39,12 @@ class Profiler : public Sink {
     }
   }
 
- private:
-  using enum Profile::Figure::Unit;
-
-  std::int64_t above_block(std::int64_t value) const { return profile_.blktrace ? kNone : value; }
+  std::int64_t above_block(std::int64_t value) const { return profile_.has_causes ? value : kNone; }
 
   void add_totals(const Summary& summary) {
     const Usage& total = ledger_.total;
     profile_.totals = {
-        {"duration_ns", "duration", time, std::max<Nanos>(0, summary.end - catalog_->info.start)},
+        {"duration_ns", "duration", time, catalog_->info.since_start(summary.end)},
         {"calls", "calls", count, above_block(total.calls)},
         {"call_ns", "time in calls", time, above_block(calls_.latency().sum())},
         {"program_read_bytes", "read by programs", bytes, above_block(total.read.program)},

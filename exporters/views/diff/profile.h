@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "exporters/common/histogram.h"
-#include "profiler-core/filter/filter.h"
+#include "profiler-core/analysis/histogram.h"
+#include "profiler-core/model/sink.h"
 
 namespace iopro {
 
@@ -23,7 +23,7 @@ struct Profile {
   std::map<std::string, Histogram> latencies;  // by type of call or request
   std::map<std::string, Bytes> programs;       // disk bytes caused
   std::map<std::string, Bytes> files;
-  bool blktrace = false;
+  bool has_causes = false;
   bool lossy = false;
   std::vector<std::string> missing;
 };

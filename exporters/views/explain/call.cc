@@ -1,10 +1,10 @@
 // The page about one call.
 #include <fmt/format.h>
 
-#include "exporters/common/units.h"
+#include "exporters/format/units.h"
 #include "exporters/views/explain/subjects.h"
 #include "exporters/views/explain/verdict.h"
-#include "exporters/views/report/ledger.h"
+#include "profiler-core/analysis/usage.h"
 #include "profiler-core/io/text.h"
 
 namespace iopro::explanation {
@@ -16,17 +16,17 @@ void write_heading(Page& page, const Call& call, const Catalog& catalog) {
   const Actor& actor = catalog.actors[call.actor];
   const std::string_view path = catalog.paths[call.target.path];
   const bool ended = call.end != kNone;
-  page.fact("syscall_id", Value::id(raw(call.id)));
-  page.fact("type", Value::name(catalog.texts[call.type]));
-  page.fact("path", Value::name(path));
-  page.fact("comm", Value::name(catalog.texts[actor.comm]));
-  page.fact("pid", Value::id(actor.pid));
-  page.fact("start_ns", Value::moment(call.start - catalog.info.start));
-  page.fact("duration_ns", Value::time(ended ? call.end - call.start : kNone));
-  page.fact("storage_ns", Value::time(ended ? call.latency.storage : kNone));
-  page.fact("fired_trigger", Value::flag(call.fired_trigger));
-  page.fact("start_is_missing", Value::flag(call.restated));
-  page.fact("result", ended ? Value::count(call.result) : Value{});
+  page.field("syscall_id", Value::id(raw(call.id)));
+  page.field("type", Value::name(catalog.texts[call.type]));
+  page.field("path", Value::name(path));
+  page.field("comm", Value::name(catalog.texts[actor.comm]));
+  page.field("pid", Value::id(actor.pid));
+  page.field("start_ns", Value::moment(call.start - catalog.info.start));
+  page.field("duration_ns", Value::time(ended ? call.end - call.start : kNone));
+  page.field("storage_ns", Value::time(ended ? call.latency.storage : kNone));
+  page.field("fired_trigger", Value::flag(call.fired_trigger));
+  page.field("start_is_missing", Value::flag(call.restated));
+  page.field("result", ended ? Value::count(call.result) : Value{});
 
   std::string what(catalog.texts[call.type]);
   if (const Bytes moved = std::max(call.bytes_read, call.bytes_written); moved > 0) {
@@ -54,17 +54,17 @@ void write_heading(Page& page, const Call& call, const Catalog& catalog) {
   }
 }
 
-std::vector<Step> readable_steps(const CallEvidence& call, const Case& at_hand) {
-  const auto steps_by = [&](Grain grain) {
-    return steps_of(call, at_hand.evidence, at_hand.catalog, grain);
+std::vector<Step> readable_steps(const CallEvidence& call, const Context& context) {
+  const auto steps_by = [&](StepDetail detail) {
+    return steps_of(call, context.evidence, context.catalog, detail);
   };
-  if (at_hand.options.every_step) return steps_by(Grain::phase);
-  const std::vector<Step> steps = steps_by(Grain::request);
-  return fold(steps.size() > 3 * kMostSteps ? steps_by(Grain::wait) : steps, kMostSteps);
+  if (context.options.every_step) return steps_by(StepDetail::phase);
+  const std::vector<Step> steps = steps_by(StepDetail::request);
+  return fold(steps.size() > 3 * kMostSteps ? steps_by(StepDetail::wait) : steps, kMostSteps);
 }
 
-void write_bytes(Page& page, const CallEvidence& call, const Case& at_hand) {
-  const Catalog& catalog = at_hand.catalog;
+void write_bytes(Page& page, const CallEvidence& call, const Context& context) {
+  const Catalog& catalog = context.catalog;
   std::vector<RequestId> requests;
   for (const Wait& wait : call.waits) requests.push_back(wait.request);
   for (const Phase& phase : call.phases) requests.push_back(phase.request);
@@ -73,14 +73,14 @@ void write_bytes(Page& page, const CallEvidence& call, const Case& at_hand) {
   requests.erase(std::unique(requests.begin(), requests.end()), requests.end());
 
   std::map<IoClass, Bytes> own;
-  std::map<IoClass, Makeup> others;
+  std::map<IoClass, ProgramShares> others;
   std::int64_t flushes = 0;
   Bytes garbage = 0;
   for (const RequestId id : requests) {
-    const RequestEvidence& request = at_hand.evidence.requests.at(id);
+    const RequestEvidence& request = context.evidence.requests.at(id);
     if (!catalog.devices[request.row.extent.device].leaf) continue;
     flushes += request.row.extent.type == IoType::flush ? 1 : 0;
-    garbage += collected(request);
+    garbage += request.garbage_collected();
     for (const Cause& cause : request.causes) {
       if (same_process(cause, call.row, catalog)) {
         own[cause.charge.io_class] += cause.bytes;
@@ -90,32 +90,33 @@ void write_bytes(Page& page, const CallEvidence& call, const Case& at_hand) {
     }
   }
 
-  auto& grid = page.grid("bytes", "",
-                         {{"class", "disk bytes", Page::Align::left},
-                          {"caused_bytes", "caused"},
-                          {"waited_for_bytes", "waited for"},
-                          {"own_bytes", "= its process's"},
-                          {"others_bytes", "+ others'"},
-                          {"main_other", " ", Page::Align::name},
-                          {"main_other_bytes", ""}});
+  auto& table = page.table("bytes", "",
+                           {{"class", "disk bytes", Page::Align::left},
+                            {"caused_bytes", "caused"},
+                            {"waited_for_bytes", "waited for"},
+                            {"own_bytes", "= its process's"},
+                            {"others_bytes", "+ others'"},
+                            {"main_other", " ", Page::Align::name},
+                            {"main_other_bytes", ""}});
   std::map<IoClass, Bytes> caused = call.caused;
   for (const IoClass io_class : kClasses) {
-    const Makeup& foreign = others[io_class];
-    const Bytes waited = own[io_class] + foreign.bytes;
+    const ProgramShares& foreign = others[io_class];
+    const Bytes waited = own[io_class] + foreign.total();
     if (caused[io_class] == 0 && waited == 0) continue;
-    std::vector<Value> row{Value::name(name(io_class)), Value::size(caused[io_class]),
-                           Value::size(waited),         Value::size(own[io_class]),
-                           Value::size(foreign.bytes),  {""}};
-    if (foreign.bytes > 0) {
-      const auto [program, bytes] = foreign.largest();
+    std::vector<Value> row{Value::name(name(io_class)),  Value::size(caused[io_class]),
+                           Value::size(waited),          Value::size(own[io_class]),
+                           Value::size(foreign.total()), Value::label("")};
+    if (foreign.total() > 0) {
+      const ProgramShares::Share largest = foreign.largest();
+      const std::string program = largest.name(catalog);
       row.back() = Value::name(program).shown_as(
-          fmt::format("{} {}", program, show_share(bytes, foreign.bytes)));
-      row.push_back(Value::size(bytes));
+          fmt::format("{} {}", printable(program), show_share(largest.bytes, foreign.total())));
+      row.push_back(Value::size(largest.bytes));
     }
-    grid.add(std::move(row));
+    table.add(std::move(row));
   }
-  page.fact("flushes", Value::count(flushes));
-  page.fact("caused_after_end_bytes", Value::size(call.caused_later));
+  page.field("flushes", Value::count(flushes));
+  page.field("caused_after_end_bytes", Value::size(call.caused_later));
   if (garbage > 0) {
     page.say(fmt::format("Of what it waited for, {} was garbage collection.", show_size(garbage)));
   }
@@ -129,23 +130,23 @@ void write_bytes(Page& page, const CallEvidence& call, const Case& at_hand) {
 
 }  // namespace
 
-Page explain_call(const CallEvidence& call, const Case& at_hand) {
-  const Catalog& catalog = at_hand.catalog;
+Page explain_call(const CallEvidence& call, const Context& context) {
+  const Catalog& catalog = context.catalog;
   const Call& row = call.row;
   Page page;
   write_heading(page, row, catalog);
   if (row.end != kNone) {
-    write_timeline(page, verdict(call, at_hand.evidence, catalog), readable_steps(call, at_hand));
-    page.fact("flush_ns", Value::time(row.latency.flush));
-    page.fact("others_ns", Value::time(row.latency.others));
+    write_timeline(page, verdict(call, context.evidence, catalog), readable_steps(call, context));
+    page.field("flush_ns", Value::time(row.latency.flush));
+    page.field("others_ns", Value::time(row.latency.others));
     if (row.latency.flush + row.latency.others > 0) {
       page.say(fmt::format("Of that, {} was flushes and {} other processes' I/O.",
                            show_share(row.latency.flush, row.end - row.start),
                            show_share(row.latency.others, row.end - row.start)));
     }
   }
-  write_bytes(page, call, at_hand);
-  write_waveform_command(page, at_hand, fmt::format("--around {}", raw(row.id)), "call");
+  write_bytes(page, call, context);
+  write_waveform_command(page, context, fmt::format("--around {}", raw(row.id)), "call");
   return page;
 }
 

@@ -3,18 +3,13 @@
 
 #include "exporters/format/invocation.h"
 #include "exporters/format/page.h"
-#include "profiler-core/filter/filter.h"
+#include "profiler-core/analysis/evidence.h"
 
 namespace iopro {
 
 struct ExplainOptions {
-  CallId call{};
-  RequestId request{};
-  // With no ID: so many calls, or requests if there are no calls. 0 is for the call that fired the
-  // trigger, or else the slowest.
-  std::size_t slowest = 0;
+  Subjects subjects;
   bool every_step = false;
-  bool filtered = false;
   Invocation invocation;
 };
 

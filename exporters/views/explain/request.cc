@@ -1,11 +1,11 @@
 // The page about one request.
 #include <fmt/format.h>
 
-#include "exporters/common/units.h"
+#include "exporters/format/units.h"
 #include "exporters/views/explain/steps.h"
 #include "exporters/views/explain/subjects.h"
-#include "exporters/views/report/disk_stats.h"
-#include "exporters/views/report/ledger.h"
+#include "profiler-core/analysis/ranking.h"
+#include "profiler-core/analysis/transfers.h"
 #include "profiler-core/io/text.h"
 
 namespace iopro::explanation {
@@ -49,17 +49,17 @@ std::vector<Step> steps_of(const RequestEvidence& request) {
 void write_heading(Page& page, const Request& row, const Catalog& catalog) {
   const Extent& extent = row.extent;
   const Actor& submitter = catalog.actors[row.submitter];
-  const Nanos latency = transfer_of(row).latency;
-  page.fact("request_id", Value::id(raw(row.id)));
-  page.fact("type", Value::name(name(extent.type)));
-  page.fact("device", Value::name(catalog.devices[extent.device].name));
-  page.fact("lba", Value::id(raw(extent.lba)));
-  page.fact("size", Value::size(extent.size));
-  page.fact("submitter", Value::name(catalog.texts[submitter.comm]));
-  page.fact("start_ns", Value::moment(row.queued - catalog.info.start));
-  page.fact("duration_ns", Value::time(latency));
-  page.fact("queue_depth", Value::count(row.queue_depth));
-  page.fact("error", Value::count(row.error));
+  const Nanos latency = latency_of(row);
+  page.field("request_id", Value::id(raw(row.id)));
+  page.field("type", Value::name(name(extent.type)));
+  page.field("device", Value::name(catalog.devices[extent.device].name));
+  page.field("lba", Value::id(raw(extent.lba)));
+  page.field("size", Value::size(extent.size));
+  page.field("submitter", Value::name(catalog.texts[submitter.comm]));
+  page.field("start_ns", Value::moment(row.queued - catalog.info.start));
+  page.field("duration_ns", Value::time(latency));
+  page.field("queue_depth", Value::count(row.queue_depth));
+  page.field("error", Value::count(row.error));
 
   std::string what(name(extent.type));
   if (extent.size > 0) what += " of " + show_size(extent.size);
@@ -73,7 +73,7 @@ void write_heading(Page& page, const Request& row, const Catalog& catalog) {
   const std::string by =
       submitter.pid == 0
           ? ""
-          : fmt::format(" by {} (pid {})", Value::name(catalog.texts[submitter.comm]).text,
+          : fmt::format(" by {} (pid {})", Value::name(catalog.texts[submitter.comm]).text(),
                         submitter.pid);
   page.say(fmt::format("Submitted{} at {}; {}.", by, show_moment(row.queued - catalog.info.start),
                        outcome));
@@ -100,24 +100,24 @@ void write_causes(Page& page, const RequestEvidence& request, const Catalog& cat
   for (const auto& [key, share] : groups) shares.push_back(share);
   keep_largest(shares, kMostRows, [](const Share& share) { return share.bytes; });
 
-  auto& grid = page.grid("causes", "",
-                         {{"comm", "caused by", Align::name},
-                          {"pid", "pid"},
-                          {"syscall_id", "call"},
-                          {"bytes", "size"},
-                          {"class", "class", Align::left},
-                          {"via", "via", Align::left},
-                          {"path", "file", Align::name}});
+  auto& table = page.table("causes", "",
+                           {{"comm", "caused by", Align::name},
+                            {"pid", "pid"},
+                            {"syscall_id", "call"},
+                            {"bytes", "size"},
+                            {"class", "class", Align::left},
+                            {"via", "via", Align::left},
+                            {"path", "file", Align::name}});
   for (const auto& [charge, bytes, one_call] : shares) {
     const Actor& actor = catalog.actors[charge.actor];
-    grid.add({Value::name(owner_name(catalog.texts[actor.comm], actor.pid, charge.via)),
-              actor.pid == 0 ? Value{} : Value::id(actor.pid),
-              one_call && charge.call != CallId::none ? Value::id(raw(charge.call))
-                                                      : Value{one_call ? "-" : "many"},
-              Value::size(bytes), Value::name(name(charge.io_class)), Value::name(name(charge.via)),
-              Value::name(catalog.paths[charge.target.path])});
+    table.add({Value::name(owner_name(catalog.texts[actor.comm], actor.pid, charge.via)),
+               actor.pid == 0 ? Value{} : Value::id(actor.pid),
+               one_call && charge.call != CallId::none ? Value::id(raw(charge.call))
+                                                       : Value::label(one_call ? "-" : "many"),
+               Value::size(bytes), Value::name(name(charge.io_class)),
+               Value::name(name(charge.via)), Value::name(catalog.paths[charge.target.path])});
   }
-  page.fact("causes_left_out", Value::count(std::ssize(groups) - std::ssize(shares)));
+  page.field("causes_left_out", Value::count(std::ssize(groups) - std::ssize(shares)));
   if (groups.size() > shares.size())
     page.say(fmt::format("And {} more.", show_count(std::ssize(groups) - std::ssize(shares))));
 }
@@ -127,24 +127,24 @@ void write_waiters(Page& page, std::vector<Call> waiters, const Catalog& catalog
     return call.end == kNone ? kNone : call.end - call.start;
   };
   keep_largest(waiters, kMostRows, duration);
-  auto& grid = page.grid("waiters", "",
-                         {{"comm", "waited for by", Align::name},
-                          {"syscall_id", "call"},
-                          {"type", " ", Align::left},
-                          {"duration_ns", "took"},
-                          {"path", "file", Align::name}});
+  auto& table = page.table("waiters", "",
+                           {{"comm", "waited for by", Align::name},
+                            {"syscall_id", "call"},
+                            {"type", " ", Align::left},
+                            {"duration_ns", "took"},
+                            {"path", "file", Align::name}});
   for (const Call& call : waiters) {
-    grid.add({Value::name(catalog.texts[catalog.actors[call.actor].comm]), Value::id(raw(call.id)),
-              Value::name(catalog.texts[call.type]), Value::time(duration(call)),
-              Value::name(catalog.paths[call.target.path])});
+    table.add({Value::name(catalog.texts[catalog.actors[call.actor].comm]), Value::id(raw(call.id)),
+               Value::name(catalog.texts[call.type]), Value::time(duration(call)),
+               Value::name(catalog.paths[call.target.path])});
   }
 }
 
 }  // namespace
 
-Page explain_request(const RequestEvidence& request, const Case& at_hand) {
+Page explain_request(const RequestEvidence& request, const Context& context) {
   const Request& row = request.row;
-  const Catalog& catalog = at_hand.catalog;
+  const Catalog& catalog = context.catalog;
   Page page;
   write_heading(page, row, catalog);
   if (const std::vector<Step> steps = steps_of(request); !steps.empty()) {
@@ -161,7 +161,7 @@ Page explain_request(const RequestEvidence& request, const Case& at_hand) {
   const Nanos end = std::max(row.queued, row.end) - catalog.info.start;
   const Nanos margin = std::max<Nanos>((end - start) / 4, 10'000);
   write_waveform_command(
-      page, at_hand,
+      page, context,
       fmt::format("--from {} --to {}", show_moment(std::max<Nanos>(0, start - margin)),
                   show_moment(end + margin)),
       "request");

@@ -4,18 +4,14 @@
 
 #include <numeric>
 
-#include "exporters/common/units.h"
-#include "exporters/views/report/ranking.h"
+#include "exporters/format/units.h"
+#include "profiler-core/analysis/ranking.h"
 
 namespace iopro::explanation {
 
 void Step::absorb(const Step& later) {
   end = later.end;
   for (std::size_t layer = 0; layer < layers.size(); ++layer) layers[layer] += later.layers[layer];
-}
-
-Layer main_layer(const std::array<Nanos, kLayers>& layers) {
-  return static_cast<Layer>(std::ranges::max_element(layers) - layers.begin());
 }
 
 std::vector<Step> fold(const std::vector<Step>& steps, std::size_t most) {
@@ -41,7 +37,7 @@ std::vector<Step> fold(const std::vector<Step>& steps, std::size_t most) {
 }
 
 void write_timeline(Page& page, const std::string& verdict, const std::vector<Step>& steps) {
-  page.fact("verdict", Value::name(verdict));
+  page.field("verdict", Value::name(verdict));
   page.space();
   page.say(fmt::format("It {}.", verdict));
 
@@ -56,25 +52,25 @@ void write_timeline(Page& page, const std::string& verdict, const std::vector<St
   };
   const auto id = [](auto number) { return raw(number) == 0 ? Value{} : Value::id(raw(number)); };
 
-  auto& grid = page.grid("timeline", "",
-                         {{"offset_ns", "at " + unit},
-                          {"duration_ns", "took"},
-                          {"", " "},
-                          {"layer", "layer", Page::Align::left},
-                          {"what", " ", Page::Align::name},
-                          {"request_id", ""},
-                          {"commit_id", ""}});
+  auto& table = page.table("timeline", "",
+                           {{"offset_ns", "at " + unit},
+                            {"duration_ns", "took"},
+                            {"", " "},
+                            {"layer", "layer", Page::Align::left},
+                            {"what", " ", Page::Align::name},
+                            {"request_id", ""},
+                            {"commit_id", ""}});
   Step whole;
   for (const Step& step : steps) {
     whole.absorb(step);
-    grid.add({Value::time(step.start - origin).shown_as(shown(grains(step.start))),
-              Value::time(step.duration()).shown_as(shown(grains(step.end) - grains(step.start))),
-              Value::share(step.duration(), total), Value::name(name(main_layer(step.layers))),
-              Value::name(step.what).shown_as(step.what), id(step.request), id(step.commit)});
+    table.add({Value::time(step.start - origin).shown_as(shown(grains(step.start))),
+               Value::time(step.duration()).shown_as(shown(grains(step.end) - grains(step.start))),
+               Value::share(step.duration(), total), Value::name(name(main_layer(step.layers))),
+               Value::name(step.what).shown_as(step.what), id(step.request), id(step.commit)});
   }
 
-  auto& layers = page.grid("layers", "", {{"layer", ""}, {"total_ns", ""}});
-  layers.hide();
+  auto& layers = page.table("layers", "", {{"layer", ""}, {"total_ns", ""}});
+  layers.for_people = false;
   std::vector<std::pair<Nanos, Layer>> parts;
   for (std::uint8_t layer = 0; layer < kLayers; ++layer) {
     layers.add({Value::name(name(Layer{layer})), Value::time(whole.layers[layer])});

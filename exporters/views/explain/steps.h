@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "exporters/format/page.h"
-#include "profiler-core/model/rows.h"
+#include "profiler-core/analysis/call_time.h"
 
 namespace iopro::explanation {
 
@@ -23,12 +23,10 @@ struct Step {
   void absorb(const Step& later);
 };
 
-Layer main_layer(const std::array<Nanos, kLayers>& layers);
-
 // Keeps the longest steps, and makes one step of each run of others between them.
 std::vector<Step> fold(const std::vector<Step>& steps, std::size_t most);
 
-// The verdict reads on from "It".
+// The verdict is the rest of a sentence that begins with "It".
 void write_timeline(Page& page, const std::string& verdict, const std::vector<Step>& steps);
 
 }  // namespace iopro::explanation

@@ -1,21 +1,21 @@
 // The page about one call, and the page about one request.
 #pragma once
 
-#include "exporters/views/explain/evidence.h"
+#include "exporters/views/explain/explain.h"
 
 namespace iopro::explanation {
 
-struct Case {
+struct Context {
   const ExplainOptions& options;
   const Evidence& evidence;
   const Catalog& catalog;
 };
 
-Page explain_call(const CallEvidence& call, const Case& at_hand);
-Page explain_request(const RequestEvidence& request, const Case& at_hand);
+Page explain_call(const CallEvidence& call, const Context& context);
+Page explain_request(const RequestEvidence& request, const Context& context);
 
 // The command that opens GTKWave on what `filters` keep, in files named after `stem`.
-void write_waveform_command(Page& page, const Case& at_hand, std::string_view filters,
+void write_waveform_command(Page& page, const Context& context, std::string_view filters,
                             std::string_view stem);
 
 }  // namespace iopro::explanation

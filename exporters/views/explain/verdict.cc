@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "exporters/common/units.h"
+#include "exporters/format/units.h"
 #include "profiler-core/io/text.h"
 
 namespace iopro::explanation {
@@ -90,26 +90,6 @@ std::string_view describe(Layer layer) {
   return "an unknown layer";
 }
 
-// The wait that a phase is part of. Both are in order of time.
-const Wait* wait_around(const CallEvidence& call, const Phase& phase) {
-  if (!phase.waiting) return nullptr;
-  auto after = std::ranges::upper_bound(call.waits, phase.start, {}, &Wait::start);
-  // A wait of no length only ties the call to a request that was already done.
-  while (after != call.waits.begin() && std::prev(after)->end == std::prev(after)->start) --after;
-  return after == call.waits.begin() ? nullptr : &*std::prev(after);
-}
-
-bool on_commit(const Wait* wait) { return wait != nullptr && wait->commit != CommitId::none; }
-
-bool is_plain_io(const Wait* wait) {
-  if (wait == nullptr) return true;
-  if (wait->kind == WaitKind::gc ||
-      (wait->kind >= WaitKind::daemon && wait->kind <= WaitKind::idle)) {
-    return false;
-  }
-  return wait->kind >= WaitKind::bio || wait->kind <= WaitKind::fast_commit;
-}
-
 // "commit 3", or with the file system's own word for it, "a checkpoint (commit 3)".
 std::string describe_commit(const Wait& wait) {
   if (wait.kind == WaitKind::log_force || wait.kind == WaitKind::checkpoint) {
@@ -125,7 +105,7 @@ std::string describe(const RequestEvidence& request, const Call& call, const Cat
     return fmt::format("{} of {}", name(extent.type),
                        printable(catalog.devices[extent.device].name));
   std::map<std::string_view, Bytes> contents;
-  Makeup others;
+  ProgramShares others;
   for (const Cause& cause : request.causes) {
     const Charge& charge = cause.charge;
     const bool detailed = charge.io_class == IoClass::metadata && charge.detail != Detail::none;
@@ -136,75 +116,43 @@ std::string describe(const RequestEvidence& request, const Call& call, const Cat
       std::ranges::max_element(contents, {}, [](const auto& entry) { return entry.second; });
   std::string text = fmt::format("{} {} {}", show_size(extent.size),
                                  main == contents.end() ? "disk" : main->first, name(extent.type));
-  if (2 * collected(request) > extent.size) return text + " for garbage collection";
-  if (2 * others.bytes > extent.size) text += " for " + others.largest().first;
+  if (2 * request.garbage_collected() > extent.size) return text + " for garbage collection";
+  if (2 * others.total() > extent.size) text += " for " + printable(others.largest().name(catalog));
   return text;
 }
 
-// All the time that a call spent on one thing: running, one commit, or one kind of wait.
-struct Topic {
-  const Wait* wait = nullptr;
-  bool waiting = false;
-  Nanos time = 0;
-  Nanos flush = 0;
-  Nanos others = 0;
-  std::array<Nanos, kLayers> layers{};
-  std::set<RequestId> requests;
-};
-
-Topic main_topic(const CallEvidence& call) {
-  std::map<std::tuple<bool, CommitId, WaitKind, bool>, Topic> topics;
-  for (const Phase& phase : call.phases) {
-    const Wait* wait = wait_around(call, phase);
-    const CommitId commit = on_commit(wait) ? wait->commit : CommitId::none;
-    const bool plain = on_commit(wait) ||
-                       (is_plain_io(wait) && (wait == nullptr || wait->request != RequestId::none));
-    Topic& topic = topics[{phase.waiting, commit, plain ? WaitKind::bio : wait->kind,
-                           !on_commit(wait) && plain && phase.flush}];
-    const Nanos time = phase.end - phase.start;
-    topic.wait = wait;
-    topic.waiting = phase.waiting;
-    topic.time += time;
-    topic.flush += phase.flush ? time : 0;
-    topic.others += phase.others;
-    topic.layers[raw(phase.layer)] += time;
-    if (phase.request != RequestId::none) topic.requests.insert(phase.request);
-  }
-  const auto main =
-      std::ranges::max_element(topics, {}, [](const auto& entry) { return entry.second.time; });
-  return main == topics.end() ? Topic{} : main->second;
-}
-
-std::string commit_verdict(const Topic& topic, const CommitEvidence& commit) {
-  const std::string what = describe_commit(*topic.wait);
-  std::string text = 2 * topic.flush > topic.time
-                         ? fmt::format("waited {} for a flush of {}", show_time(topic.flush), what)
-                         : fmt::format("waited {} for {}", show_time(topic.time), what);
-  if (commit.makeup.bytes == 0) return text;
-  const auto [program, bytes] = commit.makeup.largest();
-  return fmt::format("{}, which was {} filled by {}", text, show_share(bytes, commit.makeup.bytes),
-                     program);
+std::string commit_verdict(const TimeSpent& spent, const CommitEvidence& commit,
+                           const Catalog& catalog) {
+  const std::string what = describe_commit(*spent.wait);
+  std::string text = 2 * spent.flush > spent.time
+                         ? fmt::format("waited {} for a flush of {}", show_time(spent.flush), what)
+                         : fmt::format("waited {} for {}", show_time(spent.time), what);
+  if (commit.filled_by.total() == 0) return text;
+  const ProgramShares::Share largest = commit.filled_by.largest();
+  return fmt::format("{}, which was {} filled by {}", text,
+                     show_share(largest.bytes, commit.filled_by.total()),
+                     printable(largest.name(catalog)));
 }
 
 // "3 writes of 1.00 MiB, 80% caused by dd"
-std::string requests_verdict(const Topic& topic, const Call& call, const Evidence& evidence,
+std::string requests_verdict(const TimeSpent& spent, const Call& call, const Evidence& evidence,
                              const Catalog& catalog) {
   std::set<IoType> types;
   Bytes size = 0;
   Bytes garbage = 0;
-  Makeup others;
-  for (const RequestId id : topic.requests) {
+  ProgramShares others;
+  for (const RequestId id : spent.requests) {
     const RequestEvidence& request = evidence.requests.at(id);
     types.insert(request.row.extent.type);
     size += request.row.extent.size;
-    garbage += collected(request);
+    garbage += request.garbage_collected();
     for (const Cause& cause : request.causes) {
       if (!same_process(cause, call, catalog)) others.add(cause, catalog);
     }
   }
-  const auto count = std::ssize(topic.requests);
+  const auto count = std::ssize(spent.requests);
   if (count == 1)
-    return "one " + describe(evidence.requests.at(*topic.requests.begin()), call, catalog);
+    return "one " + describe(evidence.requests.at(*spent.requests.begin()), call, catalog);
   if (size == 0) return show_count(count, "flush", "flushes");
   std::string text = fmt::format(
       "{} ({})", show_count(count, types.size() == 1 ? name(*types.begin()) : "request"),
@@ -212,48 +160,44 @@ std::string requests_verdict(const Topic& topic, const Call& call, const Evidenc
   if (4 * garbage > size) {
     return fmt::format("{}, {} for garbage collection", text, show_share(garbage, size));
   }
-  if (4 * others.bytes <= size) return text;
-  const auto [program, bytes] = others.largest();
-  return fmt::format("{}, {} caused by {}", text, show_share(bytes, size), program);
+  if (4 * others.total() <= size) return text;
+  const ProgramShares::Share largest = others.largest();
+  return fmt::format("{}, {} caused by {}", text, show_share(largest.bytes, size),
+                     printable(largest.name(catalog)));
 }
 
 }  // namespace
 
-Bytes collected(const RequestEvidence& request) {
-  Bytes sum = 0;
-  for (const Cause& cause : request.causes) sum += cause.charge.via == Via::gc ? cause.bytes : 0;
-  return sum;
-}
-
 std::string verdict(const CallEvidence& call, const Evidence& evidence, const Catalog& catalog) {
-  const Topic topic = main_topic(call);
-  const Layer layer = main_layer(topic.layers);
-  const std::string time = show_time(topic.time);
-  if (!topic.waiting && call.row.restated) {
+  const TimeSpent spent = most_time_spent(call);
+  const Layer layer = main_layer(spent.layers);
+  const std::string time = show_time(spent.time);
+  if (!spent.waiting && call.row.restated) {
     return fmt::format("spent {} on storage, in steps that the trace does not hold",
                        show_time(call.row.latency.storage));
   }
-  if (!topic.waiting) {
+  if (!spent.waiting) {
     return fmt::format("spent {} in {}, not waiting for any I/O or known lock",
-                       show_time(topic.layers[raw(layer)]), describe(layer));
+                       show_time(spent.layers[raw(layer)]), describe(layer));
   }
-  if (layer == Layer::wake && 2 * topic.layers[raw(layer)] > topic.time) {
+  if (layer == Layer::wake && 2 * spent.layers[raw(layer)] > spent.time) {
     return fmt::format("waited {} for a CPU, after what it was waiting for had finished",
-                       show_time(topic.layers[raw(layer)]));
+                       show_time(spent.layers[raw(layer)]));
   }
-  if (on_commit(topic.wait)) return commit_verdict(topic, evidence.commits.at(topic.wait->commit));
-  const std::string_view kind = topic.wait == nullptr ? "its I/O" : describe(topic.wait->kind);
-  if (topic.requests.empty()) return fmt::format("waited {} for {}", time, kind);
-  const std::string requests = requests_verdict(topic, call.row, evidence, catalog);
-  if (!is_plain_io(topic.wait))
+  if (is_for_commit(spent.wait))
+    return commit_verdict(spent, evidence.commits.at(spent.wait->commit), catalog);
+  const std::string_view kind = spent.wait == nullptr ? "its I/O" : describe(spent.wait->kind);
+  if (spent.requests.empty()) return fmt::format("waited {} for {}", time, kind);
+  const std::string requests = requests_verdict(spent, call.row, evidence, catalog);
+  if (!is_plain_io(spent.wait))
     return fmt::format("waited {} for {}, behind {}", time, kind, requests);
   return fmt::format("waited {} for {}, {} in {}", time, requests,
-                     show_share(topic.layers[raw(layer)], topic.time), describe(layer));
+                     show_share(spent.layers[raw(layer)], spent.time), describe(layer));
 }
 
 std::vector<Step> steps_of(const CallEvidence& call, const Evidence& evidence,
-                           const Catalog& catalog, Grain grain) {
-  const Nanos sliver = grain == Grain::phase ? 0 : (call.row.end - call.row.start) / 20;
+                           const Catalog& catalog, StepDetail detail) {
+  const Nanos negligible = detail == StepDetail::phase ? 0 : (call.row.end - call.row.start) / 20;
   std::vector<Step> steps;
   for (const Phase& phase : call.phases) {
     const Wait* wait = wait_around(call, phase);
@@ -261,22 +205,22 @@ std::vector<Step> steps_of(const CallEvidence& call, const Evidence& evidence,
               phase.end,
               {},
               call.row.restated ? "not in the trace" : "running",
-              grain == Grain::wait ? RequestId::none : phase.request,
-              on_commit(wait) ? wait->commit : CommitId::none};
+              detail == StepDetail::wait ? RequestId::none : phase.request,
+              is_for_commit(wait) ? wait->commit : CommitId::none};
     step.layers[raw(phase.layer)] = step.duration();
-    if (phase.layer == Layer::wake && grain != Grain::wait) {
+    if (phase.layer == Layer::wake && detail != StepDetail::wait) {
       step.what = "getting a CPU again";
     } else if (step.request != RequestId::none) {
       step.what = fmt::format("request {}: {}", raw(step.request),
                               describe(evidence.requests.at(step.request), call.row, catalog));
-    } else if (on_commit(wait)) {
+    } else if (is_for_commit(wait)) {
       step.what = "waiting for " + describe_commit(*wait);
     } else if (phase.waiting) {
       step.what = fmt::format("waiting for {}", wait == nullptr ? "its I/O" : describe(wait->kind));
     }
     if (!steps.empty() && steps.back().what == step.what &&
-        (grain == Grain::wait || main_layer(steps.back().layers) == phase.layer ||
-         std::min(steps.back().duration(), step.duration()) < sliver)) {
+        (detail == StepDetail::wait || main_layer(steps.back().layers) == phase.layer ||
+         std::min(steps.back().duration(), step.duration()) < negligible)) {
       steps.back().absorb(step);
     } else {
       steps.push_back(std::move(step));

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "exporters/views/explain/evidence.h"
 #include "exporters/views/explain/steps.h"
+#include "profiler-core/analysis/evidence.h"
 
 namespace iopro::explanation {
 
@@ -14,16 +14,13 @@ namespace iopro::explanation {
 std::string verdict(const CallEvidence& call, const Evidence& evidence, const Catalog& catalog);
 
 // How much of a call one step of its timeline covers.
-enum class Grain : std::uint8_t {
+enum class StepDetail : std::uint8_t {
   phase,
-  request,  // or a stretch between requests; slivers join their neighbour
+  request,  // or a stretch between requests; very short steps join their neighbour
   wait,
 };
 
 std::vector<Step> steps_of(const CallEvidence& call, const Evidence& evidence,
-                           const Catalog& catalog, Grain grain);
-
-// The request's bytes that garbage collection moved.
-Bytes collected(const RequestEvidence& request);
+                           const Catalog& catalog, StepDetail detail);
 
 }  // namespace iopro::explanation

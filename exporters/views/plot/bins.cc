@@ -4,6 +4,8 @@
 #include <queue>
 #include <utility>
 
+#include "profiler-core/analysis/seeks.h"
+
 namespace iopro::plot {
 namespace {
 
@@ -69,7 +71,7 @@ class Binner {
 
  private:
   struct Disk {
-    Sector head = Sector::none;
+    DiskHead head;
     DiskMap* map = nullptr;
   };
 
@@ -99,8 +101,7 @@ class Binner {
     if (sample.moves_data) result_.bytes[colour][end_bin] += sample.size * per_second;
     if (sample.lba != Sector::none) {
       Disk& disk = disks_[raw(sample.disk)];
-      if (disk.head != Sector::none && disk.head != sample.lba) result_.seeks[bin] += per_second;
-      disk.head = sample.lba + sample.size;
+      if (disk.head.move_to(sample.lba, sample.size).is_seek) result_.seeks[bin] += per_second;
       if (disk.map != nullptr) paint(*disk.map, sample, colour);
     }
     if (sample.queue_time < 0) return;

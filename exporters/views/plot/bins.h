@@ -4,26 +4,15 @@
 #include <deque>
 
 #include "exporters/views/plot/samples.h"
+#include "profiler-core/analysis/series.h"
 
 namespace iopro::plot {
-
-// `count` equal steps from `low` to `high`.
-struct Axis {
-  double low = 0;
-  double high = 1;
-  int count = 1;
-
-  double step() const { return (high - low) / count; }
-  double edge(int index) const { return low + index * step(); }
-  int index(double value) const {
-    return static_cast<int>(std::clamp((value - low) * count / (high - low), 0.0, count - 1.0));
-  }
-};
 
 using Curve = std::vector<double>;  // a value for each bin of time
 
 struct DiskMap {
-  // The colour is the one that has most of the cell's bytes, if any has.
+  // If one colour has more than half of the cell's bytes, it is that one. `lead` is its margin in a
+  // running vote (Boyer and Moore's), which needs no count for each colour.
   struct Cell {
     float bytes = 0;
     float lead = 0;
@@ -68,7 +57,7 @@ struct MapSize {
   int rows = 0;
 };
 
-// Uses the samples up.
+// The samples can be read only once, and this does that.
 Bins make_bins(std::deque<Samples>& traces, MapSize map_size);
 
 }  // namespace iopro::plot

@@ -13,12 +13,12 @@ inline constexpr int kKeyWidth = 230;
 void draw_graphs(const Bins& bins, const Options& options, Script& script,
                  std::string_view terminal);
 
-// A GIF with a frame for each column of the maps, whose rows are folded into a rectangle. `file` is
-// the script's output.
 inline constexpr int kMovieColumns = 120;
 inline constexpr int kMovieRows = 40;
 inline constexpr MapSize kMovieSize{100, kMovieColumns* kMovieRows};
-void draw_movie(const Bins& bins, const Options& options, Script& script, int file,
-                std::string_view name);
+
+// Returns a GIF with a frame for each column of the maps, whose rows are folded into a rectangle.
+// `script_output` is the file that the script's gnuplot writes to.
+std::string draw_movie(const Bins& bins, const Options& options, Script& script, int script_output);
 
 }  // namespace iopro::plot

@@ -23,12 +23,16 @@ struct Patch {
 };
 using Frame = std::vector<Patch>;
 
-// The frames' bytes, to follow a GIF's last image. No frame may be empty, and the palette has
-// fewer than 64 colours.
-std::string encode_frames(std::span<const Frame> frames, std::span<const Pixel> palette,
-                          int centiseconds);
+// Frames in GIF's encoding. No frame may be empty, and the palette has fewer than 64 colours.
+struct EncodedFrames {
+  std::string bytes;
+  int centiseconds = 0;  // for which each is shown
+};
+EncodedFrames encode_frames(std::span<const Frame> frames, std::span<const Pixel> palette,
+                            int centiseconds);
 
-// `file` holds a whole GIF.
-void append_frames(int file, std::string_view encoded, std::string_view name);
+// A GIF that plays in a loop: the first picture of the GIF in the file `background`, and then the
+// frames.
+std::string make_animation(int background, const EncodedFrames& frames);
 
 }  // namespace iopro::plot

@@ -38,7 +38,8 @@ void add_to(Curve& total, const Curve& part) {
   std::ranges::transform(total, part, total.begin(), std::plus());
 }
 
-// The least count for each colour, and then one above `most`: 1, 2, 4.. or, if need be, 1, 3, 9..
+// The lowest count that each colour stands for, and a last entry above `most`. They double, or grow
+// faster if there would otherwise be too few colours.
 std::vector<double> heat_steps(double most) {
   for (double factor = 2;; ++factor) {
     std::vector<double> steps{1};
@@ -78,7 +79,7 @@ class Figure {
     script.begin(fmt::format("{} size {},{}", terminal, width, height));
     script.line("set multiplot title {} font 'sans,13'", literal(options_.title));
     if (terminal == "svg") {
-      // Asks the viewer not to blur the maps. It takes the last word that it knows.
+      // Asks the viewer not to blur the maps. Of the two values, it uses the last that it supports.
       script.line(
           "set print '-'; print '<style>image {{ image-rendering: optimizeSpeed; "
           "image-rendering: pixelated }}</style>'");

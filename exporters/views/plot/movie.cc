@@ -38,7 +38,7 @@ Box cell_of(Box whole, int column, int columns, int row, int rows) {
   return {x(column), y(row), x(column + 1), y(row + 1)};
 }
 
-// A disk as a rectangle that is read like a page.
+// A disk as a rectangle, whose sectors run left to right and then downwards, as text does.
 struct Screen {
   const DiskMap& map;
   std::string title;
@@ -70,7 +70,7 @@ class Movie {
   }
 
   void draw_first_frame(Script& script) const {
-    script.begin(fmt::format("gif animate delay {} size {},{}", kCentiseconds, width_, height_));
+    script.begin(fmt::format("gif size {},{}", width_, height_));
     script.line("set multiplot; set border 15; set format xy '%.10g'; set format x2 '%.10g'");
     draw_bar(script);
     script.line("set key at graph 1.005,1 left top");
@@ -148,13 +148,13 @@ class Movie {
 
 }  // namespace
 
-void draw_movie(const Bins& bins, const Options& options, Script& script, int file,
-                std::string_view name) {
+std::string draw_movie(const Bins& bins, const Options& options, Script& script,
+                       int script_output) {
   const Movie movie(bins, options);
   auto encoded = std::async(
       std::launch::async, [&] { return encode_frames(movie.frames(), palette(), kCentiseconds); });
   movie.draw_first_frame(script);
-  append_frames(file, encoded.get(), name);
+  return make_animation(script_output, encoded.get());
 }
 
 }  // namespace iopro::plot

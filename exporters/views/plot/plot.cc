@@ -40,7 +40,9 @@ std::string_view png_terminal(const Bins& bins, const Options& options) {
   return plain ? "png notruecolor" : "pngcairo";
 }
 
-void encode_video(const Program& ffmpeg, const Descriptor& gif, const std::filesystem::path& to) {
+void encode_video(const Program& ffmpeg, std::string_view gif, const std::filesystem::path& to) {
+  const Descriptor input = temporary_file();
+  write_all(input.get(), gif, temporary_folder().native());
   std::vector<std::string> words{"-loglevel", "error", "-i", "/dev/stdin", "-pix_fmt", "yuv420p"};
   // The encoders' usual effort takes many times as long, and flat colours do not need it.
   if (ending_of(to) == ".webm") {
@@ -49,7 +51,7 @@ void encode_video(const Program& ffmpeg, const Descriptor& gif, const std::files
     words.insert(words.end(), {"-preset", "veryfast"});
   }
   words.insert(words.end(), {"-y", to});
-  ffmpeg.run(words, gif.get());
+  ffmpeg.run(words, input.get());
 }
 
 // Few requests need large cells to be seen.
@@ -60,33 +62,34 @@ MapSize map_size_for(std::int64_t requests, int width) {
 
 }  // namespace
 
-void draw(std::span<const Source> sources, const Options& options, const Destination& destination) {
+void draw(std::span<const Input> inputs, const Options& options, const Destination& destination) {
   const Medium medium = medium_of(destination.path);
   const Program gnuplot("gnuplot", "gnuplot-nox");
   std::optional<Program> ffmpeg;
   if (medium == Medium::video) ffmpeg.emplace("ffmpeg", "ffmpeg");
   OutputFile file(destination.path, destination.inputs);
   const std::filesystem::path& staged = file.temporary_path();
-  const Descriptor drawn = ffmpeg ? temporary_file() : duplicate(file.descriptor());
+  const bool is_picture = medium == Medium::png || medium == Medium::svg;
+  const Descriptor drawn = is_picture ? duplicate(file.descriptor()) : temporary_file();
   Script script(gnuplot, drawn.get());
 
   std::deque<Samples> traces;
   std::int64_t requests = 0;
-  for (const Source& source : sources) {
-    Samples& samples = traces.emplace_back(source.name, options.colouring);
-    source.pass(samples);
+  for (const Input& input : inputs) {
+    Samples& samples = traces.emplace_back(input.name, options.colouring);
+    input.pass(samples);
     if (samples.times.empty())
-      throw Error("{}: no requests or calls to plot", printable(source.name));
+      throw Error("{}: no requests or calls to plot", printable(input.name));
     requests = std::max(requests, samples.request_count);
   }
 
-  if (medium == Medium::png || medium == Medium::svg) {
+  if (is_picture) {
     const Bins bins = make_bins(traces, map_size_for(requests, options.width));
     draw_graphs(bins, options, script, medium == Medium::svg ? "svg" : png_terminal(bins, options));
   } else {
-    draw_movie(make_bins(traces, kMovieSize), options, script, drawn.get(), file.name());
+    const std::string gif = draw_movie(make_bins(traces, kMovieSize), options, script, drawn.get());
+    ffmpeg ? encode_video(*ffmpeg, gif, staged) : file.write(gif);
   }
-  if (ffmpeg) encode_video(*ffmpeg, drawn, staged);
   file.commit();
 }
 

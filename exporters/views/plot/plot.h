@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "exporters/formats.h"
-#include "profiler-core/filter/filter.h"
+#include "exporters/output/destination.h"
+#include "profiler-core/model/sink.h"
 
 namespace iopro::plot {
 
@@ -27,13 +27,13 @@ struct Options {
   int width = 1200;
 };
 
-struct Source {
+struct Input {
   std::string name;
   Pass pass;
 };
 
 // The output's ending chooses a picture (.png, .svg) or a movie of the disk map (.gif, .mp4,
 // .webm).
-void draw(std::span<const Source> sources, const Options& options, const Destination& destination);
+void draw(std::span<const Input> inputs, const Options& options, const Destination& destination);
 
 }  // namespace iopro::plot

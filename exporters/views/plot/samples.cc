@@ -1,10 +1,12 @@
 #include "exporters/views/plot/samples.h"
 
+#include "profiler-core/analysis/call_stats.h"
+
 namespace iopro::plot {
 
 void Samples::call(const Call& row) {
-  if (row.end == kNone || catalog().actors[row.actor].recorder) return;
-  CallSample sample{.time = std::max<Nanos>(row.start - catalog().info.start, 0)};
+  if (!counts_in_latency(row, catalog())) return;
+  CallSample sample{.time = catalog().info.since_start(row.start)};
   std::ranges::transform(row.latency.layers, sample.layers.begin(),
                          [](Nanos time) { return static_cast<float>(time); });
   calls.add(sample);
@@ -12,8 +14,8 @@ void Samples::call(const Call& row) {
   ++call_count;
 }
 
-std::uint32_t Samples::group_of(const OwnedRequest& item) {
-  const Charge& charge = item.owner.charge;
+std::uint32_t Samples::group_of(const Transfer& item) {
+  const Charge charge = colouring_ == Colouring::type ? Charge() : item.owner().charge;
   const IoType type = item.request.extent.type;
   std::string_view label = iopro::name(type);
   if (colouring_ == Colouring::process) {
@@ -30,11 +32,11 @@ std::uint32_t Samples::group_of(const OwnedRequest& item) {
   return entry->second;
 }
 
-void Samples::owned_request(const OwnedRequest& item) {
+void Samples::transfer(const Transfer& item) {
   const Request& request = item.request;
   const Extent& extent = request.extent;
   const Device& device = catalog().devices[extent.device];
-  if (!device.leaf) return;
+  if (!item.on_leaf_disk()) return;
   const Nanos origin = catalog().info.start;
   RequestSample sample{
       .time = std::max<Nanos>((request.issue != kNone ? request.issue : request.start) - origin, 0),

@@ -6,9 +6,9 @@
 #include <limits>
 #include <map>
 
-#include "exporters/common/external_sorter.h"
-#include "exporters/common/owners.h"
 #include "exporters/views/plot/plot.h"
+#include "profiler-core/analysis/transfers.h"
+#include "profiler-core/io/external_sorter.h"
 
 namespace iopro::plot {
 
@@ -55,7 +55,7 @@ struct DiskUse {
   Bytes bytes = 0;
 };
 
-class Samples final : public OwnerSink {
+class Samples final : public TransferSink {
  public:
   Samples(std::string trace_name, Colouring colouring)
       : name(std::move(trace_name)), colouring_(colouring) {}
@@ -73,8 +73,8 @@ class Samples final : public OwnerSink {
   Range latencies;
 
  private:
-  void owned_request(const OwnedRequest& item) override;
-  std::uint32_t group_of(const OwnedRequest& item);
+  void transfer(const Transfer& item) override;
+  std::uint32_t group_of(const Transfer& item);
 
   Colouring colouring_;
   absl::flat_hash_map<const char*, std::uint32_t> group_indexes_;

@@ -5,8 +5,8 @@
 #include <future>
 #include <span>
 
-#include "exporters/common/program.h"
-#include "exporters/common/text_writer.h"
+#include "exporters/output/program.h"
+#include "exporters/output/text_writer.h"
 #include "exporters/views/plot/bins.h"
 
 namespace iopro::plot {
@@ -64,7 +64,7 @@ class Script {
   std::size_t image_bytes_ = 0;
   int blocks_ = 0;
   std::future<void> gnuplot_;
-  Descriptor hold_;  // a pipe that gnuplot reads to its end first. Closed before it is waited for
+  Descriptor hold_;  // gnuplot waits on this pipe, and runs the script once it is closed
 };
 
 // Short enough for the key, and safe to show.

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "exporters/common/text_writer.h"
+#include "exporters/output/text_writer.h"
 #include "profiler-core/sources/blktrace/record.h"
 
 namespace iopro::print {

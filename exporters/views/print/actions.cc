@@ -138,7 +138,7 @@ class ActionPrinter final : public Sink {
     const ActionFacts facts{record,
                             row.action == 'T' ? "UT" : std::string_view(&row.action, 1),
                             comm_of(row.actor),
-                            std::max<Nanos>(row.time - catalog_->info.start, 0),
+                            catalog_->info.since_start(row.time),
                             catalog_->info.start_realtime,
                             elapsed};
     if (const auto format = formats_.find(row.action); format != formats_.end()) {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "exporters/common/text_writer.h"
+#include "exporters/output/text_writer.h"
 #include "profiler-core/model/sink.h"
 
 namespace iopro::print {

@@ -1,15 +1,18 @@
 // A line for each request, as CSV or as JSON. One list of fields serves both.
 #include <utility>
 
-#include "exporters/common/owners.h"
+#include "exporters/format/json.h"
 #include "exporters/views/print/columns.h"
 #include "exporters/views/print/print.h"
+#include "profiler-core/analysis/transfers.h"
 #include "profiler-core/io/text.h"
 
 namespace iopro::print {
 namespace {
 
-// A syntax is told each field's name and value. kNone and empty text are fields that do not apply.
+// These two write straight into the output's buffer, as a JSON library would first build a document
+// for every line. Each is told a field's name and value. kNone and empty text are fields that do
+// not apply.
 class CsvSyntax {
  public:
   static constexpr bool kNests = false;
@@ -77,28 +80,32 @@ std::int64_t or_none(Id id) {
 }
 
 template <typename Syntax>
-class RequestPrinter final : public OwnerSink {
+class RequestPrinter final : public TransferSink {
  public:
-  explicit RequestPrinter(TextWriter& out) : out_(out), syntax_(out) {}
+  explicit RequestPrinter(TextWriter& out)
+      : TransferSink(Syntax::kNests ? OverwrittenWrites::kept : OverwrittenWrites::dropped),
+        out_(out),
+        syntax_(out) {}
 
-  void finish(const Summary& /*summary*/) override { head_once(); }
+  void finish(const Summary& /*summary*/) override { write_heading_once(); }
 
  private:
-  void owned_request(const OwnedRequest& item) override {
-    head_once();
+  void transfer(const Transfer& item) override {
+    if (!item.has_own_line()) return;
+    write_heading_once();
     write_line(item);
   }
 
-  void head_once() {
+  void write_heading_once() {
     if constexpr (!Syntax::kNests) {
-      if (std::exchange(headed_, true)) return;
+      if (std::exchange(heading_written_, true)) return;
       syntax_.heading = true;
-      write_line({});
+      write_line({catalog(), Request()});
       syntax_.heading = false;
     }
   }
 
-  void write_line(const OwnedRequest& item) {
+  void write_line(const Transfer& item) {
     const Request& request = item.request;
     const Extent& extent = request.extent;
     syntax_.open();
@@ -116,7 +123,7 @@ class RequestPrinter final : public OwnerSink {
     syntax_.number("size", extent.size);
     syntax_.number("error", request.error);
     syntax_.number("queue_depth", request.queue_depth == 0 ? kNone : request.queue_depth);
-    write_cause(item.owner, "owner_bytes");
+    write_cause(item.owner(), "owner_bytes");
     if constexpr (Syntax::kNests) {
       out_ << ",\"causes\":[";
       for (const Cause& cause : item.causes) {
@@ -164,7 +171,7 @@ class RequestPrinter final : public OwnerSink {
 
   TextWriter& out_;
   Syntax syntax_;
-  bool headed_ = false;
+  bool heading_written_ = false;
   TextCache<Flags> flags_;
   TextCache<DeviceId> devices_;
   TextCache<TextId> comms_;

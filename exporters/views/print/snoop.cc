@@ -8,11 +8,11 @@
 #include <cstdio>
 #include <optional>
 
-#include "exporters/common/owners.h"
-#include "exporters/common/text_writer.h"
-#include "exporters/common/units.h"
+#include "exporters/format/units.h"
+#include "exporters/output/text_writer.h"
 #include "exporters/traces/blktrace/translator.h"
 #include "exporters/views/print/columns.h"
+#include "profiler-core/analysis/transfers.h"
 #include "profiler-core/error.h"
 #include "profiler-core/filter/matcher.h"
 #include "profiler-core/io/text.h"
@@ -25,8 +25,9 @@ void check_reader() {
   if (::poll(&output, 1, 0) == 1 && (output.revents & (POLLERR | POLLHUP)) != 0) throw ReaderLeft();
 }
 
+// A write that fails because the pipe was closed is no error: the user has seen enough.
 template <typename Write>
-void while_read(Write write) {
+void unless_reader_left(Write write) {
   try {
     write();
   } catch (const Error&) {
@@ -35,12 +36,13 @@ void while_read(Write write) {
   }
 }
 
-class Snoop final : public OwnerSink {
+class Snoop final : public TransferSink {
  public:
-  explicit Snoop(SnoopOptions options) : options_(std::move(options)) {}
+  explicit Snoop(SnoopOptions options)
+      : TransferSink(OverwrittenWrites::kept), options_(std::move(options)) {}
 
   void begin(const Catalog& catalog) override {
-    OwnerSink::begin(catalog);
+    TransferSink::begin(catalog);
     matcher_.emplace(options_.filter, catalog);
     if (options_.with_start) out_ << "STARTs       ";
     if (options_.with_end) out_ << "ENDs         ";
@@ -66,23 +68,24 @@ class Snoop final : public OwnerSink {
 
  private:
   void flush() {
-    while_read([&] { out_.flush(); });
+    unless_reader_left([&] { out_.flush(); });
   }
 
   // The owner if the filter wants it, and else any other cause that it wants.
-  const Charge* wanted_charge(const OwnedRequest& item) {
+  std::optional<Charge> wanted_charge(const Transfer& item) {
     const auto wanted = [&](const Cause& cause) {
       return !cause.charge.bystander &&
              matcher_->owner(cause.charge.actor, cause.charge.target.path);
     };
     const auto other = std::ranges::find_if(item.causes, wanted);
     // A request with no causes has only its owner. With some, it needs one that is wanted.
-    if (other == item.causes.end() && !item.causes.empty()) return nullptr;
-    if (wanted(item.owner)) return &item.owner.charge;
-    return other == item.causes.end() ? nullptr : &other->charge;
+    if (other == item.causes.end() && !item.causes.empty()) return std::nullopt;
+    if (const Cause owner = item.owner(); wanted(owner)) return owner.charge;
+    return other == item.causes.end() ? std::nullopt : std::optional(other->charge);
   }
 
-  void owned_request(const OwnedRequest& item) override {
+  void transfer(const Transfer& item) override {
+    if (!item.has_own_line()) return;
     const Request& request = item.request;
     const Extent& extent = request.extent;
     if (request.end == kNone || !matcher_->time(request.queued, request.end)) return;
@@ -90,8 +93,8 @@ class Snoop final : public OwnerSink {
     *blktrace::write_letters(type.data(), blktrace::categories_of(extent, true), extent.size != 0) =
         0;
     if (!options_.types.empty() && ::fnmatch(options_.types.c_str(), type.data(), 0) != 0) return;
-    if (const Charge* charge = wanted_charge(item)) {
-      while_read([&] { write_line(request, type.data(), *charge); });
+    if (const std::optional<Charge> charge = wanted_charge(item)) {
+      unless_reader_left([&] { write_line(request, type.data(), *charge); });
     }
   }
 
@@ -101,7 +104,7 @@ class Snoop final : public OwnerSink {
 
   void write_line(const Request& request, std::string_view type, const Charge& charge) {
     const Extent& extent = request.extent;
-    const bool timed = request.issue != kNone || request.queued != request.end;
+    const bool timed = latency_of(request) != kNone;
     const Nanos start =
         options_.with_queue_time || request.issue == kNone ? request.queued : request.issue;
     if (options_.with_start) write_moment(start);

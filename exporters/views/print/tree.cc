@@ -7,10 +7,11 @@
 #include <system_error>
 #include <tuple>
 
-#include "exporters/common/external_sorter.h"
-#include "exporters/common/units.h"
+#include "exporters/format/units.h"
 #include "exporters/views/print/columns.h"
 #include "exporters/views/print/print.h"
+#include "profiler-core/analysis/transfers.h"
+#include "profiler-core/io/external_sorter.h"
 #include "profiler-core/io/text.h"
 
 namespace iopro::print {
@@ -26,9 +27,10 @@ struct Share {
 // In the order of lines that begin at the same time.
 enum class Rank : std::uint8_t { note, call, vfs, fs, cache, wait, block };
 
+// What lines are sorted by.
 struct Place {
   CallId call{};
-  bool apart = false;  // it has no call, and comes after this one
+  bool apart = false;  // the line belongs to no call, and is shown after the lines of `call`
   Nanos time = 0;
   Rank rank{};
   std::int64_t id = 0;
@@ -111,7 +113,7 @@ class TreeWriter {
   void head(Nanos start, Nanos end, std::size_t further = 0) {
     constexpr std::size_t kDeepest = 24;
     constexpr std::size_t kDurationWidth = 11;
-    const Nanos time = std::max<Nanos>(start - catalog_.info.start, 0);
+    const Nanos time = catalog_.info.since_start(start);
     const std::string duration = end == kNone ? "-" : show_time(end - start);
     const bool under_call = !place_.apart && place_.rank != Rank::call;
     const std::size_t depth = std::min(open_.size() + further + (under_call ? 1 : 0), kDeepest);
@@ -254,12 +256,11 @@ class TreeWriter {
   TextCache<DeviceId> devices_;
 };
 
-class TreePrinter final : public Sink {
+class TreePrinter final : public TransferSink {
  public:
-  explicit TreePrinter(TextWriter& out) : out_(out) {}
+  explicit TreePrinter(TextWriter& out) : TransferSink(OverwrittenWrites::kept), out_(out) {}
 
   Wants wants() const override { return kWantOps; }
-  void begin(const Catalog& catalog) override { catalog_ = &catalog; }
 
   void call(const Call& row) override {
     last_call_ = std::max(last_call_, row.id);
@@ -277,10 +278,30 @@ class TreePrinter final : public Sink {
     marks_.push_back(row);
   }
 
-  void cause(const Cause& row) override { causes_.push_back(row); }
+  void bio(const Bio& row) override {
+    TransferSink::bio(row);
+    if (const auto places = bio_places_.extract(row.id)) {
+      for (const Place& where : places.mapped()) lines_.add(where, row);
+    }
+  }
 
-  void request(const Request& row, std::span<const RequestBio> bios,
-               std::span<const Command> commands) override {
+  void finish(const Summary& /*summary*/) override {
+    TreeWriter writer(out_, catalog(), marks_);
+    lines_.drain([&](const Place& where, const auto& row) { writer.write(where, row); });
+  }
+
+ private:
+  void transfer(const Transfer& row) override {
+    causes_.assign(row.causes.begin(), row.causes.end());
+    if (row.bio == nullptr) return add_request(row.request, row.bios, row.commands);
+    const Bio& bio = *row.bio;
+    for_each_call([&](std::span<const Cause> causes) {
+      lines_.add(place(causes.front().charge.call, bio.start, Rank::block, raw(bio.id)), bio);
+    });
+  }
+
+  void add_request(const Request& row, std::span<const RequestBio> bios,
+                   std::span<const Command> commands) {
     if (causes_.empty()) {
       causes_.emplace_back();
       for (const RequestBio& part : bios) causes_.push_back({.bio = part.bio});
@@ -300,21 +321,6 @@ class TreePrinter final : public Sink {
     });
   }
 
-  void bio(const Bio& row) override {
-    for_each_call([&](std::span<const Cause> causes) {
-      lines_.add(place(causes.front().charge.call, row.start, Rank::block, raw(row.id)), row);
-    });
-    if (const auto places = bio_places_.extract(row.id)) {
-      for (const Place& where : places.mapped()) lines_.add(where, row);
-    }
-  }
-
-  void finish(const Summary& /*summary*/) override {
-    TreeWriter writer(out_, *catalog_, marks_);
-    lines_.drain([&](const Place& where, const auto& row) { writer.write(where, row); });
-  }
-
- private:
   Place place(CallId call, Nanos time, Rank rank, std::int64_t id) const {
     return {call == CallId::none ? last_call_ : call, call == CallId::none, time, rank, id};
   }
@@ -324,7 +330,7 @@ class TreePrinter final : public Sink {
     lines_.add(place(row.call, row.start, rank, raw(row.id)), row);
   }
 
-  // Uses up the causes that have come.
+  // Visits the current transfer's causes, one call's at a time.
   template <typename Visit>
   void for_each_call(Visit visit) {
     const auto call_of = [](const Cause& cause) { return cause.charge.call; };
@@ -335,11 +341,9 @@ class TreePrinter final : public Sink {
       visit({first, last});
       first = last;
     }
-    causes_.clear();
   }
 
   TextWriter& out_;
-  const Catalog* catalog_ = nullptr;
   CallId last_call_{};
   std::vector<Cause> causes_;
   std::vector<Mark> marks_;

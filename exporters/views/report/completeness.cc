@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "exporters/common/units.h"
+#include "exporters/format/units.h"
 
 namespace iopro {
 

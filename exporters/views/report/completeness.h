@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "exporters/views/report/disk_stats.h"
-#include "exporters/views/report/ledger.h"
+#include "profiler-core/analysis/disk_stats.h"
+#include "profiler-core/analysis/ledger.h"
 
 namespace iopro {
 

@@ -1,7 +1,7 @@
 // What the trace is, and whether it can be trusted.
 #include <fmt/format.h>
 
-#include "exporters/common/units.h"
+#include "exporters/format/units.h"
 #include "exporters/views/report/completeness.h"
 #include "exporters/views/report/parts.h"
 #include "profiler-core/io/text.h"
@@ -11,15 +11,15 @@ namespace {
 
 void write_identity(Page& page, const Findings& found) {
   const TraceInfo& info = found.catalog.info;
-  const Nanos duration = std::max<Nanos>(0, found.summary.end - info.start);
-  page.fact("trace", Value::name(found.options.invocation.trace));
-  page.fact("source", Value::name(info.source.name));
-  page.fact("host", Value::name(info.host));
-  page.fact("kernel", Value::name(info.kernel));
-  page.fact("duration_ns", Value::time(duration));
-  page.fact("filtered", Value::flag(found.options.filtered));
-  page.fact("calls", Value::count(found.ledger.total.calls));
-  page.fact("requests", Value::count(found.disks.requests));
+  const Nanos duration = info.since_start(found.summary.end);
+  page.field("trace", Value::name(found.options.invocation.trace));
+  page.field("source", Value::name(info.source.name));
+  page.field("host", Value::name(info.host));
+  page.field("kernel", Value::name(info.kernel));
+  page.field("duration_ns", Value::time(duration));
+  page.field("filtered", Value::flag(found.options.filtered));
+  page.field("calls", Value::count(found.ledger.total.calls));
+  page.field("requests", Value::count(found.disks.requests));
 
   std::string line =
       fmt::format("{}: {}{}", printable(found.options.invocation.trace), show_time(duration),
@@ -33,21 +33,21 @@ void write_identity(Page& page, const Findings& found) {
 void write_verdict(Page& page, const Findings& found) {
   const Summary& summary = found.summary;
   const std::int64_t lost = summary.stat("events_lost");
-  const Bytes unknown = !found.has_causes() ? 0 : found.ledger.bytes_via(Via::unknown);
+  const Bytes unknown = found.has_causes() ? found.ledger.bytes_via(Via::unknown) : 0;
   const Bytes earlier = found.ledger.bytes_via(Via::before_recording);
   const Bytes dirty = summary.stat("bytes_still_dirty");
   const std::vector<std::string> faults =
       what_is_missing(found.catalog, summary, found.ledger, found.disks);
-  page.fact("complete", Value::flag(faults.empty()));
-  auto& missing = page.grid("missing", "", {{"text", ""}});
-  missing.hide();
+  page.field("complete", Value::flag(faults.empty()));
+  auto& missing = page.table("missing", "", {{"text", ""}});
+  missing.for_people = false;
   for (const std::string& fault : faults) missing.add({Value::name(fault)});
-  page.fact("events_lost", Value::count(lost));
-  page.fact("unknown_bytes", !found.has_causes() ? Value{} : Value::size(unknown));
-  page.fact("still_dirty_bytes", !found.has_causes() ? Value{} : Value::size(dirty));
-  page.fact("still_dirty_metadata",
-            !found.has_causes() ? Value{} : Value::count(summary.stat("metadata_still_dirty")));
-  page.fact("before_recording_bytes", !found.has_causes() ? Value{} : Value::size(earlier));
+  page.field("events_lost", Value::count(lost));
+  page.field("unknown_bytes", found.has_causes() ? Value::size(unknown) : Value{});
+  page.field("still_dirty_bytes", found.has_causes() ? Value::size(dirty) : Value{});
+  page.field("still_dirty_metadata",
+             found.has_causes() ? Value::count(summary.stat("metadata_still_dirty")) : Value{});
+  page.field("before_recording_bytes", found.has_causes() ? Value::size(earlier) : Value{});
 
   if (!faults.empty()) {
     page.say(fmt::format("Incomplete: {}.", fmt::join(faults, "; ")));
@@ -62,45 +62,6 @@ void write_verdict(Page& page, const Findings& found) {
   }
 }
 
-class Health : public GatheringPart<> {
- public:
-  void gap(const Gap& row) override { gaps_.push_back(row); }
-  void mark(const Mark& row) override { marks_.push_back(row); }
-
-  void write(Page& page, const Findings& found) override {
-    const TraceInfo& info = found.catalog.info;
-    if (!info.kernel.empty()) {
-      page.say(printable(fmt::format("Recorded on {}: Linux {}, {}, {}; clock: {}.", info.host,
-                                     info.kernel, info.machine, show_count(info.cpus, "CPU"),
-                                     found.summary.clock)));
-    }
-    auto& stats = page.grid("stats", "", {{"name", "counter", Align::left}, {"value", "value"}});
-    for (const Stat& stat : found.summary.stats) {
-      if (stat.value != 0 || stat.name.starts_with("events_")) {
-        stats.add({Value::name(stat.name), Value::count(stat.value)});
-      }
-    }
-    auto& gaps = page.grid("gaps", "Gaps, which no link crosses",
-                           {{"start_ns", "from"},
-                            {"end_ns", "to"},
-                            {"reason", "reason", Align::left},
-                            {"lost", "events lost"}});
-    for (const Gap& row : gaps_) {
-      gaps.add({found.moment(row.start), found.moment(row.end), Value::name(name(row.reason)),
-                row.lost == kNone ? Value{} : Value::count(row.lost)});
-    }
-    auto& marks = page.grid("marks", "", {{"time_ns", "at"}, {"text", "mark", Align::name}});
-    for (const Mark& row : marks_) marks.add({found.moment(row.time), Value::name(row.text)});
-    auto& notes = page.grid("notes", "", {{"text", ""}});
-    notes.hide();  // people have them on standard error
-    for (const std::string& note : found.summary.notes) notes.add({Value::name(note)});
-  }
-
- private:
-  std::vector<Gap> gaps_;
-  std::vector<Mark> marks_;
-};
-
 }  // namespace
 
 void write_heading(Page& page, const Findings& found) {
@@ -108,6 +69,34 @@ void write_heading(Page& page, const Findings& found) {
   write_verdict(page, found);
 }
 
-std::unique_ptr<Part> make_health() { return std::make_unique<Health>(); }
+void write_health(Page& page, const Findings& found, Annotations& annotations) {
+  const TraceInfo& info = found.catalog.info;
+  if (!info.kernel.empty()) {
+    page.say(printable(fmt::format("Recorded on {}: Linux {}, {}, {}; clock: {}.", info.host,
+                                   info.kernel, info.machine, show_count(info.cpus, "CPU"),
+                                   found.summary.clock)));
+  }
+  auto& stats = page.table("stats", "", {{"name", "counter", Align::left}, {"value", "value"}});
+  for (const Stat& stat : found.summary.stats) {
+    if (stat.value != 0 || stat.name.starts_with("events_")) {
+      stats.add({Value::name(stat.name), Value::count(stat.value)});
+    }
+  }
+  auto& gaps = page.table("gaps", "Gaps, which no link crosses",
+                          {{"start_ns", "from"},
+                           {"end_ns", "to"},
+                           {"reason", "reason", Align::left},
+                           {"lost", "events lost"}});
+  for (const Gap& row : annotations.gaps) {
+    gaps.add({found.moment(row.start), found.moment(row.end), Value::name(name(row.reason)),
+              row.lost == kNone ? Value{} : Value::count(row.lost)});
+  }
+  auto& marks = page.table("marks", "", {{"time_ns", "at"}, {"text", "mark", Align::name}});
+  for (const Mark& row : annotations.marks)
+    marks.add({found.moment(row.time), Value::name(row.text)});
+  auto& notes = page.table("notes", "", {{"text", ""}});
+  notes.for_people = false;  // people have them on standard error
+  for (const std::string& note : found.summary.notes) notes.add({Value::name(note)});
+}
 
 }  // namespace iopro::report

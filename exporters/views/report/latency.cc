@@ -1,17 +1,19 @@
 // Where calls spent their time, and which were the slowest.
 #include <fmt/format.h>
 
-#include "exporters/common/units.h"
+#include "exporters/format/units.h"
 #include "exporters/views/report/parts.h"
+#include "profiler-core/analysis/call_time.h"
 
 namespace iopro::report {
 namespace {
 
-// The one screen has room for the layers only side by side.
+// The summary has room for the layers only side by side.
 void write_layers_across(Page& page,
                          const std::vector<std::pair<std::string_view, const Histogram*>>& layers) {
   std::vector<Page::Column> columns{{"", " ", Align::left}};
-  std::array<std::vector<Value>, 4> rows{{{{"p50"}}, {{"p99"}}, {{"max"}}, {{"sum"}}}};
+  std::array<std::vector<Value>, 4> rows{
+      {{Value::label("p50")}, {Value::label("p99")}, {Value::label("max")}, {Value::label("sum")}}};
   const Histogram& total = *layers.front().second;
   for (const auto& [layer, times] : layers) {
     if (times->count() == 0) continue;
@@ -22,19 +24,18 @@ void write_layers_across(Page& page,
     rows[3].push_back(times == &total ? Value::short_time(total.sum())
                                       : Value::share(times->sum(), total.sum()));
   }
-  auto& grid = page.grid("", "", std::move(columns));
-  for (auto& row : rows) grid.add(std::move(row));
+  auto& table = page.table("", "", std::move(columns));
+  for (auto& row : rows) table.add(std::move(row));
 }
 
 // The last cell of each row is a command. It gets a line of its own, to be copied whole.
 void write_with_commands(Page& page, const std::string& key, std::vector<Page::Column> columns,
                          std::vector<std::vector<Value>> rows) {
   columns.push_back({"explain", ""});
-  auto& grid = page.grid(key, "", std::move(columns));
+  auto& table = page.table(key, "", std::move(columns));
   for (auto& row : rows) {
-    const std::string command = row.back().text;
-    grid.add(std::move(row));
-    if (!command.empty()) grid.add_line("  " + command);
+    const std::string command = row.back().text();
+    table.add(std::move(row), command.empty() ? "" : "  " + command);
   }
 }
 
@@ -92,28 +93,28 @@ void write_layers(Page& page, const Findings& found) {
   for (std::uint8_t layer = 0; layer < kLayers; ++layer) {
     layers.emplace_back(name(Layer{layer}), &found.calls.layers[layer]);
   }
-  auto& grid = page.grid("layers", "Time by layer, over the calls that spent any there",
-                         {{"layer", "layer", Align::left},
-                          {"calls", "calls"},
-                          {"p50_ns", "p50"},
-                          {"p99_ns", "p99"},
-                          {"max_ns", "max"},
-                          {"total_ns", "total"},
-                          {"share", "share"},
-                          {"", " ", Align::left}});
+  auto& table = page.table("layers", "Time by layer, over the calls that spent any there",
+                           {{"layer", "layer", Align::left},
+                            {"calls", "calls"},
+                            {"p50_ns", "p50"},
+                            {"p99_ns", "p99"},
+                            {"max_ns", "max"},
+                            {"total_ns", "total"},
+                            {"share", "share"},
+                            {"", " ", Align::left}});
   if (total.count() == 0) return;
   for (const auto& [layer, times] : layers) {
-    grid.add({Value::name(layer), Value::count(times->count()), Value::time(times->percentile(50)),
-              Value::time(times->percentile(99)), Value::time(times->max()),
-              Value::time(times->sum()), Value::share(times->sum(), total.sum()),
-              Value::bar(times->sum(), total.sum(), 10)});
+    table.add({Value::name(layer), Value::count(times->count()), Value::time(times->percentile(50)),
+               Value::time(times->percentile(99)), Value::time(times->max()),
+               Value::time(times->sum()), Value::share(times->sum(), total.sum()),
+               Value::bar(times->sum(), total.sum(), 10)});
   }
   if (found.brief) {
-    grid.hide();
+    table.for_people = false;
     write_layers_across(page, layers);
   }
-  page.fact("flush_ns", Value::time(found.calls.flush));
-  page.fact("others_ns", Value::time(found.calls.others));
+  page.field("flush_ns", Value::time(found.calls.flush));
+  page.field("others_ns", Value::time(found.calls.others));
   if (found.calls.flush + found.calls.others == 0) return;
   page.say(fmt::format("Of all time in calls, {} was flushes and {} other processes' I/O.",
                        show_share(found.calls.flush, total.sum()),
@@ -125,29 +126,28 @@ void write_call_types(Page& page, const Findings& found) {
   std::vector<Entry> types;
   for (const auto& [type, calls] : found.calls.types) types.emplace_back(type, &calls);
   keep_largest(types, types.size(), [](const Entry& entry) { return entry.second->latency.sum(); });
-  auto& grid = page.grid("call_types", "",
-                         {{"type", "call", Align::name},
-                          {"calls", "calls"},
-                          {"failed", ""},
-                          {"min_ns", ""},
-                          {"p50_ns", "p50"},
-                          {"p99_ns", "p99"},
-                          {"p99_9_ns", ""},
-                          {"p99_99_ns", ""},
-                          {"max_ns", "max"},
-                          {"total_ns", "total"},
-                          {"main_layer", "most in", Align::left},
-                          {"main_layer_share", " "}});
+  auto& table = page.table("call_types", "",
+                           {{"type", "call", Align::name},
+                            {"calls", "calls"},
+                            {"failed", ""},
+                            {"min_ns", ""},
+                            {"p50_ns", "p50"},
+                            {"p99_ns", "p99"},
+                            {"p99_9_ns", ""},
+                            {"p99_99_ns", ""},
+                            {"max_ns", "max"},
+                            {"total_ns", "total"},
+                            {"main_layer", "most in", Align::left},
+                            {"main_layer_share", " "}});
   for (const auto& [type, calls] : types) {
     const Histogram& times = calls->latency;
-    const auto* const main = std::ranges::max_element(calls->layers);
-    grid.add({found.text(type), Value::count(times.count()), Value::count(calls->failed),
-              Value::time(times.min()), Value::time(times.percentile(50)),
-              Value::time(times.percentile(99)), Value::time(times.percentile(99.9)),
-              Value::time(times.percentile(99.99)), Value::time(times.max()),
-              Value::time(times.sum()),
-              Value::name(name(static_cast<Layer>(main - calls->layers.begin()))),
-              Value::share(*main, times.sum())});
+    const Layer main = main_layer(calls->layers);
+    table.add({found.text(type), Value::count(times.count()), Value::count(calls->failed),
+               Value::time(times.min()), Value::time(times.percentile(50)),
+               Value::time(times.percentile(99)), Value::time(times.percentile(99.9)),
+               Value::time(times.percentile(99.99)), Value::time(times.max()),
+               Value::time(times.sum()), Value::name(name(main)),
+               Value::share(calls->layers[raw(main)], times.sum())});
   }
 }
 

@@ -1,12 +1,18 @@
-// The parts that a report's sections are made of.
+// The parts that a report's sections are made of. Each puts what the analysis found onto the page.
 #pragma once
 
-#include <memory>
-
-#include "exporters/views/report/call_stats.h"
-#include "exporters/views/report/disk_stats.h"
-#include "exporters/views/report/ledger.h"
 #include "exporters/views/report/report.h"
+#include "profiler-core/analysis/activity.h"
+#include "profiler-core/analysis/annotations.h"
+#include "profiler-core/analysis/block_phases.h"
+#include "profiler-core/analysis/cache_stats.h"
+#include "profiler-core/analysis/call_stats.h"
+#include "profiler-core/analysis/commit_stats.h"
+#include "profiler-core/analysis/disk_stats.h"
+#include "profiler-core/analysis/duplicates.h"
+#include "profiler-core/analysis/ledger.h"
+#include "profiler-core/analysis/seeks.h"
+#include "profiler-core/analysis/working_set.h"
 
 namespace iopro::report {
 
@@ -20,8 +26,8 @@ struct Findings {
   const Ledger& ledger;
   const CallStats& calls;
   const DiskStats& disks;
-  std::size_t top;
-  bool brief;  // it is part of the one screen
+  std::size_t top;  // how many rows a ranking has
+  bool brief;       // this is the summary, which has to fit on one screen
 
   bool has_causes() const { return catalog.info.source.tells_causes; }
   Value device(DeviceId id) const { return Value::name(catalog.devices[id].name); }
@@ -29,20 +35,6 @@ struct Findings {
   Value moment(Nanos time) const {
     return time == kNone ? Value{} : Value::moment(time - catalog.info.start);
   }
-};
-
-class Part {
- public:
-  virtual ~Part() = default;
-  // Of a part that needs more than the Findings, which cost little to gather.
-  virtual Sink* sink() { return nullptr; }
-  virtual void write(Page& page, const Findings& found) = 0;
-};
-
-template <typename Base = Sink>
-class GatheringPart : public Part, public Base {
- public:
-  Sink* sink() override { return this; }
 };
 
 void write_heading(Page& page, const Findings& found);
@@ -63,14 +55,15 @@ void write_slowest(Page& page, const Findings& found);
 void write_throughput(Page& page, const Findings& found);
 void write_percentiles(Page& page, const Findings& found);
 
-std::unique_ptr<Part> make_health();
-std::unique_ptr<Part> make_cache();
-std::unique_ptr<Part> make_commits();
-std::unique_ptr<Part> make_working_set();
-std::unique_ptr<Part> make_phases();
-std::unique_ptr<Part> make_seeks();
-std::unique_ptr<Part> make_histograms();
-std::unique_ptr<Part> make_timeline();
-std::unique_ptr<Part> make_duplicates();
+// Each of these needs an aggregator of its own, which runs only if its section was asked for.
+void write_health(Page& page, const Findings& found, Annotations& annotations);
+void write_cache(Page& page, const Findings& found, CacheStats& cache);
+void write_commits(Page& page, const Findings& found, CommitStats& commits);
+void write_working_sets(Page& page, const Findings& found, WorkingSets& sets);
+void write_phases(Page& page, const Findings& found, BlockPhases& block);
+void write_seeks(Page& page, const Findings& found, SeekStats& seeks);
+void write_histograms(Page& page, const Findings& found, ActivityByLba& by_lba);
+void write_timeline(Page& page, const Findings& found, ActivityOverTime& activity);
+void write_duplicates(Page& page, const Findings& found, Duplicates& duplicates);
 
 }  // namespace iopro::report

@@ -11,14 +11,25 @@ namespace iopro {
 namespace {
 
 using namespace report;
-using MakePart = std::unique_ptr<Part> (*)();
 
-template <void (*kWrite)(Page&, const Findings&)>
-std::unique_ptr<Part> plain() {
-  struct Plain : Part {
-    void write(Page& page, const Findings& found) override { kWrite(page, found); }
-  };
-  return std::make_unique<Plain>();
+// A function from parts.h, with the aggregator that it needs, if any.
+struct Part {
+  std::shared_ptr<Aggregator> aggregator;
+  std::function<void(Page&, const Findings&)> write;
+};
+using MakePart = Part (*)();
+
+Part part_of(void (*write)(Page&, const Findings&)) { return {nullptr, write}; }
+
+template <typename Input>
+Part part_of(void (*write)(Page&, const Findings&, Input&)) {
+  const auto input = std::make_shared<Input>();
+  return {input, [=](Page& page, const Findings& found) { write(page, found, *input); }};
+}
+
+template <auto kWrite>
+Part part() {
+  return part_of(kWrite);
 }
 
 enum class Needs : std::uint8_t { block_layer, all_layers };
@@ -34,42 +45,41 @@ std::vector<Section> sections() {
   std::vector<Section> table{
       {{"summary", "one screen (the default)"},
        block_layer,
-       {plain<write_totals>, plain<write_programs>, plain<write_services>, plain<write_files>,
-        plain<write_folders>, plain<write_cgroups>, plain<write_throughput>, plain<write_layers>,
-        plain<write_slowest>}},
-      {{"health", "loss, gaps, anomalies and marks"}, block_layer, {make_health}},
+       {part<write_totals>, part<write_programs>, part<write_services>, part<write_files>,
+        part<write_folders>, part<write_cgroups>, part<write_throughput>, part<write_layers>,
+        part<write_slowest>}},
+      {{"health", "loss, gaps, anomalies and marks"}, block_layer, {part<write_health>}},
       {{"causes", "bytes by class, kind of block and route"},
        all_layers,
-       {plain<write_totals>, plain<write_kinds>}},
+       {part<write_totals>, part<write_kinds>}},
       {{"processes", "bytes by program and by process"},
        block_layer,
-       {plain<write_programs>, plain<write_processes>, plain<write_services>}},
-      {{"cgroups", "bytes by cgroup"}, all_layers, {plain<write_cgroups>}},
-      {{"files", "bytes by file"}, all_layers, {plain<write_files>}},
+       {part<write_programs>, part<write_processes>, part<write_services>}},
+      {{"cgroups", "bytes by cgroup"}, all_layers, {part<write_cgroups>}},
+      {{"files", "bytes by file"}, all_layers, {part<write_files>}},
       {{"folders", "bytes by folder, with all that is under it"},
        all_layers,
-       {plain<write_folders>}},
-      {{"extensions", "bytes by file name extension"}, all_layers, {plain<write_extensions>}},
+       {part<write_folders>}},
+      {{"extensions", "bytes by file name extension"}, all_layers, {part<write_extensions>}},
       {{"latency", "time by layer and by type of call; the slowest"},
        block_layer,
-       {plain<write_layers>, plain<write_call_types>, plain<write_percentiles>,
-        plain<write_slowest>}},
-      {{"cache", "page cache hits and readahead, by file"}, all_layers, {make_cache}},
-      {{"commits", "journal commits: why, how large, how slow"}, all_layers, {make_commits}},
+       {part<write_layers>, part<write_call_types>, part<write_percentiles>, part<write_slowest>}},
+      {{"cache", "page cache hits and readahead, by file"}, all_layers, {part<write_cache>}},
+      {{"commits", "journal commits: why, how large, how slow"}, all_layers, {part<write_commits>}},
       {{"devices", "IOPS, bandwidth, percentiles, working set"},
        block_layer,
-       {plain<write_throughput>, plain<write_percentiles>, make_working_set}},
+       {part<write_throughput>, part<write_percentiles>, part<write_working_sets>}},
       {{"phases", "btt's Q2G, G2I, I2D, D2C and Q2C; merges; seeks"},
        block_layer,
-       {make_phases, make_seeks}},
-      {{"histograms", "latency, size, queue depth and LBA"}, block_layer, {make_histograms}},
-      {{"timeline", "IOPS, bandwidth and latency over time"}, block_layer, {make_timeline}},
-      {{"duplicates", "repeated content, from fingerprints"}, all_layers, {make_duplicates}},
+       {part<write_phases>, part<write_seeks>}},
+      {{"histograms", "latency, size, queue depth and LBA"}, block_layer, {part<write_histograms>}},
+      {{"timeline", "IOPS, bandwidth and latency over time"}, block_layer, {part<write_timeline>}},
+      {{"duplicates", "repeated content, from fingerprints"}, all_layers, {part<write_duplicates>}},
   };
   Section all{{"all", "every section"}, block_layer, {}};
   for (const Section& section : std::span(table).subspan(1)) {
-    for (const MakePart part : section.parts) {
-      if (std::ranges::count(all.parts, part) == 0) all.parts.push_back(part);
+    for (const MakePart make : section.parts) {
+      if (std::ranges::count(all.parts, make) == 0) all.parts.push_back(make);
     }
   }
   table.push_back(all);
@@ -85,52 +95,6 @@ Section find_section(std::string_view wanted) {
   throw Error("no section '{}'; there are {}", wanted, fmt::join(names, ", "));
 }
 
-// Comes last among the sinks, and writes while the catalog still lives.
-class Writer : public Sink {
- public:
-  Writer(const ReportOptions& options, Page& page)
-      : options_(options), page_(page), section_(find_section(options.section)) {
-    for (const MakePart make : section_.parts) parts_.push_back(make());
-  }
-
-  std::vector<Sink*> sinks() {
-    std::vector<Sink*> all{&ledger_, &calls_, &disks_};
-    for (const auto& part : parts_) {
-      if (part->sink() != nullptr) all.push_back(part->sink());
-    }
-    all.push_back(this);
-    return all;
-  }
-
-  void begin(const Catalog& catalog) override { catalog_ = &catalog; }
-
-  void finish(const Summary& summary) override {
-    const Findings found{options_, *catalog_, summary, ledger_, calls_, disks_, rows(3), brief()};
-    write_heading(page_, found);
-    if (!found.has_causes() && section_.needs == Needs::all_layers) {
-      page_.say(fmt::format("The {} section needs a recording made by IOPro.", options_.section));
-    }
-    for (const auto& part : parts_) part->write(page_, found);
-  }
-
- private:
-  bool brief() const { return options_.section == "summary"; }
-  std::size_t rows(std::size_t if_brief) const {
-    constexpr std::size_t kUsual = 20;
-    if (options_.top != 0) return options_.top;
-    return brief() ? if_brief : kUsual;
-  }
-
-  const ReportOptions& options_;
-  Page& page_;
-  Section section_;
-  const Catalog* catalog_ = nullptr;
-  Ledger ledger_;
-  CallStats calls_{rows(5)};
-  DiskStats disks_{rows(5)};
-  std::vector<std::unique_ptr<Part>> parts_;
-};
-
 }  // namespace
 
 std::vector<ReportSection> report_sections() {
@@ -140,10 +104,34 @@ std::vector<ReportSection> report_sections() {
 }
 
 Page make_report(const Pass& pass, const ReportOptions& options) {
+  const Section section = find_section(options.section);
+  const bool brief = options.section == "summary";
+  const auto rows = [&](std::size_t if_brief) -> std::size_t {
+    constexpr std::size_t kUsual = 20;
+    if (options.top != 0) return options.top;
+    return brief ? if_brief : kUsual;
+  };
+
+  Ledger ledger;
+  CallStats calls(rows(5));
+  DiskStats disks(rows(5));
+  std::vector<Aggregator*> needed{&ledger, &calls, &disks};
+  std::vector<Part> parts;
+  for (const MakePart make : section.parts) {
+    parts.push_back(make());
+    if (parts.back().aggregator) needed.push_back(parts.back().aggregator.get());
+  }
+
   Page page;
-  Writer writer(options, page);
-  Tee tee(writer.sinks());
-  pass(tee);
+  Aggregators aggregators(needed, [&](const Catalog& catalog, const Summary& summary) {
+    const Findings found{options, catalog, summary, ledger, calls, disks, rows(3), brief};
+    write_heading(page, found);
+    if (!found.has_causes() && section.needs == Needs::all_layers) {
+      page.say(fmt::format("The {} section needs a recording made by IOPro.", options.section));
+    }
+    for (const Part& each : parts) each.write(page, found);
+  });
+  pass(aggregators);
   return page;
 }
 

@@ -7,7 +7,7 @@
 
 #include "exporters/format/invocation.h"
 #include "exporters/format/page.h"
-#include "profiler-core/filter/filter.h"
+#include "profiler-core/model/sink.h"
 
 namespace iopro {
 

@@ -1,7 +1,7 @@
 // What programs asked for, against what the disks did.
 #include <fmt/format.h>
 
-#include "exporters/common/units.h"
+#include "exporters/format/units.h"
 #include "exporters/views/report/parts.h"
 
 namespace iopro::report {
@@ -10,16 +10,16 @@ namespace {
 void write_flows(Page& page, const Findings& found) {
   const Usage& total = found.ledger.total;
   const bool any_other = total.read.of(IoClass::other) + total.written.of(IoClass::other) > 0;
-  auto& grid = page.grid("totals", "",
-                         {{"direction", " ", Align::left},
-                          {"program_bytes", "programs"},
-                          {"disk_bytes", "disks"},
-                          {"data_bytes", "= data"},
-                          {"journal_bytes", "+ journal"},
-                          {"metadata_bytes", "+ metadata"},
-                          {"other_bytes", any_other ? "+ other" : ""},
-                          {"amplification", any_other ? "ampl." : "amplification"}});
-  if (!found.has_causes()) grid.hide();
+  auto& table = page.table("totals", "",
+                           {{"direction", " ", Align::left},
+                            {"program_bytes", "programs"},
+                            {"disk_bytes", "disks"},
+                            {"data_bytes", "= data"},
+                            {"journal_bytes", "+ journal"},
+                            {"metadata_bytes", "+ metadata"},
+                            {"other_bytes", any_other ? "+ other" : ""},
+                            {"amplification", any_other ? "ampl." : "amplification"}});
+  if (!found.has_causes()) table.for_people = false;
   const CacheUsage& cache = found.ledger.cache;
   for (const auto& [direction, flow, mapped] : {std::tuple("read", total.read, cache.mapped_read),
                                                 {"written", total.written, cache.mapped_written}}) {
@@ -28,22 +28,19 @@ void write_flows(Page& page, const Findings& found) {
       row[1] = Value::size(flow.program);
       for (const IoClass io_class : kClasses) row.push_back(Value::size(flow.of(io_class)));
       Value amplification = Value::ratio(flow.disk(), flow.program + mapped);
-      if (flow.disk() == 0) amplification.text = "-";
+      if (flow.disk() == 0) amplification.words = "-";
       row.push_back(amplification);
     }
-    grid.add(std::move(row));
+    table.add(std::move(row));
   }
 }
 
 void write_faults(Page& page, const Findings& found) {
-  std::int64_t faults = 0;
-  for (const auto& [type, calls] : found.calls.types) {
-    if (found.catalog.texts[type].ends_with("_fault")) faults += calls.latency.count();
-  }
-  page.fact("page_faults", Value::count(faults));
+  const std::int64_t faults = found.calls.page_faults();
+  page.field("page_faults", Value::count(faults));
   const CacheUsage& cache = found.ledger.cache;
-  page.fact("mapped_read_bytes", Value::size(cache.mapped_read));
-  page.fact("mapped_written_bytes", Value::size(cache.mapped_written));
+  page.field("mapped_read_bytes", Value::size(cache.mapped_read));
+  page.field("mapped_written_bytes", Value::size(cache.mapped_written));
   if (faults == 0) return;
   std::vector<std::string> mapped;
   if (cache.mapped_read > 0) mapped.push_back(show_size(cache.mapped_read) + " read in");
@@ -55,30 +52,18 @@ void write_faults(Page& page, const Findings& found) {
                      : fmt::format("; amplification counts the {}", fmt::join(mapped, " and "))));
 }
 
-// A miss need not reach a disk: the file may have a hole there, or be a FUSE daemon's.
-Bytes read_into_cache(const Ledger& ledger) {
-  Bytes sum = 0;
-  for (const auto& [kind, bytes] : ledger.kinds) {
-    const auto [io_class, detail, via] = kind;
-    const bool cached = via == Via::read || via == Via::readahead || via == Via::mmap;
-    if (io_class == IoClass::data && cached) sum += bytes.read;
-  }
-  return sum;
-}
-
 void write_cache_line(Page& page, const Ledger& ledger) {
   const CacheUsage& cache = ledger.cache;
-  const Bytes from_disk = read_into_cache(ledger);
+  const Bytes from_disk = ledger.read_into_cache();
   const Bytes again = std::min(cache.refault, from_disk);
-  Bytes read = cache.read();
-  for (const auto& [names, service] : ledger.services) read -= std::min(service.read, read);
-  page.fact("cache_hit_bytes", Value::size(cache.hit));
-  page.fact("cache_pending_bytes", Value::size(cache.pending));
-  page.fact("cache_miss_bytes", Value::size(cache.miss));
-  page.fact("cache_from_disk_bytes", Value::size(from_disk));
-  page.fact("cache_refault_bytes", Value::size(cache.refault));
-  page.fact("readahead_bytes", Value::size(cache.readahead));
-  page.fact("readahead_used_bytes", Value::size(cache.readahead_used));
+  const Bytes read = ledger.read_through_cache();
+  page.field("cache_hit_bytes", Value::size(cache.hit));
+  page.field("cache_pending_bytes", Value::size(cache.pending));
+  page.field("cache_miss_bytes", Value::size(cache.miss));
+  page.field("cache_from_disk_bytes", Value::size(from_disk));
+  page.field("cache_refault_bytes", Value::size(cache.refault));
+  page.field("readahead_bytes", Value::size(cache.readahead));
+  page.field("readahead_used_bytes", Value::size(cache.readahead_used));
   if (cache.read() + cache.readahead == 0) return;
   std::string line = fmt::format("Page cache: {} read; {} came from the disk", show_size(read),
                                  from_disk > 0 ? show_size(from_disk) : "none");
@@ -94,11 +79,11 @@ void write_cache_line(Page& page, const Ledger& ledger) {
 void write_totals(Page& page, const Findings& found) {
   const Ledger& ledger = found.ledger;
   write_flows(page, found);
-  page.fact("flushes", Value::count(ledger.flushes));
-  page.fact("discarded_bytes", Value::size(ledger.discarded));
+  page.field("flushes", Value::count(ledger.flushes));
+  page.field("discarded_bytes", Value::size(ledger.discarded));
   if (!found.has_causes()) return;
 
-  page.fact("commits", Value::count(ledger.commits));
+  page.field("commits", Value::count(ledger.commits));
   page.say(
       fmt::format("{}, {}{}.", show_count(ledger.flushes, "flush", "flushes"),
                   show_count(ledger.commits, "journal commit"),
@@ -106,7 +91,7 @@ void write_totals(Page& page, const Findings& found) {
   write_faults(page, found);
   const Bytes others = ledger.transferred - ledger.total.disk();
   if (found.options.filtered && others > 0) {
-    page.fact("others_bytes", Value::size(others));
+    page.field("others_bytes", Value::size(others));
     page.say(fmt::format(
         "Not counted: {} that others caused in the requests that these calls shared or waited for.",
         show_size(others)));
@@ -121,18 +106,18 @@ void write_kinds(Page& page, const Findings& found) {
   keep_largest(kinds, kinds.size(), [](const Entry& entry) {
     return std::pair(entry.second.read + entry.second.written, entry.first);
   });
-  auto& grid = page.grid("causes", "",
-                         {{"class", "class", Align::left},
-                          {"detail", "detail", Align::left},
-                          {"via", "via", Align::left},
-                          {"read_bytes", "read"},
-                          {"written_bytes", "written"},
-                          {"share", "share"}});
+  auto& table = page.table("causes", "",
+                           {{"class", "class", Align::left},
+                            {"detail", "detail", Align::left},
+                            {"via", "via", Align::left},
+                            {"read_bytes", "read"},
+                            {"written_bytes", "written"},
+                            {"share", "share"}});
   for (const auto& [kind, bytes] : kinds) {
     const auto [io_class, detail, via] = kind;
-    grid.add({Value::name(name(io_class)), Value::name(name(detail)), Value::name(name(via)),
-              Value::size(bytes.read), Value::size(bytes.written),
-              Value::share(bytes.read + bytes.written, found.ledger.total.disk())});
+    table.add({Value::name(name(io_class)), Value::name(name(detail)), Value::name(name(via)),
+               Value::size(bytes.read), Value::size(bytes.written),
+               Value::share(bytes.read + bytes.written, found.ledger.total.disk())});
   }
 }
 

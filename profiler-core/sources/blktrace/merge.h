@@ -33,7 +33,7 @@ class RunCursor {
 };
 
 template <typename Visit>
-void merge(std::span<const Run> runs, const Advance& advance, Visit visit) {
+void merge(std::span<const Run> runs, const OnProgress& on_progress, Visit visit) {
   std::size_t unreported = 0;
   std::vector<RunCursor> cursors(runs.begin(), runs.end());
   std::vector<RunCursor*> heap;
@@ -54,7 +54,7 @@ void merge(std::span<const Run> runs, const Advance& advance, Visit visit) {
     do {
       visit(cursor->record());
       unreported += cursor->record().length();
-      if (unreported >= kAdvanceBytes) advance(std::exchange(unreported, 0));
+      if (unreported >= kProgressBytes) on_progress(std::exchange(unreported, 0));
       more = cursor->step();
     } while (more && (heap.size() == 1 || later(heap.front(), cursor)));
     if (more) {

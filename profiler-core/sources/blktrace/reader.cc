@@ -5,10 +5,10 @@
 
 namespace iopro::blktrace {
 
-void read(const Survey& survey, Sink& sink, const Advance& advance) {
-  Feed feed(survey, sink);
-  Pairing pairing(survey, feed);
-  merge(survey.runs, advance, [&](const Record& record) { pairing.add(record); });
+void read(const Survey& survey, Sink& sink, const OnProgress& on_progress) {
+  LinkerInput linker(survey, sink);
+  Pairing pairing(survey, linker);
+  merge(survey.runs, on_progress, [&](const Record& record) { pairing.add(record); });
   Summary summary{.end = survey.end,
                   .clock = "monotonic",
                   .stats = {{"events_recorded", survey.events},
@@ -17,7 +17,7 @@ void read(const Survey& survey, Sink& sink, const Advance& advance) {
                             {"blktrace_doubtful_latencies", survey.doubtful}},
                   .notes = survey.notes};
   pairing.add_stats(summary.stats);
-  feed.finish(std::move(summary));
+  linker.finish(std::move(summary));
 }
 
 }  // namespace iopro::blktrace

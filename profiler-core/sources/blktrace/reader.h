@@ -9,6 +9,6 @@
 namespace iopro::blktrace {
 
 // One pass over what was surveyed, from Sink::begin() to Sink::finish().
-void read(const Survey& survey, Sink& sink, const Advance& advance);
+void read(const Survey& survey, Sink& sink, const OnProgress& on_progress);
 
 }  // namespace iopro::blktrace

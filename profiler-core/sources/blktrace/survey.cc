@@ -7,7 +7,7 @@
 #include <limits>
 
 #include "profiler-core/error.h"
-#include "profiler-core/sources/blktrace/fates.h"
+#include "profiler-core/sources/blktrace/lookahead.h"
 #include "profiler-core/sources/blktrace/record.h"
 
 namespace iopro::blktrace {
@@ -19,7 +19,7 @@ constexpr Nanos kSecond = 1'000'000'000;
 
 class Surveyor {
  public:
-  explicit Surveyor(const Advance& advance) : advance_(advance) {
+  explicit Surveyor(const OnProgress& on_progress) : on_progress_(on_progress) {
     result_.start = std::numeric_limits<Nanos>::max();
   }
 
@@ -56,7 +56,7 @@ class Surveyor {
       }
       rest.remove_prefix(record.length());
       unreported_ += record.length();
-      if (unreported_ >= kAdvanceBytes) advance_(std::exchange(unreported_, 0));
+      if (unreported_ >= kProgressBytes) on_progress_(std::exchange(unreported_, 0));
     }
     result_.runs.push_back({run.substr(0, run.size() - rest.size()), swapped});
     if (!rest.empty()) {
@@ -71,9 +71,9 @@ class Surveyor {
       if (!result_.notes.empty()) throw Error("no events: {}", result_.notes.front());
       throw Error("{}: the blktrace recording is empty: it holds no events", name);
     }
-    settle_stacking();
-    settle_preambles();
-    find_fates(result_, advance_);
+    find_stacking();
+    apply_preambles();
+    find_outcomes(result_, on_progress_);
     note_what_is_missing();
     return std::move(result_);
   }
@@ -99,7 +99,7 @@ class Surveyor {
     const auto time = static_cast<Nanos>(record.time);
     std::array<std::uint32_t, 2> clock{};
     if (record.code() == __BLK_TN_PROCESS) {
-      namings_.push_back({time, record.pid, body.substr(0, body.find('\0'))});
+      thread_names_.push_back({time, record.pid, body.substr(0, body.find('\0'))});
     } else if (record.code() == __BLK_TN_TIMESTAMP && body.size() == sizeof clock) {
       std::memcpy(clock.data(), body.data(), sizeof clock);
       if (swapped) clock = {bswap_32(clock[0]), bswap_32(clock[1])};
@@ -151,14 +151,14 @@ class Surveyor {
       disk_->completes_flush_sequences |= record.bytes == 0 && record.sector != 0;
     } else if (letter == 'A') {
       const Remap remap = record.remap();
-      sources_.try_emplace({device_, remap.from_device},
-                           Source{record.sector - remap.from_sector, remap.to_device});
+      remap_origins_.try_emplace({device_, remap.from_device},
+                                 RemapOrigin{record.sector - remap.from_sector, remap.to_device});
     }
   }
 
   // A remap comes from a partition or from a stacked device, and does not say which.
-  void settle_stacking() {
-    for (const auto& [devices, source] : sources_) {
+  void find_stacking() {
+    for (const auto& [devices, source] : remap_origins_) {
       const auto [device, from] = devices;
       if (from == device) continue;
       TracedDisk& disk = result_.disks.at(device);
@@ -174,15 +174,16 @@ class Surveyor {
     }
   }
 
-  void settle_preambles() {
-    std::ranges::stable_sort(namings_, {}, &Naming::time);
+  void apply_preambles() {
+    std::ranges::stable_sort(thread_names_, {}, &ThreadName::time);
     // `blkparse -d` makes the times of events count from 0, and leaves those of the rest alone.
-    const Nanos shift = result_.start == 0 && !namings_.empty() ? namings_.front().time : 0;
-    for (Naming naming : namings_) {
-      naming.time -= shift;
+    const Nanos shift =
+        result_.start == 0 && !thread_names_.empty() ? thread_names_.front().time : 0;
+    for (ThreadName entry : thread_names_) {
+      entry.time -= shift;
       // Every CPU's idle thread has the ID 0.
-      if (!result_.first_names.try_emplace(naming.tid, naming.comm).second && naming.tid != 0) {
-        result_.later_names.push_back(naming);
+      if (!result_.first_names.try_emplace(entry.tid, entry.comm).second && entry.tid != 0) {
+        result_.later_names.push_back(entry);
       }
     }
     if (clock_time_ != kNone) {
@@ -220,27 +221,27 @@ class Surveyor {
     }
   }
 
-  struct Source {
+  struct RemapOrigin {
     std::uint64_t offset;
     std::uint32_t to;
   };
 
-  const Advance& advance_;
+  const OnProgress& on_progress_;
   Survey result_;
   std::size_t unreported_ = 0;
   std::uint32_t device_ = 0;
   TracedDisk* disk_ = nullptr;
-  std::map<std::pair<std::uint32_t, std::uint32_t>, Source> sources_;
-  std::vector<Naming> namings_;
+  std::map<std::pair<std::uint32_t, std::uint32_t>, RemapOrigin> remap_origins_;
+  std::vector<ThreadName> thread_names_;
   Nanos clock_time_ = kNone;
   Nanos clock_realtime_ = 0;
 };
 
 }  // namespace
 
-Survey survey(std::span<const Input> inputs, std::string_view name, const Advance& advance,
+Survey survey(std::span<const Input> inputs, std::string_view name, const OnProgress& on_progress,
               std::span<const std::string> damage) {
-  Surveyor surveyor(advance);
+  Surveyor surveyor(on_progress);
   for (const std::string& note : damage) surveyor.note_damage(note, 0);
   for (const Input& input : inputs) surveyor.scan(input);
   return surveyor.finish(name);

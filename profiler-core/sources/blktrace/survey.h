@@ -14,7 +14,7 @@
 #include <vector>
 
 #include "profiler-core/sources/blktrace/losses.h"
-#include "profiler-core/sources/blktrace/piece.h"
+#include "profiler-core/sources/blktrace/tracked_io.h"
 
 namespace iopro::blktrace {
 
@@ -25,8 +25,8 @@ struct Input {
 };
 
 // Told every few megabytes how many more bytes have been gone through.
-using Advance = std::function<void(std::size_t bytes)>;
-inline constexpr std::size_t kAdvanceBytes = std::size_t{16} << 20;
+using OnProgress = std::function<void(std::size_t bytes)>;
+inline constexpr std::size_t kProgressBytes = std::size_t{16} << 20;
 
 // Whole records, whose events are in order of time.
 struct Run {
@@ -41,6 +41,7 @@ struct LastEvent {
 
 struct TracedDisk {
   std::string base;
+  // Which kinds of record it has. `blktrace -a` can leave any of them out.
   bool queues = false;
   bool issues = false;
   bool completes = false;
@@ -57,36 +58,36 @@ struct TracedDisk {
   bool has_requests() const { return issues || completes_requests; }
 };
 
-struct Naming {
+struct ThreadName {
   Nanos time = 0;
   std::uint32_t tid = 0;
   std::string_view comm;
 };
 
-// Those that are not ordinary, by the place of their record in the merged recording.
-using Fates = absl::flat_hash_map<std::int64_t, Fate>;
+// The outcomes that are not ordinary, by the index of their record in the merged recording.
+using Outcomes = absl::flat_hash_map<std::int64_t, Outcome>;
 
 struct Survey {
   std::vector<Run> runs;
   std::map<std::uint32_t, TracedDisk> disks;
   absl::flat_hash_map<std::uint32_t, std::string_view> first_names;
-  std::vector<Naming> later_names;  // of IDs that were used again, in order of time
+  std::vector<ThreadName> later_names;  // of IDs that were used again, in order of time
   Nanos start = 0;
   Nanos end = 0;
   Nanos start_realtime = kNone;
   std::uint32_t cpus = 0;
   std::int64_t events = 0;
-  std::int64_t skipped = 0;         // by their sequence numbers
+  std::int64_t skipped = 0;         // events that are missing, by their sequence numbers
   std::int64_t damaged_places = 0;  // files that are cut short, damaged or missing
-  Nanos partial_from = kNone;       // from when on those may lack events
-  Fates fates;
+  Nanos partial_from = kNone;       // the earliest time at which such a file may lack events
+  Outcomes outcomes;
   std::int64_t doubtful = 0;  // long waits that lost records could have made up
   std::vector<std::string> notes;
 };
 
 // Throws Error, with `name`, if there is nothing to show. `damage` has a note for each file that
 // is known to be missing or not whole.
-Survey survey(std::span<const Input> inputs, std::string_view name, const Advance& advance,
+Survey survey(std::span<const Input> inputs, std::string_view name, const OnProgress& on_progress,
               std::span<const std::string> damage = {});
 
 }  // namespace iopro::blktrace

@@ -25,7 +25,7 @@ class UsualWait {
     constexpr std::int64_t kEnoughWaits = 16;
     constexpr Nanos kAtFirst = 10'000'000;
     const Nanos learned =
-        std::max(kMargin * all_.longest_but_one_in(4), sure_.longest_but_one_in(500));
+        std::max(kMargin * all_.without_longest_one_in(4), sure_.without_longest_one_in(500));
     return all_.total < kEnoughWaits ? std::max(learned, kAtFirst) : learned;
   }
 
@@ -39,7 +39,7 @@ class UsualWait {
       ++total;
     }
     // An upper bound of all waits but the longest, of which at least one is left out.
-    Nanos longest_but_one_in(std::int64_t waits) const {
+    Nanos without_longest_one_in(std::int64_t waits) const {
       std::int64_t outliers = 1 + total / waits;
       int bucket = kBuckets - 1;
       while (bucket > 0 && (outliers -= counts[bucket]) >= 0) --bucket;

@@ -1,0 +1,22 @@
+// Where an export goes, and the options that formats share.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <vector>
+
+#include "profiler-core/model/sink.h"
+
+namespace iopro {
+
+struct Destination {
+  std::filesystem::path path;
+  std::vector<std::filesystem::path> inputs;  // which the output must never replace
+  // What a viewer should show first: a call, or else a time since the start of the trace.
+  CallId focus{};
+  Nanos from = kNone;
+  Nanos to = kNone;
+  std::int64_t trace_id = kNone;  // in a database of many traces
+};
+
+}  // namespace iopro

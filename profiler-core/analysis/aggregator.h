@@ -1,0 +1,63 @@
+// An aggregator adds rows up into a table of plain numbers, and knows nothing of how that is shown.
+// Its table can be read at any time, so a live view reads it and resets it once in each interval.
+#pragma once
+
+#include <functional>
+#include <utility>
+#include <vector>
+
+#include "profiler-core/analysis/transfers.h"
+
+namespace iopro {
+
+class Aggregator : public Sink {
+ public:
+  void begin(const Catalog& catalog) final { catalog_ = &catalog; }
+  // Comes in place of cause() and request(), and also for each bio that stands in for a request.
+  virtual void transfer(const Transfer& /*row*/) {}
+
+  // Forgets all rows so far.
+  void reset() {
+    const Catalog* const catalog = catalog_;
+    clear();
+    catalog_ = catalog;
+  }
+
+  // Valid until the pass ends.
+  const Catalog& catalog() const { return *catalog_; }
+
+ private:
+  virtual void clear() = 0;
+
+  const Catalog* catalog_ = nullptr;
+};
+
+// The sink that feeds some aggregators in one pass.
+class Aggregators final : public Tee {
+ public:
+  // Called at the end of the trace, after the aggregators and while the catalog still lives.
+  using OnFinish = std::function<void(const Catalog&, const Summary&)>;
+
+  explicit Aggregators(std::vector<Aggregator*> members, OnFinish on_finish = {})
+      : Tee({members.begin(), members.end()}),
+        members_(std::move(members)),
+        on_finish_(std::move(on_finish)) {}
+
+  void begin(const Catalog& catalog) override;
+  void cause(const Cause& row) override { joiner_.add(row); }
+  void request(const Request& row, std::span<const RequestBio> bios,
+               std::span<const Command> commands) override;
+  void bio(const Bio& row) override;
+  void finish(const Summary& summary) override;
+
+  void reset();
+
+ private:
+  void hand_out(const Transfer& row);
+
+  std::vector<Aggregator*> members_;
+  OnFinish on_finish_;
+  TransferJoiner joiner_{OverwrittenWrites::dropped};
+};
+
+}  // namespace iopro

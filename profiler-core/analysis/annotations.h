@@ -1,0 +1,22 @@
+// The gaps in a trace, and the marks that users put into it.
+#pragma once
+
+#include <vector>
+
+#include "profiler-core/analysis/aggregator.h"
+
+namespace iopro {
+
+class Annotations final : public Aggregator {
+ public:
+  std::vector<Gap> gaps;
+  std::vector<Mark> marks;
+
+  void gap(const Gap& row) override { gaps.push_back(row); }
+  void mark(const Mark& row) override { marks.push_back(row); }
+
+ private:
+  void clear() override { *this = {}; }
+};
+
+}  // namespace iopro

@@ -1,0 +1,149 @@
+#include "profiler-core/analysis/ledger.h"
+
+#include <sys/stat.h>
+
+namespace iopro {
+
+Bytes Ledger::bytes_via(Via via) const {
+  Bytes sum = 0;
+  for (const auto& [kind, bytes] : kinds) {
+    if (std::get<Via>(kind) == via) sum += bytes.read + bytes.written;
+  }
+  return sum;
+}
+
+Bytes Ledger::read_into_cache() const {
+  Bytes sum = 0;
+  for (const auto& [kind, bytes] : kinds) {
+    const auto [io_class, detail, via] = kind;
+    const bool cached = via == Via::read || via == Via::readahead || via == Via::mmap;
+    if (io_class == IoClass::data && cached) sum += bytes.read;
+  }
+  return sum;
+}
+
+Bytes Ledger::read_through_cache() const {
+  Bytes read = cache.read();
+  for (const auto& [names, service] : services) read -= std::min(service.read, read);
+  return read;
+}
+
+Owner& Ledger::owner(ActorId id, Via via) {
+  if (raw(id) >= by_actor_.size()) by_actor_.resize(catalog().actors.count() + 1);
+  if (Owner* known = by_actor_[raw(id)]) return *known;
+  const Actor& actor = catalog().actors[id];
+  if (id != ActorId::none) via = Via::unknown;
+  Owner*& found = by_identity_[{actor.pid, actor.program, actor.cgroup, via}];
+  if (found == nullptr)
+    found = &owners.emplace_back(Owner{actor.pid, actor.program, actor.cgroup, via});
+  if (id != ActorId::none) by_actor_[raw(id)] = found;
+  return *found;
+}
+
+Usage& Ledger::path(const Target& target) {
+  if (raw(target.path) >= latest_by_path_.size())
+    latest_by_path_.resize(2 * catalog().paths.count() + 1);
+  NameUsage*& latest = latest_by_path_[raw(target.path)];
+  if (latest == nullptr) {
+    latest = &names_.emplace_back(NameUsage{target});
+  } else if (latest->target != target) {
+    further_names_.try_emplace(latest->target, latest);
+    NameUsage*& known = further_names_[target];
+    if (known == nullptr) known = &names_.emplace_back(NameUsage{target});
+    latest = known;
+  }
+  return latest->usage;
+}
+
+void Ledger::update_paths() {
+  latest_by_path_ = std::vector<NameUsage*>();
+  further_names_.clear();
+  first_by_path_.resize(catalog().paths.count() + 1);
+  for (; !names_.empty(); names_.pop_front()) {
+    const auto& [target, usage] = names_.front();
+    const File& file = catalog().files[target.file];
+    const PathId path = catalog().final_path(target);
+    const DeviceId device = path == PathId::none ? DeviceId::none : file.device;
+    const TextId mount_root = catalog().mount_root(target);
+    PathUsage*& first = first_by_path_[raw(path)];
+    if (first == nullptr) first = &paths.emplace_back(PathUsage{path});
+    // A name that led to no file has no device, and goes with the first that has one.
+    if (first->device == DeviceId::none)
+      std::tie(first->device, first->mount_root) = std::tie(device, mount_root);
+    PathUsage* row = first;
+    if (device != DeviceId::none && (device != first->device || mount_root != first->mount_root)) {
+      PathUsage*& namesake = namesakes_[{path, device, mount_root}];
+      if (namesake == nullptr) namesake = &paths.emplace_back(PathUsage{path, device, mount_root});
+      row = namesake;
+      first->has_namesake = row->has_namesake = true;
+    }
+    row->folder |= S_ISDIR(file.mode);
+    row->usage += usage;
+  }
+}
+
+void Ledger::call(const Call& row) {
+  const Nanos duration = row.end == kNone ? 0 : row.end - row.start;
+  Usage& file = path(row.target);
+  for (Usage* usage : {&total, &owner(row.actor).usage, &file}) {
+    ++usage->calls;
+    usage->call_time += duration;
+    usage->read.program += row.bytes_read;
+    usage->written.program += row.bytes_written;
+  }
+  // A copy reads one file and writes the other.
+  if (row.bytes_read > 0 && row.other_file != FileId::none) {
+    file.written.program -= row.bytes_written;
+    path({row.other_file, row.other_path}).written.program += row.bytes_written;
+  }
+}
+
+void Ledger::service(const Service& row) {
+  // The client's own call has counted these bytes already.
+  total.read.program -= row.bytes_read;
+  total.written.program -= row.bytes_written;
+  ServiceUsage& usage =
+      services[{catalog().actors[row.daemon].program, catalog().actors[row.client].program}];
+  ++usage.calls;
+  usage.read += row.bytes_read;
+  usage.written += row.bytes_written;
+}
+
+void Ledger::gap(const Gap& row) {
+  damaged |= row.reason == GapReason::damaged;
+  pauses += row.reason != GapReason::damaged && row.lost <= 0 ? 1 : 0;
+}
+
+void Ledger::commit(const Commit& row) {
+  if (row.has_begun()) ++commits;
+}
+
+void Ledger::add_bytes(IoType type, Bytes bytes, const Charge& charge, Owner& submitter) {
+  if (bytes == 0) return;
+  const bool reading = type == IoType::read;
+  Owner& who = owner(charge.actor, charge.via);
+  for (Usage* usage : {&total, &who.usage, &path(charge.target)}) {
+    (reading ? usage->read : usage->written).classes[raw(charge.io_class)] += bytes;
+  }
+  KindBytes& kind = kinds[{charge.io_class, charge.detail, charge.via}];
+  (reading ? kind.read : kind.written) += bytes;
+  who.submitters[submitter.comm] += bytes;
+  submitter.submitted += bytes;
+}
+
+void Ledger::transfer(const Transfer& row) {
+  if (!row.on_leaf_disk()) return;
+  const Extent& extent = row.request.extent;
+  if (extent.type == IoType::flush) ++flushes;
+  if (extent.type == IoType::discard) discarded += extent.size;
+  if (!moves_bytes(extent.type)) return;
+  transferred += extent.size;
+  Owner& submitter = owner(row.request.submitter);
+  if (!catalog().info.source.tells_causes) {
+    return add_bytes(extent.type, extent.size, {.actor = row.request.submitter}, submitter);
+  }
+  for (const Cause& cause : row.causes)
+    add_bytes(extent.type, cause.bytes, cause.charge, submitter);
+}
+
+}  // namespace iopro

@@ -1,0 +1,56 @@
+// The sums that are kept for each program, file and cgroup.
+#pragma once
+
+#include <array>
+#include <tuple>
+
+#include "profiler-core/model/rows.h"
+
+namespace iopro {
+
+// In the order in which outputs list them.
+inline constexpr std::array kClasses{IoClass::data, IoClass::journal, IoClass::metadata,
+                                     IoClass::other};
+
+// Bytes in one direction: what programs asked for, and what the disks did for it.
+struct Flow {
+  Bytes program = 0;
+  std::array<Bytes, kClasses.size()> classes{};
+
+  Bytes of(IoClass io_class) const { return classes[raw(io_class)]; }
+  Bytes disk() const { return classes[0] + classes[1] + classes[2] + classes[3]; }
+  Flow& operator+=(const Flow& other);
+};
+
+struct Usage {
+  std::int64_t calls = 0;
+  Nanos call_time = 0;
+  Flow read;
+  Flow written;
+
+  Bytes disk() const { return read.disk() + written.disk(); }
+  bool moved_bytes() const { return disk() + read.program + written.program > 0; }
+  bool idle() const { return calls == 0 && disk() == 0; }
+  // What rankings sort by.
+  auto weight() const { return std::tuple(disk(), read.program + written.program, calls); }
+  Usage& operator+=(const Usage& other);
+};
+
+// Bytes by what the page cache did with them; see CacheType.
+struct CacheUsage {
+  Bytes hit = 0;
+  Bytes pending = 0;
+  Bytes miss = 0;
+  Bytes readahead = 0;
+  Bytes readahead_used = 0;
+  Bytes refault = 0;
+  Bytes mapped_read = 0;  // what page faults read from the disk, or mapped after a readahead
+  Bytes mapped_written = 0;
+
+  void add(const CacheOp& row);
+  CacheUsage& operator+=(const CacheUsage& other);
+  Bytes read() const { return hit + pending + miss; }
+  Bytes filled() const { return miss + readahead; }
+};
+
+}  // namespace iopro

@@ -1,16 +1,17 @@
 #include "profiler-core/link/linker.h"
 
+#include "profiler-core/link/cache/page_cache.h"
 #include "profiler-core/link/handlers/frames.h"
 #include "profiler-core/link/handlers/submissions.h"
 #include "profiler-core/link/lookahead.h"
 #include "profiler-core/link/tasks/slow_calls.h"
-#include "profiler-core/link/tasks/threads.h"
 #include "profiler-core/sources/log/format.h"
 
 namespace iopro {
 namespace link {
 namespace {
 
+// Owns the parts of the linker, decodes each event, and hands it to the part that it is for.
 class Linker final : public EventConsumer {
  public:
   explicit Linker(Sink& sink) : context_(sink) {}
@@ -24,47 +25,52 @@ class Linker final : public EventConsumer {
 
  private:
   [[gnu::always_inline]] inline void handle(const Event& event);
-  void stray(const Event& event);
+  void handle_without_thread(const Event& event);
   void switch_thread(const Event& event);
-  void dirty(Thread& thread, const Event& event);
-  void item(Thread& thread, const Event& event);
-  void handoff(const Event& event);
-  void commit_wanted(Thread& thread, const Event& event);
-  void thread_action(const Thread& thread, const Event& event, char action, BlockAction row);
-  void passed(const Event& event, const LiveRequest* request, Layer layer);
-  void gone(const Event& event);
-  void close_everything();
+  void handle_fuse_step(Thread* thread, const Event& event);
+  void handle_gone(const Event& event);
+  void end_thread(Tid tid);
+  void forget_inode(InodeKey inode, bool deleted);
+  template <typename Part>
+  void add_part(Thread& thread, const Event& event);
+  void note_layer(Thread* thread, const LiveRequest* request, Layer layer);
+  void write_unfinished();
 
-  // In the order in which they need each other: each pool outlives those who hold its objects.
+  // Each member uses only those before it. So every pool outlives those who hold its objects.
   Context context_;
+
   Devices devices_{context_};
   Paths paths_{context_};
   Renames renames_{context_};
   Files files_{context_, devices_, paths_, renames_};
+
   Overwrites overwrites_;
+  CauseWriter causes_{context_, overwrites_};
+
+  WaitQueues wait_queues_{context_};
+  Accountant accountant_{context_};
+
+  Calls calls_{context_, accountant_, wait_queues_, renames_};
+  Threads threads_{context_};
+  Attribution attribution_{context_};
+  SlowCalls slow_calls_{context_, threads_, files_, calls_, accountant_};
+
   DirtyData dirty_{context_, files_, overwrites_};
   Readahead readahead_{context_};
   CacheOps cache_ops_{context_, readahead_};
-  Waiters waiters_{context_};
-  Journals journals_{context_, devices_, waiters_};
-  Causes causes_{context_, overwrites_};
-  Bios bios_{context_, devices_, waiters_, causes_};
-  Requests requests_{context_, devices_, bios_, waiters_, causes_};
-  Accountant accountant_{context_};
-  Calls calls_{context_, accountant_, waiters_, renames_};
-  Blame blame_{context_};
-  Items items_{context_};
-  Checkpoints checkpoints_{context_, devices_, waiters_};
-  Handoffs handoffs_{context_, files_, waiters_, blame_};
-  Roles roles_{context_, devices_,    dirty_, journals_, bios_,        requests_,
-               waiters_, accountant_, blame_, items_,    checkpoints_, handoffs_};
-  Frames frames_{context_, paths_, files_, renames_, calls_, accountant_, cache_ops_, roles_};
-  Parts parts_{context_,  files_,     dirty_, journals_, bios_,
-               requests_, cache_ops_, blame_, items_,    checkpoints_};
-  Threads threads_{context_};
-  SlowCalls slow_calls_{context_, threads_, files_, calls_, accountant_};
+  PageCache page_cache_{files_, attribution_, dirty_, cache_ops_, readahead_};
+
+  BlockLayer block_{context_, devices_, wait_queues_, causes_};
+  FileSystems file_systems_{context_, devices_, files_, wait_queues_, attribution_};
+
+  Operations operations_{context_, files_, calls_, cache_ops_};
+  WorkFrames works_{context_, dirty_, block_.requests, wait_queues_, file_systems_};
+  WaitFrames waits_{wait_queues_, calls_, cache_ops_, block_, file_systems_};
+  Frames frames_{context_, calls_, operations_, works_, waits_};
+  FileParts file_parts_{files_, attribution_, dirty_, cache_ops_};
+  Submissions submissions_{context_, attribution_, block_, file_parts_, file_systems_};
+
   Lookahead lookahead_{threads_, paths_, files_};
-  Pieces pieces_;
 };
 
 template <std::size_t kSize>
@@ -87,266 +93,245 @@ void Linker::begin(const iopro_log_header& header, const Source& source) {
     context_.page_size = header.page_size;
   }
   context_.layers_off = header.layers_off;
-  bios_.codes.learn(header);
-  calls_.learn(header);
+  block_.codes.read_header(header);
+  calls_.read_header(header);
   context_.sink.begin(context_.catalog);
 }
 
-void Linker::dirty(Thread& thread, const Event& event) {
-  const auto facts = event.as<iopro_range>();
-  const Range range = Range::of(facts.offset, std::min<std::uint64_t>(facts.size, 1ULL << 32));
-  if (range.empty()) return;
-  const Frame* operation = thread.operation();
-  // A write or a fault says more exactly what it dirties.
-  if (event.arg == IOPRO_DIRTY_REWRITE &&
-      (dirty_.has_writers(facts.object, range) ||
-       (operation != nullptr && operation->is(FrameKind::fs, IOPRO_OP_MKWRITE) &&
-        operation->object == facts.object && operation->range().overlaps(range)))) {
-    return;
-  }
-  const bool own = operation != nullptr && operation->object == facts.object;
-  const Target file = own ? operation->target : files_.target(facts.object);
-  pieces_.clear();
-  blame_.file_bytes(thread, file, range,
-                    event.arg == IOPRO_DIRTY_FAULT ? Via::mmap : Via::writeback, pieces_);
-  dirty_.write(facts.object, range.from, pieces_);
-  if (event.arg == IOPRO_DIRTY_COPY) files_.written(file.file, range.to);
-  cache_ops_.dirtied(thread, facts.object, file, range);
+void Linker::handle_fuse_step(Thread* thread, const Event& event) {
+  const auto [id, daemon] = event.as<iopro_handoff>();
+  Fuse& fuse = file_systems_.fuse();
+  if (event.arg == IOPRO_HANDOFF_SENT && thread != nullptr) fuse.sent(*thread, FuseKey{id});
+  if (event.arg == IOPRO_HANDOFF_TAKEN) fuse.taken(FuseKey{id}, Tid{daemon});
+  if (event.arg == IOPRO_HANDOFF_ANSWERED) fuse.answered(FuseKey{id}, Tid{daemon});
 }
 
-void Linker::item(Thread& thread, const Event& event) {
-  const auto facts = event.as<iopro_item>();
+// A thread that fills a bio has come back from the block layer, if it was there.
+template <typename Part>
+void Linker::add_part(Thread& thread, const Event& event) {
+  frames_.set_layer_below(thread, kInOwnFrame);
+  submissions_.add_part(thread, Part::decode(event));
+}
+
+// A request's events may come from any context. If this one comes from the CPU on which the
+// request's own call is running, it shows which layer that call is in.
+void Linker::note_layer(Thread* thread, const LiveRequest* request, Layer layer) {
+  if (request == nullptr || thread == nullptr || thread->calls.empty() ||
+      thread->frames.back().kind == FrameKind::wait || request->call != thread->call_id()) {
+    return;
+  }
+  frames_.set_layer_below(*thread, layer);
+}
+
+void Linker::end_thread(Tid tid) {
+  Thread* thread = threads_.find(tid);
+  if (thread == nullptr) return;
+  // exit() has no RETURN event.
+  if (!thread->calls.empty()) frames_.leave_call(*thread, 0);
+  frames_.abandon(*thread);
+  threads_.forget(tid);
+}
+
+void Linker::forget_inode(InodeKey inode, bool deleted) {
+  dirty_.forget(inode);
+  file_systems_.forget_inode(inode);
+  readahead_.wasted(inode, kAllBytes);
+  files_.forget(inode, deleted);
+}
+
+void Linker::handle_gone(const Event& event) {
   switch (event.arg) {
-    case IOPRO_ITEM_CHANGED: {
-      const Owners owners = blame_.owners(thread);
-      // When a lazy timestamp falls due, the kernel only passes on a change that has its owners.
-      const Frame* work = Blame::work(thread).first;
-      if (work != nullptr && work->arg == IOPRO_WORK_KERNEL && items_.has(facts)) return;
-      items_.change(facts, owners, Items::Change::to_be_written);
-      return checkpoints_.join(facts.device, facts.value, owners);
-    }
-    case IOPRO_ITEM_NOTED:
-      return items_.change(facts, blame_.owners(thread), Items::Change::noted);
-    case IOPRO_ITEM_FORGOTTEN:
-      return items_.forget(facts);
-    case IOPRO_ITEM_JOINED:
-      return checkpoints_.join(facts.device, facts.value, blame_.owners(thread));
-    case IOPRO_ITEM_FILLED:
-      return checkpoints_.fill_log(thread, facts, blame_.owners(thread).charges.front());
-    case IOPRO_ITEM_COMMITTED:
-      return checkpoints_.end(facts.device, facts.value);
-    case IOPRO_ITEM_FLUSHING:
-      return items_.queue_flush(facts);
+    case IOPRO_GONE_THREAD:
+      return end_thread(key_of<Tid>(event));
+    case IOPRO_GONE_NAME:
+      return paths_.forget_name(key_of<NameKey>(event));
+    case IOPRO_GONE_INODE:
+    case IOPRO_GONE_DELETED_INODE:
+      return forget_inode(key_of<InodeKey>(event), event.arg == IOPRO_GONE_DELETED_INODE);
+    case IOPRO_GONE_REFUSED_REQUEST:
+      return block_.requests.refused(key_of<RequestKey>(event));
+    case IOPRO_GONE_FAILED_OVER_REQUEST:
+      return block_.requests.failed_over(key_of<RequestKey>(event));
     default:
       return;
   }
 }
 
-void Linker::handoff(const Event& event) {
-  const auto facts = event.as<iopro_handoff>();
-  if (event.arg == IOPRO_HANDOFF_TAKEN) return handoffs_.taken(facts);
-  if (event.arg == IOPRO_HANDOFF_ANSWERED) return handoffs_.answered(facts);
-  Thread* thread = threads_.on(event.cpu);
-  if (event.arg == IOPRO_HANDOFF_SENT && thread != nullptr) handoffs_.sent(*thread, facts.id);
-}
-
-void Linker::commit_wanted(Thread& thread, const Event& event) {
-  const LiveCall* call = thread.call();
-  const bool syncs = call != nullptr && call->syncs;
-  // Whichever call first finds a transaction too old starts its commit, in place of the timer.
-  if (event.arg != 0 && !syncs) return journals_.due(event.as<iopro_transaction>());
-  journals_.wanted(event.as<iopro_transaction>(), syncs ? CommitReason::sync : CommitReason::forced,
-                   blame_.owners(thread));
-}
-
-void Linker::thread_action(const Thread& thread, const Event& event, char action, BlockAction row) {
-  if (!context_.wants_block_actions()) return;
-  row.time = event.time;
-  row.cpu = event.cpu;
-  row.actor = thread.actor;
-  row.action = action;
-  context_.sink.block_action(row);
-}
-
-// A call is in the block layer or a driver while its CPU handles its request there.
-void Linker::passed(const Event& event, const LiveRequest* request, Layer layer) {
-  Thread* thread = threads_.on(event.cpu);
-  if (request == nullptr || thread == nullptr || thread->calls.empty() ||
-      thread->frames.back().kind == FrameKind::wait || request->call != thread->call_id()) {
-    return;
-  }
-  frames_.descend(*thread, layer);
-}
-
-void Linker::gone(const Event& event) {
-  const Key key = event.as<iopro_id>().id;
-  if (event.arg == IOPRO_GONE_THREAD) {
-    Thread* thread = threads_.find(key);
-    if (thread == nullptr) return;
-    // exit() never returns.
-    if (!thread->calls.empty()) frames_.leave_call(*thread, 0);
-    frames_.abandon(*thread);
-    threads_.forget(key);
-  } else if (event.arg == IOPRO_GONE_NAME) {
-    paths_.forget_name(key);
-  } else if (event.arg == IOPRO_GONE_INODE || event.arg == IOPRO_GONE_DELETED_INODE) {
-    dirty_.forget(key);
-    items_.forget_inode(key);
-    readahead_.wasted(key, {0, kFarthest});
-    files_.forget(key, event.arg == IOPRO_GONE_DELETED_INODE);
-  } else if (event.arg == IOPRO_GONE_REFUSED_REQUEST) {
-    requests_.refused(key);
-  } else if (event.arg == IOPRO_GONE_FAILED_OVER_REQUEST) {
-    requests_.failed_over(event);
-  }
-}
-
 void Linker::switch_thread(const Event& event) {
-  frames_.check_depth(threads_.switch_to(event.cpu, event.as<iopro_id>().id), event.arg);
+  frames_.check_depth(threads_.switch_to(event.cpu, key_of<Tid>(event)), event.arg);
 }
 
-// A thread's event, on a CPU whose thread the log has not told.
-void Linker::stray(const Event& event) {
+// Handles a thread's event on a CPU for which the log has not yet said which thread it runs.
+void Linker::handle_without_thread(const Event& event) {
   if (event.type == IOPRO_EV_SWITCH) return switch_thread(event);
-  if (event.type == IOPRO_EV_BIO) return parts_.submit(nullptr, event);
-  if (event.type == IOPRO_EV_REQUEST) return parts_.request(nullptr, event);
+  if (event.type == IOPRO_EV_BIO) return submissions_.submit_bio(nullptr, BioEvent::decode(event));
+  if (event.type == IOPRO_EV_REQUEST)
+    return submissions_.submit_request(nullptr, RequestEvent::decode(event));
   ++context_.counters.events_without_start;
 }
 
-// One switch for all: with many CPUs in a log, each test of the type is a branch that is missed.
+// This is one switch on purpose. The events of many CPUs are interleaved, so every further test of
+// the type would be another mispredicted branch.
 void Linker::handle(const Event& event) {
   context_.now = event.time;
+  context_.cpu = event.cpu;
   Thread* thread = threads_.on(event.cpu);
-  if (thread == nullptr && belongs_to_thread(event.type)) return stray(event);
+  if (thread == nullptr && belongs_to_thread(event.type)) return handle_without_thread(event);
+  Requests& requests = block_.requests;
   switch (event.type) {
+    // Calls and frames
     case IOPRO_EV_SWITCH:
       return switch_thread(event);
     case IOPRO_EV_CALL:
-      return frames_.call(*thread, event.as<iopro_call>());
+      return frames_.enter_call(*thread, CallEvent::decode(event.as<iopro_call>()));
     case IOPRO_EV_IO_CALL: {
-      const auto facts = event.as<iopro_io_call>();
-      frames_.call(*thread, {facts.age, facts.type, facts.fd, 0});
-      return frames_.enter(*thread, FrameKind::vfs, event.arg,
-                           {facts.subject, facts.offset, facts.size});
+      const auto call = event.as<iopro_io_call>();
+      frames_.enter_call(*thread, {call.age, call.type, call.fd});
+      return frames_.enter_operation(
+          *thread, FrameKind::vfs, event.arg,
+          OperationEvent::decode({call.subject, call.offset, call.size}));
     }
-    case IOPRO_EV_RETURN:
-      if (handoffs_.any()) handoffs_.returning(*thread, event.as<iopro_result>().result);
-      return frames_.leave_call(*thread, event.as<iopro_result>().result);
+    case IOPRO_EV_RETURN: {
+      const std::int32_t result = event.as<iopro_result>().result;
+      if (Fuse& fuse = file_systems_.fuse(); fuse.any_serving())
+        fuse.call_returning(*thread, result);
+      return frames_.leave_call(*thread, result);
+    }
+    case IOPRO_EV_ASYNC_END: {
+      const auto [id, result] = event.as<iopro_async_end>();
+      return calls_.end_async(AsyncKey{id}, result);
+    }
+    case IOPRO_EV_SLOW_CALL:
+      return slow_calls_.fired(event);
     case IOPRO_EV_SUBJECT:
-      return frames_.subject(*thread, event.arg, event.as<iopro_subject>());
+      return frames_.name_subject(*thread, SubjectRole{event.arg},
+                                  file_key(event.as<iopro_subject>()));
     case IOPRO_EV_VFS:
-      return frames_.enter(*thread, FrameKind::vfs, event.arg, event.as<iopro_enter>());
+      return frames_.enter_operation(*thread, FrameKind::vfs, event.arg,
+                                     OperationEvent::decode(event.as<iopro_enter>()));
     case IOPRO_EV_VFS_SAME:
-      return frames_.enter_same(*thread, FrameKind::vfs, event.arg);
+      return frames_.enter_same_operation(*thread, FrameKind::vfs, event.arg);
     case IOPRO_EV_FS:
-      return frames_.enter(*thread, FrameKind::fs, event.arg, event.as<iopro_enter>());
+      return frames_.enter_operation(*thread, FrameKind::fs, event.arg,
+                                     OperationEvent::decode(event.as<iopro_enter>()));
     case IOPRO_EV_FS_SAME:
-      return frames_.enter_same(*thread, FrameKind::fs, event.arg);
+      return frames_.enter_same_operation(*thread, FrameKind::fs, event.arg);
     case IOPRO_EV_CACHE:
-      return frames_.enter(*thread, FrameKind::cache, event.arg, event.as<iopro_enter>());
+      return frames_.enter_operation(*thread, FrameKind::cache, event.arg,
+                                     OperationEvent::decode(event.as<iopro_enter>()));
     case IOPRO_EV_CACHE_SAME:
-      return frames_.enter_same(*thread, FrameKind::cache, event.arg);
+      return frames_.enter_same_operation(*thread, FrameKind::cache, event.arg);
     case IOPRO_EV_WORK:
-      return frames_.work(*thread, event.arg, event.as<iopro_range>());
+      return frames_.enter_work(*thread, decode_work(event));
     case IOPRO_EV_WAIT:
-      if (event.arg == IOPRO_WAIT_TAG) {
-        thread_action(*thread, event, 'S', {.extent = thread->last_bio});
-      }
-      return frames_.wait(*thread, wait_kind(event.arg), event.as<iopro_range>());
+      if (event.arg == IOPRO_WAIT_TAG) block_.write_sleep(thread->actor, thread->last_bio);
+      return frames_.enter_wait(*thread, WaitEvent::decode(event));
     case IOPRO_EV_WAIT_DIRECT:
-      return frames_.wait(*thread, WaitKind::direct, {});
+      return frames_.enter_wait(*thread, {WaitKind::direct});
     case IOPRO_EV_LEAVE:
       return frames_.leave(*thread, event.arg);
     case IOPRO_EV_LEAVE_READ:
       return frames_.leave(*thread, event.arg, std::max(event.as<iopro_result>().result, 0));
     case IOPRO_EV_APPEND:
-      return frames_.append(*thread, bounded(event.as<iopro_offset>().value));
-    case IOPRO_EV_DIRTY:
-      return dirty(*thread, event);
-    case IOPRO_EV_DROP: {
-      const auto facts = event.as<iopro_range>();
-      const Range range = Range::of(facts.offset, facts.size);
-      readahead_.wasted(facts.object, range);
-      return dirty_.drop(facts.object, range, thread->call_id());
-    }
-    case IOPRO_EV_CHANGE:
-      return journals_.change(event.as<iopro_change>(), Detail{event.arg}, blame_.owners(*thread));
-    case IOPRO_EV_COMMIT_WANTED:
-      return commit_wanted(*thread, event);
-    case IOPRO_EV_FILE_PART:
-      frames_.descend(*thread, kInItsFrame);
-      return parts_.file_part(*thread, event);
-    case IOPRO_EV_META_PART:
-      frames_.descend(*thread, kInItsFrame);
-      return parts_.meta_part(event);
-    case IOPRO_EV_JOURNAL_PART:
-      frames_.descend(*thread, kInItsFrame);
-      return parts_.journal_part(*thread, event);
-    case IOPRO_EV_ITEM:
-      return item(*thread, event);
-    case IOPRO_EV_ITEM_PART:
-      frames_.descend(*thread, kInItsFrame);
-      return parts_.item_part(*thread, event);
+      return Operations::set_append_offset(*thread, bounded(event.as<iopro_offset>().value));
     case IOPRO_EV_ADDRESS:
       if (event.arg == IOPRO_ADDRESS_RESULT) thread->wide_result = event.as<std::int64_t>();
       if (event.arg == IOPRO_ADDRESS_DAX)
-        Frames::locate(*thread, bounded(event.as<iopro_offset>().value));
+        Operations::set_dax_address(*thread, bounded(event.as<iopro_offset>().value));
       return;
-    case IOPRO_EV_BIO:
-      if ((event.arg & IOPRO_BIO_INTERRUPT) != 0) return parts_.submit(nullptr, event);
-      frames_.submit(*thread);
-      return parts_.submit(thread, event);
-    case IOPRO_EV_REQUEST:
-      return parts_.request((event.arg & IOPRO_REQUEST_INTERRUPT) != 0 ? nullptr : thread, event);
-    case IOPRO_EV_UNPLUG:
-      frames_.descend(*thread, Layer::block);
-      return thread_action(
-          *thread, event, event.arg != 0 ? 'T' : 'U',
-          {.extent = {.device = thread->last_bio.device}, .value = event.as<iopro_id>().id});
     case IOPRO_EV_MARK:
       return context_.sink.mark({event.time, thread->actor, std::string(event.tail<iopro_text>())});
+
+    // The page cache and file systems
+    case IOPRO_EV_DIRTY:
+      return page_cache_.dirty(*thread, DirtyEvent::decode(event));
+    case IOPRO_EV_DROP:
+      return page_cache_.drop(*thread, DropEvent::decode(event));
+    case IOPRO_EV_CHANGE:
+      return file_systems_.jbd2().change_block(*thread, BlockChangeEvent::decode(event));
+    case IOPRO_EV_FORGET_BLOCK:
+      return file_systems_.forget_block(BlockChangeEvent::decode(event));
+    case IOPRO_EV_COMMIT_WANTED:
+      return file_systems_.jbd2().commit_wanted(*thread, CommitWantedEvent::decode(event));
+    case IOPRO_EV_ITEM:
+      return file_systems_.handle_item(*thread, ItemEvent::decode(event));
+    case IOPRO_EV_HANDOFF:
+      return handle_fuse_step(thread, event);
+
+    // Bios
+    case IOPRO_EV_FILE_PART:
+      return add_part<FilePart>(*thread, event);
+    case IOPRO_EV_META_PART:
+      return add_part<MetadataPart>(*thread, event);
+    case IOPRO_EV_JOURNAL_PART:
+      return add_part<JournalPart>(*thread, event);
+    case IOPRO_EV_ITEM_PART:
+      return add_part<ItemPart>(*thread, event);
+    case IOPRO_EV_CONVERTING:
+      return submissions_.expect_conversion(key_of<BioKey>(event));
+    case IOPRO_EV_BIO:
+      if ((event.arg & IOPRO_BIO_INTERRUPT) != 0) thread = nullptr;
+      if (thread != nullptr) frames_.enter_block_layer(*thread);
+      return submissions_.submit_bio(thread, BioEvent::decode(event));
     case IOPRO_EV_BIO_LINK:
-      return bios_.link(event);
+      return block_.bios.link(BioLinkEvent::decode(event));
     case IOPRO_EV_BIO_END:
-      return bios_.end(event);
+      return block_.bios.end(key_of<BioKey>(event), IoCodes::error(event.arg));
+    case IOPRO_EV_PLACED: {
+      const auto placed = event.as<iopro_placed>();
+      const Sector sector = bounded_sector(placed.sector);
+      if (event.arg == IOPRO_PLACED_BIO) block_.bios.place(BioKey{placed.id}, sector);
+      if (event.arg == IOPRO_PLACED_REQUEST) requests.place(RequestKey{placed.id}, sector);
+      return;
+    }
+
+    // Requests
+    case IOPRO_EV_REQUEST:
+      if ((event.arg & IOPRO_REQUEST_INTERRUPT) != 0) thread = nullptr;
+      return submissions_.submit_request(thread, RequestEvent::decode(event));
     case IOPRO_EV_BIO_REQUEST: {
-      const LiveRequest* request = requests_.begin_from_bio(event);
-      // A request that waits in a plug leaves its thread to go on above.
-      if ((event.arg & IOPRO_REQUEST_PLUGS) != 0) passed(event, request, kInItsFrame);
+      const bool starts_plug = (event.arg & IOPRO_REQUEST_PLUGS) != 0;
+      const LiveRequest* request = requests.begin_from_bio(key_of<BioKey>(event), starts_plug);
+      // The request now waits in the plug, and its thread returns to the layer above.
+      if (starts_plug) note_layer(thread, request, kInOwnFrame);
       return;
     }
     case IOPRO_EV_JOIN:
-      return passed(event, requests_.join(event), kInItsFrame);
+      return note_layer(thread, requests.merge(MergeEvent::decode(event)), kInOwnFrame);
+    case IOPRO_EV_UNPLUG:
+      frames_.set_layer_below(*thread, Layer::block);
+      return block_.write_unplug(thread->actor, thread->last_bio.device, event.as<iopro_id>().id,
+                                 event.arg != 0);
     case IOPRO_EV_INSERT:
-      return passed(event, requests_.insert(event), Layer::block);
+      return note_layer(thread, requests.insert(key_of<RequestKey>(event)), Layer::block);
     case IOPRO_EV_ISSUE:
-      return passed(event, requests_.issue(event), Layer::driver);
+      return note_layer(thread, requests.issue(key_of<RequestKey>(event)), Layer::driver);
     case IOPRO_EV_REQUEUE:
-      return passed(event, requests_.requeue(event), Layer::block);
+      return note_layer(thread, requests.requeue(key_of<RequestKey>(event)), Layer::block);
     case IOPRO_EV_REQUEST_END:
-      // Where the driver completes inline, the thread now returns from it.
-      passed(event, requests_.find_if_live(event.as<iopro_id>().id), kInItsFrame);
-      return requests_.end(event);
-    case IOPRO_EV_SEND:
-      return requests_.send(event);
-    case IOPRO_EV_STAGE:
-      return requests_.stage(event);
-    case IOPRO_EV_PUBLISH:
-      return requests_.publish(event);
-    case IOPRO_EV_DONE:
-      return requests_.done(event);
-    case IOPRO_EV_STATUS:
-      return requests_.status(event);
+      // If the driver completes the request inline, the thread now returns from the driver.
+      note_layer(thread, requests.find(key_of<RequestKey>(event)), kInOwnFrame);
+      return requests.end(key_of<RequestKey>(event), IoCodes::error(event.arg));
     case IOPRO_EV_FINGERPRINTS:
-      return requests_.fingerprints(event);
-    case IOPRO_EV_ASYNC_END:
-      return calls_.end_async(event.as<iopro_async_end>());
-    case IOPRO_EV_FORGET_BLOCK:
-      return journals_.forget(event.as<iopro_change>());
-    case IOPRO_EV_CONVERTING:
-      return parts_.converting(event);
-    case IOPRO_EV_HANDOFF:
-      return handoff(event);
+      return requests.write_fingerprints(event);
+
+    // Drivers
+    case IOPRO_EV_SEND:
+      return requests.send(key_of<RequestKey>(event), Driver{event.arg});
+    case IOPRO_EV_STAGE: {
+      const auto [request, queue] = event.as<iopro_pair>();
+      return requests.stage(RequestKey{request}, QueueKey{queue}, Driver{event.arg});
+    }
+    case IOPRO_EV_PUBLISH:
+      return requests.publish(key_of<QueueKey>(event));
+    case IOPRO_EV_STATUS: {
+      const auto [request, code] = event.as<iopro_pair>();
+      return requests.set_status(RequestKey{request}, Driver{event.arg}, code);
+    }
+    case IOPRO_EV_DONE:
+      return requests.done(DoneEvent::decode(event));
+
+    // Announcements
     case IOPRO_EV_THREAD:
       return threads_.announce(event);
     case IOPRO_EV_CGROUP:
@@ -354,24 +339,18 @@ void Linker::handle(const Event& event) {
     case IOPRO_EV_NAME:
       return paths_.announce_name(event);
     case IOPRO_EV_MOUNT:
-      return paths_.announce_mount(event.as<iopro_mount>());
+      return paths_.announce_mount(event);
     case IOPRO_EV_INODE:
       return files_.announce(event);
     case IOPRO_EV_DEVICE:
       return devices_.announce(event);
     case IOPRO_EV_DEVICE_UNDER: {
       const auto [upper, lower] = event.as<iopro_pair>();
-      const DeviceId above = devices_[upper];
-      return devices_.stack(above, devices_[lower]);
+      const DeviceId above = devices_[DeviceKey{upper}];
+      return devices_.stack(above, devices_[DeviceKey{lower}]);
     }
-    case IOPRO_EV_SLOW_CALL:
-      return slow_calls_.fired(event);
-    case IOPRO_EV_PLACED:
-      if (event.arg == IOPRO_PLACED_BIO) bios_.place(event.as<iopro_placed>());
-      if (event.arg == IOPRO_PLACED_REQUEST) requests_.place(event.as<iopro_placed>());
-      return;
     case IOPRO_EV_GONE:
-      return gone(event);
+      return handle_gone(event);
     default:
       return;
   }
@@ -384,22 +363,20 @@ void Linker::events(std::span<const Event> batch) {
   }
 }
 
-void Linker::close_everything() {
+// Called at a gap and at the end of the trace. Whatever is in flight is written with no end.
+void Linker::write_unfinished() {
   for (Thread* thread : threads_.all()) frames_.abandon(*thread);
   threads_.clear();
   calls_.clear();
-  requests_.clear();
-  bios_.clear();
-  journals_.clear();
-  items_.clear();
-  checkpoints_.clear();
-  handoffs_.clear();
+  block_.requests.clear();
+  block_.bios.clear();
+  file_systems_.clear();
   readahead_.clear();
 }
 
 void Linker::gap(const Gap& gap) {
   context_.now = std::max(context_.now, gap.start);
-  close_everything();
+  write_unfinished();
   if (gap.end != kNone) {
     dirty_.clear();
     paths_.clear();
@@ -411,10 +388,10 @@ void Linker::gap(const Gap& gap) {
 
 void Linker::finish(Summary summary) {
   Counters& counters = context_.counters;
-  counters.metadata_still_dirty = journals_.owed() + items_.owed();
-  close_everything();
+  counters.metadata_still_dirty = file_systems_.dirty_metadata();
+  write_unfinished();
   renames_.finish();
-  counters.bytes_still_dirty = dirty_.level();
+  counters.bytes_still_dirty = dirty_.dirty_bytes();
 #define IOPRO_COUNTER_STAT(name) summary.stats.push_back({#name, counters.name});
   IOPRO_COUNTERS(IOPRO_COUNTER_STAT)
   context_.sink.finish(summary);

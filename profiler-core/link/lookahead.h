@@ -1,5 +1,6 @@
-// Fetches into the cache what coming events will need. They were written on another core, and a
-// trace has more threads and files than the cache holds. It branches on events as little as it can.
+// Prefetches what the coming events will need. They were decoded on another core, and a trace has
+// more threads and files than the CPU's cache holds. It avoids branching on the events' types, as
+// those branches would be mispredicted.
 #pragma once
 
 #include <bit>
@@ -15,7 +16,7 @@ class Lookahead {
   Lookahead(const Threads& threads, const Paths& paths, const Files& files)
       : threads_(threads), paths_(paths), files_(files) {}
 
-  // Before each event of the batch is handled.
+  // Called just before event `at` of the batch is handled.
   void prefetch(std::span<const Event> batch, std::size_t at) const {
     if (at + kEventsAhead >= batch.size()) return;
     __builtin_prefetch(&batch[at + kEventsAhead]);
@@ -44,8 +45,8 @@ class Lookahead {
       const Event& event = events[std::countr_zero(found)];
       const auto subject = load<iopro_subject>(
           event.payload + (event.type == IOPRO_EV_VFS ? 0 : offsetof(iopro_io_call, subject)));
-      paths_.prefetch(subject.name);
-      files_.prefetch(subject.inode);
+      paths_.prefetch(NameKey{subject.name});
+      files_.prefetch(InodeKey{subject.inode});
     }
   }
 

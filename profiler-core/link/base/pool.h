@@ -1,5 +1,5 @@
-// Counted references to recycled objects. Several are made for each I/O, on one thread, and
-// std::shared_ptr's allocation and atomic counts would be a good part of linking it.
+// Reference-counted objects that are recycled instead of freed. The linker makes several for each
+// I/O, all on one thread, so std::shared_ptr's allocations and atomic counts would slow it down.
 #pragma once
 
 #include <memory>
@@ -8,12 +8,12 @@
 
 namespace iopro::link {
 
-// To copy from, and never to change. GCC fills a large object with `rep stos`, which is slower
-// than a copy, whenever it knows the value.
+// A default-constructed T to reset objects from. It must never be changed. It is not const because
+// GCC would then know the value and fill the object with `rep stos`, which is slower than a copy.
 template <typename T>
 inline T blank{};
 
-// T::clear() makes a used object as good as new. The pool must outlive its references.
+// T::clear() must reset an object for its next use. The pool must outlive its references.
 template <typename T>
 class Pool {
   struct Slot {

@@ -1,9 +1,9 @@
-// Values on byte ranges that do not overlap.
+// A map from byte ranges to values. The ranges never overlap.
 #pragma once
 
 #include <absl/container/btree_map.h>
 
-#include "profiler-core/link/base/context.h"
+#include "profiler-core/link/base/range.h"
 
 namespace iopro::link {
 
@@ -12,7 +12,8 @@ class RangeMap {
  public:
   bool empty() const { return entries_.empty(); }
 
-  // `range` must be free. It joins the entry before it where that has the same value.
+  // Nothing may lie in `range` yet. It is merged with the entry just before it, if that has the
+  // same value.
   void put(Range range, const Value& value) {
     if (range.empty()) return;
     const auto after = entries_.lower_bound(range.from);

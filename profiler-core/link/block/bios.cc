@@ -8,94 +8,62 @@ namespace {
 // Real stacks are a few devices deep.
 constexpr int kDeepestStack = 32;
 
-// The kernel's enum req_op.
-IoType type_of(std::uint32_t opf) {
-  switch (opf & 0xff) {
-    case 0:
-      return IoType::read;
-    case 1:
-    case 7:  // zone append
-      return IoType::write;
-    case 2:
-      return IoType::flush;
-    case 3:
-      return IoType::discard;
-    case 9:
-      return IoType::write_zeroes;
-    case 34:
-    case 35:
-      return IoType::passthrough;
-    default:
-      return IoType::other;
-  }
-}
-
 }  // namespace
 
-void IoCodes::learn(const iopro_log_header& header) {
-  std::ranges::copy(header.op_flags, masks_.begin());
-}
-
-Extent IoCodes::extent(std::uint32_t opf, DeviceId disk, Sector lba, Bytes size) {
-  if (opf != last_opf_) {
-    last_opf_ = opf;
-    last_flags_ = 0;
-    for (std::size_t bit = 0; bit < masks_.size(); ++bit) {
-      if ((opf & masks_[bit]) != 0) last_flags_ |= 1U << bit;
+void LiveBio::add_channel(const WaitChannel& channel) {
+  if (!channels.empty()) {
+    WaitChannel& last = channels.back();
+    if (last.kind == channel.kind && last.id == channel.id &&
+        (last.range.to == channel.range.from || last.range.overlaps(channel.range))) {
+      last.range = {std::min(last.range.from, channel.range.from),
+                    std::max(last.range.to, channel.range.to)};
+      return;
     }
   }
-  Extent extent{type_of(opf), last_flags_, disk, lba, size};
-  if (size == 0 && (extent.flags & kPreflush) != 0) extent.type = IoType::flush;
-  if (extent.type == IoType::flush || extent.type == IoType::passthrough) extent.lba = Sector::none;
-  return extent;
+  channels.push_back(channel);
 }
 
-std::int32_t IoCodes::error(std::uint8_t index) {
-  static constexpr auto kErrnos = std::to_array<std::int32_t>(IOPRO_ERRNOS);
-  return index < kErrnos.size() ? kErrnos[index] : EIO;
-}
-
-void LiveBio::append_all_served(Pieces& to) const {
-  append_served(to, also_served.empty() ? pieces : also_served);
+void LiveBio::append_flush_links_to(Slices& to) const {
+  append_flush_links(to, flush_links.empty() ? slices : flush_links);
 }
 
 void LiveBio::clear() {
   row = blank<Bio>;
-  pieces.clear();
-  also_served.clear();
+  slices.clear();
+  flush_links.clear();
   call = CallId::none;
-  front = 0;
+  split_off = 0;
   parents.clear();
   clone_at = Sector::none;
   depth = 0;
-  meta_parts.clear();
-  topics.clear();
+  metadata_parts.clear();
+  channels.clear();
   writebacks.clear();
   commit = CommitId::none;
   in_request = false;
   sent_back = false;
 }
 
-LiveBio& Bios::open(Key key) {
+LiveBio& Bios::find_or_add(BioKey key) {
   BioRef& bio = live_[key];
   if (!bio) {
     bio = pool_.make();
-    if (live_.size() > kMostInFlight) {
-      throw Error("the trace has more than {} bios in flight at once", kMostInFlight);
+    if (live_.size() > kMaxInFlight) {
+      throw Error("the trace has more than {} bios in flight at once", kMaxInFlight);
     }
   }
   return *bio;
 }
 
-BioRef Bios::find(Key key) const {
+BioRef Bios::find(BioKey key) const {
   const auto found = live_.find(key);
   return found == live_.end() ? BioRef{} : found->second;
 }
 
-void Bios::act(char action, const LiveBio& bio, std::uint16_t cpu, BlockAction row) {
+void Bios::write_action(char action, const LiveBio& bio, BlockAction row) {
   if (!context_.wants_block_actions()) return;
   row.time = context_.now;
-  row.cpu = cpu;
+  row.cpu = context_.cpu;
   if (action != 'C' && row.actor == ActorId::none) row.actor = bio.row.submitter;
   row.action = action;
   if (row.extent.device == DeviceId::none) row.extent = bio.row.extent;
@@ -104,7 +72,7 @@ void Bios::act(char action, const LiveBio& bio, std::uint16_t cpu, BlockAction r
   context_.sink.block_action(row);
 }
 
-void Bios::adopt(LiveBio& child, const BioRef& parent, LinkKind kind) {
+void Bios::add_parent(LiveBio& child, const BioRef& parent, LinkKind kind) {
   if (parent->depth >= kDeepestStack || &*parent == &child) return;
   child.depth = std::max(child.depth, parent->depth + 1);
   child.parents.push_back({parent, kind});
@@ -115,41 +83,40 @@ void Bios::adopt(LiveBio& child, const BioRef& parent, LinkKind kind) {
   }
 }
 
-// A clone learns its size when it is submitted, and only then takes its parent's pieces.
-void Bios::inherit(LiveBio& child, std::uint16_t cpu) {
+// A clone learns its size when it is submitted, and only then takes its parent's slices.
+void Bios::inherit_from_parents(LiveBio& child) {
   const Bytes size = child.row.extent.size;
-  const bool declared = !child.pieces.empty();
+  const bool declared = !child.slices.empty();
   for (const auto& [parent, kind] : std::exchange(child.parents, {})) {
-    adopt(child, parent, kind);
-    act('A', child, cpu, {.from_device = parent->row.extent.device, .value = raw(child.clone_at)});
+    add_parent(child, parent, kind);
+    write_action('A', child,
+                 {.from_device = parent->row.extent.device, .value = raw(child.clone_at)});
     if (declared) continue;
     const Sector lba = parent->row.extent.lba;
     if (size == 0) {
-      parent->append_all_served(child.pieces);
-    } else if (child.pieces.empty() && lba != Sector::none && child.clone_at >= lba) {
+      parent->append_flush_links_to(child.slices);
+    } else if (child.slices.empty() && lba != Sector::none && child.clone_at >= lba) {
       const Bytes offset = child.clone_at - lba;
-      append_slice(child.pieces, parent->pieces, {offset, offset + size});
+      append_range(child.slices, parent->slices, {offset, offset + size});
     }
     child.commit = parent->commit;
-    if (size > 0) child.also_served = parent->also_served;
+    if (size > 0) child.flush_links = parent->flush_links;
   }
 }
 
-LiveBio* Bios::submit(const Event& event, ActorId submitter) {
-  const auto facts = event.as<iopro_bio>();
-  const DeviceId volume = devices_[facts.device];
+LiveBio* Bios::submit(const BioEvent& event, ActorId submitter) {
+  const DeviceId volume = devices_[event.device];
   const Device& device = context_.catalog.devices[volume];
   const Bytes volume_start = device.start - Sector{0};
-  const Sector given = bounded_sector(facts.sector);
-  const Sector lba = (event.arg & IOPRO_BIO_REMAPPED) != 0 ? given : given + volume_start;
-  const Extent extent = codes.extent(facts.opf, device.disk, lba, facts.size);
+  const Sector lba = event.remapped ? event.sector : event.sector + volume_start;
+  const Extent extent = codes_.extent(event.opf, device.disk, lba, event.size);
 
-  LiveBio* bio = &open(facts.id);
+  LiveBio* bio = &find_or_add(event.bio);
   if (bio->submitted()) {
     const Extent& known = bio->row.extent;
     const Bytes front = known.size - extent.size;
     if (known.device == extent.device && front >= 0 && known.lba + front == extent.lba) {
-      bio->front = front;  // what a split left
+      bio->split_off = front;  // this is the rest of a bio that was split
       return nullptr;
     }
     const auto& beneath = context_.catalog.devices[extent.device].lower;
@@ -157,12 +124,12 @@ LiveBio* Bios::submit(const Event& event, ActorId submitter) {
       bio->sent_back = true;
       return nullptr;
     }
-    // Sent on to another device as it is: the earlier pass becomes its parent.
-    const BioRef earlier = std::exchange(live_[facts.id], pool_.make());
-    bio = &open(facts.id);
-    bio->clone_at = earlier->row.extent.lba + earlier->front;
-    if (earlier->depth >= kDeepestStack) finish(*earlier);
-    adopt(*bio, earlier, LinkKind::remap);
+    // The same bio is remapped to another device. Each pass gets a row, as a child of the last.
+    const BioRef earlier = std::exchange(live_[event.bio], pool_.make());
+    bio = &find_or_add(event.bio);
+    bio->clone_at = earlier->row.extent.lba + earlier->split_off;
+    if (earlier->depth >= kDeepestStack) write_rows(*earlier);
+    add_parent(*bio, earlier, LinkKind::remap);
   }
   bio->row = {.id = next(last_id_),
               .start = context_.now,
@@ -170,40 +137,40 @@ LiveBio* Bios::submit(const Event& event, ActorId submitter) {
               .volume = volume,
               .volume_lba = extent.lba + -volume_start,
               .submitter = submitter};
-  if (!bio->parents.empty()) inherit(*bio, event.cpu);
+  if (!bio->parents.empty()) inherit_from_parents(*bio);
   if (volume != device.disk) {
-    act('A', *bio, event.cpu, {.from_device = volume, .value = raw(bio->row.volume_lba)});
+    write_action('A', *bio, {.from_device = volume, .value = raw(bio->row.volume_lba)});
   }
-  act('Q', *bio, event.cpu);
+  write_action('Q', *bio);
   return bio;
 }
 
-void Bios::cover(LiveBio& bio) {
+void Bios::pad_slices(LiveBio& bio) {
   const Bytes size = bio.row.extent.size;
-  Bytes declared = total(bio.pieces);
-  if (declared == size && !bio.pieces.empty()) return;
-  ++(bio.pieces.empty() ? context_.counters.undeclared_bios : context_.counters.misdeclared_bios);
+  Bytes declared = total_bytes(bio.slices);
+  if (declared == size && !bio.slices.empty()) return;
+  ++(bio.slices.empty() ? context_.counters.undeclared_bios : context_.counters.misdeclared_bios);
   if (declared > size) {
-    bio.pieces.clear();
+    bio.slices.clear();
     declared = 0;
   }
-  // It is the first parts that a run misses, by beginning while the bio is being filled.
-  bio.pieces.insert(bio.pieces.begin(), {.bytes = size - declared});
+  // If a run begins while the bio is being filled, it is the first parts that it misses.
+  bio.slices.insert(bio.slices.begin(), {.bytes = size - declared});
 }
 
-void Bios::split(Key child_key, const BioRef& parent, Bytes bytes, std::uint16_t cpu) {
-  LiveBio& child = open(child_key);
-  const Range range{parent->front, parent->front + bytes};
+void Bios::split(BioKey child_key, const BioRef& parent, Bytes bytes) {
+  LiveBio& child = find_or_add(child_key);
+  const Range range{parent->split_off, parent->split_off + bytes};
   if (!parent->submitted()) {
-    // Its maker splits it: both halves are then submitted as bios of their own.
-    for (const auto& [above, kind] : parent->parents) adopt(child, above, kind);
+    // It is split before its submission, so both halves will be submitted as bios of their own.
+    for (const auto& [above, kind] : parent->parents) add_parent(child, above, kind);
     child.clone_at = std::exchange(parent->clone_at, parent->clone_at + bytes);
-    child.topics = parent->topics;
+    child.channels = parent->channels;
     child.commit = parent->commit;
-    if (parent->pieces.empty()) return;
-    const Pieces all = std::exchange(parent->pieces, {});
-    append_slice(child.pieces, all, {0, bytes});
-    append_slice(parent->pieces, all, {bytes, total(all)});
+    if (parent->slices.empty()) return;
+    const Slices all = std::exchange(parent->slices, {});
+    append_range(child.slices, all, {0, bytes});
+    append_range(parent->slices, all, {bytes, total_bytes(all)});
     return;
   }
   if (range.to > parent->row.extent.size) {
@@ -220,10 +187,10 @@ void Bios::split(Key child_key, const BioRef& parent, Bytes bytes, std::uint16_t
   child.row.volume_lba = parent->row.volume_lba + range.from;
   child.commit = parent->commit;
   child.call = parent->call;
-  append_slice(child.pieces, parent->pieces, range);
-  parent->front = range.to;
-  adopt(child, parent, LinkKind::split);
-  act('X', child, cpu, {.value = raw(child.row.extent.lba + bytes)});
+  append_range(child.slices, parent->slices, range);
+  parent->split_off = range.to;
+  add_parent(child, parent, LinkKind::split);
+  write_action('X', child, {.value = raw(child.row.extent.lba + bytes)});
 }
 
 void Bios::clone(LiveBio& child, const BioRef& parent, Sector at) {
@@ -231,59 +198,59 @@ void Bios::clone(LiveBio& child, const BioRef& parent, Sector at) {
   const auto add = [&](const BioRef& above) {
     // Device mapper tells of a clone twice: when it is made, and when it is sent.
     if (std::ranges::find(child.parents, above, &LiveBio::Parent::bio) == child.parents.end()) {
-      adopt(child, above, LinkKind::clone);
+      add_parent(child, above, LinkKind::clone);
     }
   };
   if (parent->submitted()) {
     add(parent);
     return;
   }
-  // A clone that is never submitted, such as md's for accounting, only stands for its parent.
+  // A clone that is never submitted, such as md's for accounting, passes on its own parents.
   for (const LiveBio::Parent& above : parent->parents) add(above.bio);
   if (parent->parents.empty()) {
-    child.pieces = parent->pieces;
-    child.topics = parent->topics;
+    child.slices = parent->slices;
+    child.channels = parent->channels;
   }
 }
 
-void Bios::link(const Event& event) {
-  const auto facts = event.as<iopro_bio_link>();
-  const BioRef parent = find(facts.parent);
-  if (!parent || facts.child == facts.parent || open(facts.child).submitted()) {
+void Bios::link(const BioLinkEvent& event) {
+  const BioRef parent = find(event.parent);
+  if (!parent || event.child == event.parent || find_or_add(event.child).submitted()) {
     ++context_.counters.events_without_start;
-  } else if (event.arg == IOPRO_LINK_SPLIT) {
-    split(facts.child, parent, bounded(facts.at), event.cpu);
-  } else if (event.arg == IOPRO_LINK_CLONE) {
-    clone(open(facts.child), parent, bounded_sector(facts.at));
+  } else if (event.kind == BioLinkEvent::Kind::split) {
+    split(event.child, parent, event.split_bytes);
+  } else if (event.kind == BioLinkEvent::Kind::clone) {
+    clone(find_or_add(event.child), parent, event.clone_sector);
   }
 }
 
-void Bios::offer_upward(LiveBio& bio) {
+void Bios::notify_with_ancestors(LiveBio& bio) {
   if (std::exchange(bio.last_visit, visit_) == visit_) return;
-  waiters_.offer({Topic::bio, raw(bio.row.id)});
-  if (bio.call != CallId::none) waiters_.offer({Topic::call, raw(bio.call)});
+  wait_queues_.notify(WaitChannel::bio(bio.row.id));
+  if (bio.call != CallId::none) wait_queues_.notify(WaitChannel::call(bio.call));
   if (bio.row.volume_lba != Sector::none) {
     const Bytes from = bio.row.volume_lba - Sector{0};
-    waiters_.offer({Topic::volume, raw(bio.row.volume), {from, from + bio.row.extent.size}});
+    wait_queues_.notify(WaitChannel::volume(bio.row.volume, {from, from + bio.row.extent.size}));
   }
-  for (const Topic& topic : bio.topics) waiters_.offer(topic);
-  for (const LiveBio::Parent& parent : bio.parents) offer_upward(*parent.bio);
+  for (const WaitChannel& channel : bio.channels) wait_queues_.notify(channel);
+  for (const LiveBio::Parent& parent : bio.parents) notify_with_ancestors(*parent.bio);
 }
 
-void Bios::offer(LiveBio& bio) {
+void Bios::notify_waiters(LiveBio& bio) {
   ++visit_;
-  offer_upward(bio);
+  notify_with_ancestors(bio);
 }
 
-void Bios::finish(LiveBio& bio) {
-  bio.row.split_off = bio.front;
+void Bios::write_rows(LiveBio& bio) {
+  bio.row.split_off = bio.split_off;
   const Bio& row = bio.row;
   const Device& disk = context_.catalog.devices[row.extent.device];
+  // On a disk without a request queue, no request will write the causes.
   if (disk.leaf && !disk.has_requests && !bio.in_request) {
-    Pieces rest;
-    if (row.extent.size > 0) append_slice(rest, bio.pieces, {bio.front, row.extent.size});
+    Slices rest;
+    if (row.extent.size > 0) append_range(rest, bio.slices, {bio.split_off, row.extent.size});
     causes_.write({.bio = row.id, .device = row.extent.device, .type = row.extent.type},
-                  row.extent.size > 0 ? rest : bio.pieces);
+                  row.extent.size > 0 ? rest : bio.slices);
   }
   context_.sink.bio(row);
   for (CacheOp& writeback : bio.writebacks) {
@@ -295,22 +262,22 @@ void Bios::finish(LiveBio& bio) {
     if (kind != LinkKind::remap) continue;
     parent->row.end = row.end;
     parent->row.error = row.error;
-    finish(*parent);
+    write_rows(*parent);
   }
 }
 
-void Bios::place(const iopro_placed& facts) {
-  const BioRef placed = find(facts.id);
+void Bios::place(BioKey key, Sector sector) {
+  const BioRef placed = find(key);
   // Its earlier passes, as through an NVMe namespace's head, are the same bio.
   for (LiveBio* bio = placed ? &*placed : nullptr; bio != nullptr && bio->submitted();) {
-    bio->row.extent.lba = bio->row.volume_lba = bounded_sector(facts.sector);
+    bio->row.extent.lba = bio->row.volume_lba = sector;
     const auto earlier = std::ranges::find(bio->parents, LinkKind::remap, &LiveBio::Parent::kind);
     bio = earlier == bio->parents.end() ? nullptr : &*earlier->bio;
   }
 }
 
-void Bios::end(const Event& event) {
-  const auto found = live_.find(event.as<iopro_id>().id);
+void Bios::end(BioKey key, std::int32_t error) {
+  const auto found = live_.find(key);
   if (found == live_.end()) {
     ++context_.counters.events_without_start;
     return;
@@ -319,20 +286,20 @@ void Bios::end(const Event& event) {
   live_.erase(found);
   if (!bio->submitted()) return;
   bio->row.end = context_.now;
-  bio->row.error = IoCodes::error(event.arg);
-  if (waiters_.any()) {
+  bio->row.error = error;
+  if (wait_queues_.any()) {
     const Device& disk = context_.catalog.devices[bio->row.extent.device];
-    const Stage whole{.start = bio->row.start,
-                      .end = context_.now,
-                      .layer = disk.leaf && !disk.has_requests ? Layer::device : Layer::block,
-                      .flush = bio->row.extent.type == IoType::flush};
-    waiters_.begin_offer({&whole, 1}, bio->pieces);
-    offer(*bio);
+    const IoSpan whole{.start = bio->row.start,
+                       .end = context_.now,
+                       .layer = disk.leaf && !disk.has_requests ? Layer::device : Layer::block,
+                       .flush = bio->row.extent.type == IoType::flush};
+    wait_queues_.begin_completion({&whole, 1}, bio->slices);
+    notify_waiters(*bio);
   }
   if (!bio->in_request && !context_.catalog.devices[bio->row.extent.device].has_requests) {
-    act('C', *bio, event.cpu);
+    write_action('C', *bio);
   }
-  finish(*bio);
+  write_rows(*bio);
 }
 
 void Bios::clear() {
@@ -342,7 +309,7 @@ void Bios::clear() {
   }
   live_.clear();
   std::ranges::sort(unfinished, {}, [](const BioRef& bio) { return bio->row.id; });
-  for (const BioRef& bio : unfinished) finish(*bio);
+  for (const BioRef& bio : unfinished) write_rows(*bio);
 }
 
 }  // namespace iopro::link

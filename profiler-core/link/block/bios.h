@@ -1,17 +1,19 @@
-// Bios in flight, with the pieces that they carry, through splits, clones and remaps.
+// Follows each bio from the declaration of its parts to its end, and carries its slices along
+// through splits, clones and remaps to other devices.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/inlined_vector.h>
 
+#include "profiler-core/link/block/io_codes.h"
 #include "profiler-core/link/charges/causes.h"
 #include "profiler-core/link/latency/wait_queues.h"
 #include "profiler-core/link/objects/devices.h"
 
 namespace iopro::link {
 
-// Of bios, and of requests. Real queues hold thousands.
-inline constexpr std::size_t kMostInFlight = std::size_t{1} << 20;
+// A trace with more bios, or more requests, in flight is refused. Real queues hold thousands.
+inline constexpr std::size_t kMaxInFlight = std::size_t{1} << 20;
 
 struct LiveBio;
 using BioRef = Pool<LiveBio>::Ref;
@@ -21,85 +23,80 @@ struct LiveBio {
     BioRef bio;
     LinkKind kind;
   };
-  // Metadata blocks are known by their sector, which only the submission tells.
-  struct MetaPart {
-    Detail detail;
-    Bytes size;
-  };
 
   Bio row;  // has no ID until it is submitted
-  Pieces pieces;
-  Pieces also_served;  // by the flush that it asks for, though they have no bytes in it
-  Bytes front = 0;     // has gone into other bios
+  Slices slices;
+  // For a bio that both carries data and flushes: the calls that the flush serves.
+  Slices flush_links;
+  Bytes split_off = 0;  // the bytes at its front that have gone into other bios
   absl::InlinedVector<Parent, 1> parents;
-  Sector clone_at = Sector::none;
-  int depth = 0;
-  std::vector<MetaPart> meta_parts;
-  std::vector<Topic> topics;
-  std::vector<CacheOp> writebacks;
-  CallId call{};  // that submitted it
+  Sector clone_at = Sector::none;  // where a clone's bytes begin on its parent's disk
+  int depth = 0;                   // how many generations of parents it has
+  // These wait for the submission, because only that tells their sectors.
+  std::vector<MetadataPart> metadata_parts;
+  std::vector<WaitChannel> channels;  // besides those of its own ID, call and sectors
+  std::vector<CacheOp> writebacks;    // rows that end when it does
+  CallId call{};                      // that submitted it
   CommitId commit{};
   bool in_request = false;
-  bool sent_back = false;  // to the device above, which will pick another path for it
+  bool sent_back = false;  // to the multipath device above, which will pick another path for it
   std::uint64_t last_visit = 0;
 
   bool submitted() const { return row.id != BioId::none; }
-  // Appends a piece of 0 bytes for each call that a flush for this bio serves.
-  void append_all_served(Pieces& to) const;
+  // Adds a channel, or widens the last one if the two touch.
+  void add_channel(const WaitChannel& channel);
+  // Where the calls that its flush serves are kept. An empty flush keeps them as its slices.
+  Slices& flush_slices() { return row.extent.size == 0 ? slices : flush_links; }
+  // Appends a slice of 0 bytes for each call that a flush for this bio serves.
+  void append_flush_links_to(Slices& to) const;
   void clear();
-};
-
-// How REQ_* bits and error codes are written in this log.
-class IoCodes {
- public:
-  void learn(const iopro_log_header& header);
-  Extent extent(std::uint32_t opf, DeviceId disk, Sector lba, Bytes size);
-  static std::int32_t error(std::uint8_t index);
-
- private:
-  std::array<std::uint32_t, IOPRO_OP_FLAGS> masks_{};
-  std::uint32_t last_opf_ = 0;
-  IoFlags last_flags_ = 0;
 };
 
 class Bios {
  public:
-  Bios(Context& context, Devices& devices, Waiters& waiters, Causes& causes)
-      : context_(context), devices_(devices), waiters_(waiters), causes_(causes) {}
+  Bios(Context& context, Devices& devices, WaitQueues& wait_queues, CauseWriter& causes,
+       IoCodes& codes)
+      : context_(context),
+        devices_(devices),
+        wait_queues_(wait_queues),
+        causes_(causes),
+        codes_(codes) {}
 
-  // Begins one if there is none.
-  LiveBio& open(Key key);
-  BioRef find(Key key) const;
+  LiveBio& find_or_add(BioKey key);
+  BioRef find(BioKey key) const;
 
-  // Returns the bio if its bytes still need an owner: finish with cover().
-  LiveBio* submit(const Event& event, ActorId submitter);
-  // Makes the pieces add up to the size.
-  void cover(LiveBio& bio);
-  void adopt(LiveBio& child, const BioRef& parent, LinkKind kind);
-  void link(const Event& event);
-  void place(const iopro_placed& facts);
-  void end(const Event& event);
+  // Returns the bio, for the caller to find its owners and then call pad_slices(). Returns null if
+  // the event only repeats a submission, as after a split.
+  LiveBio* submit(const BioEvent& event, ActorId submitter);
+  // Makes the slices add up to the bio's size. Bytes that nobody declared get no owner.
+  void pad_slices(LiveBio& bio);
+  void add_parent(LiveBio& child, const BioRef& parent, LinkKind kind);
+  void link(const BioLinkEvent& event);
+  // Called when the disk has told where it put the data of a zone append.
+  void place(BioKey key, Sector sector);
+  void end(BioKey key, std::int32_t error);
+  // Writes the bios that have not ended.
   void clear();
 
-  // Passes the open offer to whoever waits for the bio, or for one that it stands for.
-  void offer(LiveBio& bio);
-
-  IoCodes codes;
+  // Passes the current completion to all who wait for this bio or for one of its ancestors.
+  void notify_waiters(LiveBio& bio);
 
  private:
-  void split(Key child_key, const BioRef& parent, Bytes bytes, std::uint16_t cpu);
+  void split(BioKey child_key, const BioRef& parent, Bytes bytes);
   void clone(LiveBio& child, const BioRef& parent, Sector at);
-  void inherit(LiveBio& child, std::uint16_t cpu);
-  void finish(LiveBio& bio);
-  void offer_upward(LiveBio& bio);
-  void act(char action, const LiveBio& bio, std::uint16_t cpu, BlockAction row = {});
+  void inherit_from_parents(LiveBio& child);
+  void write_rows(LiveBio& bio);
+  void notify_with_ancestors(LiveBio& bio);
+  // `action` is blkparse's letter.
+  void write_action(char action, const LiveBio& bio, BlockAction row = {});
 
   Context& context_;
   Devices& devices_;
-  Waiters& waiters_;
-  Causes& causes_;
+  WaitQueues& wait_queues_;
+  CauseWriter& causes_;
+  IoCodes& codes_;
   Pool<LiveBio> pool_;
-  absl::flat_hash_map<Key, BioRef> live_;
+  absl::flat_hash_map<BioKey, BioRef> live_;
   BioId last_id_{};
   std::uint64_t visit_ = 0;
 };

@@ -1,7 +1,5 @@
 #include "profiler-core/link/block/commands.h"
 
-#include <linux/iopro.h>
-
 namespace iopro::link {
 namespace {
 
@@ -45,11 +43,11 @@ void Commands::send(CommandList& list, DeviceId disk, Driver driver) {
   rows.push_back(command);
 }
 
-void Commands::status(CommandList& list, Driver driver, std::uint32_t code) {
+void Commands::set_status(CommandList& list, Driver driver, std::uint32_t code) {
   if (Command* command = find_open(list.rows, driver)) command->status = code;
 }
 
-void Commands::done(CommandList& list, DeviceId disk, Driver driver, unsigned completion) {
+void Commands::done(CommandList& list, DeviceId disk, Driver driver, Completion completion) {
   Command* command = find_open(list.rows, driver);
   if (command == nullptr || command->device_end != kNone) {
     ++context_.counters.events_without_start;
@@ -58,11 +56,11 @@ void Commands::done(CommandList& list, DeviceId disk, Driver driver, unsigned co
   command->device_end = context_.now;
   --in_flight(disk, driver);
   const Command& lowest = list.rows.back();
-  if (completion != IOPRO_BY_LOWER_DRIVER) {
-    command->completion = static_cast<Completion>(completion);
+  if (completion != Completion::none) {
+    command->completion = completion;
   } else {
-    const bool told = &lowest != command && lowest.completion != Completion::none;
-    command->completion = told ? lowest.completion : Completion::interrupt;
+    const bool lower_knows = &lowest != command && lowest.completion != Completion::none;
+    command->completion = lower_knows ? lowest.completion : Completion::interrupt;
   }
   end(list, disk, command - list.rows.data() + 1);
 }
@@ -76,7 +74,7 @@ void Commands::end(CommandList& list, DeviceId disk, std::size_t first) {
   }
 }
 
-void Commands::append_stages(const CommandList& list, Stage request, std::vector<Stage>& to) {
+void Commands::append_spans(const CommandList& list, IoSpan request, std::vector<IoSpan>& to) {
   const auto add = [&](Layer layer, Nanos start, Nanos end) {
     request.layer = layer;
     request.start = start;

@@ -1,4 +1,5 @@
-// The driver commands of a request: one for each attempt, in each driver that it passes.
+// Keeps the driver commands of a request: one for each attempt in each driver that it passes
+// through. Drivers may be stacked, as SCSI is on UFS.
 #pragma once
 
 #include <vector>
@@ -9,21 +10,26 @@ namespace iopro::link {
 
 struct CommandList {
   std::vector<Command> rows;
-  Nanos issued = kNone;  // the latest ISSUE, until a command begins there
+  Nanos issued =
+      kNone;  // when the request was last issued, until a command takes that as its start
 };
 
 class Commands {
  public:
   explicit Commands(Context& context) : context_(context) {}
 
+  // Called when the driver makes the command visible to the device.
   void send(CommandList& list, DeviceId disk, Driver driver);
-  void status(CommandList& list, Driver driver, std::uint32_t code);
-  void done(CommandList& list, DeviceId disk, Driver driver, unsigned completion);
-  // Ends those from `first` on that are still open.
+  void set_status(CommandList& list, Driver driver, std::uint32_t code);
+  // Called when the driver sees the command finish. With Completion::none, the driver beneath it
+  // tells how it was completed.
+  void done(CommandList& list, DeviceId disk, Driver driver, Completion completion);
+  // Ends the commands from index `first` on that are still open.
   void end(CommandList& list, DeviceId disk, std::size_t first = 0);
   void clear() { in_flight_.clear(); }
 
-  static void append_stages(const CommandList& list, Stage request, std::vector<Stage>& to);
+  // Appends the spans in the drivers and the device, as copies of `request` with other times.
+  static void append_spans(const CommandList& list, IoSpan request, std::vector<IoSpan>& to);
 
  private:
   static constexpr std::size_t kDrivers = 16;
@@ -31,7 +37,7 @@ class Commands {
   int& in_flight(DeviceId disk, Driver driver);
 
   Context& context_;
-  std::vector<std::array<int, kDrivers>> in_flight_;
+  std::vector<std::array<int, kDrivers>> in_flight_;  // by disk and driver
   CommandId last_id_{};
 };
 

@@ -1,4 +1,5 @@
-// Requests in flight: the bios that they gather, and the flushes that serve them.
+// Follows each request from its creation to its end: the bios that are merged into it, its way
+// through the driver, and the flushes that serve it. When it ends, its causes are written.
 #pragma once
 
 #include "profiler-core/link/block/bios.h"
@@ -12,79 +13,96 @@ using RequestRef = Pool<LiveRequest>::Ref;
 struct LiveRequest {
   struct Member {
     BioRef bio;
-    Range range;
+    Range range;  // of the bio's bytes. It is empty where the request only flushes for the bio
   };
 
   Request row;
   std::vector<Member> members;
-  Pieces own_pieces;  // where it has no bios
+  Slices own_slices;  // for bytes that come from no recorded bio
   CallId call{};      // that submitted its first bio
   CommandList commands;
   bool at_driver = false;
-  // An empty flush only waits for the queue's flush, and never reaches the driver itself.
-  bool carrier = false;
+  // An empty flush only waits for the queue's flush request. It never reaches the driver, and gets
+  // no row.
+  bool is_empty_flush = false;
 
-  void append_pieces(Pieces& to) const;
+  void append_slices(Slices& to) const;
   void clear();
 };
 
 class Requests {
  public:
-  Requests(Context& context, Devices& devices, Bios& bios, Waiters& waiters, Causes& causes)
-      : context_(context), devices_(devices), bios_(bios), waiters_(waiters), causes_(causes) {}
+  Requests(Context& context, Devices& devices, Bios& bios, WaitQueues& wait_queues,
+           CauseWriter& causes)
+      : context_(context),
+        devices_(devices),
+        bios_(bios),
+        wait_queues_(wait_queues),
+        causes_(causes) {}
 
-  // These return the request that the event was about, or null.
-  LiveRequest* begin_from_bio(const Event& event);
-  LiveRequest* begin(const Event& event, ActorId submitter);
-  LiveRequest* join(const Event& event);
-  LiveRequest* insert(const Event& event);
-  LiveRequest* issue(const Event& event);
-  LiveRequest* requeue(const Event& event);
+  // These return the request that the event was about, or null if it began before the run.
+  // A request that is made from a bio takes the bio's number as its key.
+  LiveRequest* begin_from_bio(BioKey key, bool starts_plug);
+  LiveRequest* merge(const MergeEvent& event);
+  LiveRequest* insert(RequestKey key);
+  LiveRequest* issue(RequestKey key);
+  LiveRequest* requeue(RequestKey key);
+  LiveRequest& begin(const RequestEvent& event, IoCodes& codes, ActorId submitter);
 
-  void send(const Event& event);
-  void done(const Event& event);
-  void stage(const Event& event);
-  void publish(const Event& event);
-  void status(const Event& event);
-  void fingerprints(const Event& event);
-  void place(const iopro_placed& facts);
-  void end(const Event& event);
-  // It was freed unused, and gets no row.
-  void refused(Key key);
-  // Its bios go on to another path, so its row has the time that it took and no bytes.
-  void failed_over(const Event& event);
+  // A driver either sends a command at once, or stages it in a queue that it publishes later.
+  void send(RequestKey key, Driver driver);
+  void stage(RequestKey key, QueueKey queue, Driver driver);
+  void publish(QueueKey queue);
+  void set_status(RequestKey key, Driver driver, std::uint32_t code);
+  void done(const DoneEvent& event);
+
+  void write_fingerprints(const Event& event);
+  // Called when the disk has told where it put the data of a zone append.
+  void place(RequestKey key, Sector sector);
+  void end(RequestKey key, std::int32_t error);
+  // The request was freed without reaching the device, and gets no row.
+  void refused(RequestKey key);
+  // Its path failed, and its bios go on to another. Its row has the time that it took and no bytes.
+  void failed_over(RequestKey key);
+  // Writes the requests that have not ended.
   void clear();
 
-  // Counts a miss.
-  LiveRequest* find(Key key);
-  LiveRequest* find_if_live(Key key);
+  LiveRequest* find(RequestKey key);
+  // The same for a request that should exist. If it does not, the event is counted as an anomaly.
+  LiveRequest* expect(RequestKey key);
 
  private:
-  LiveRequest& open(Key key);
+  LiveRequest& add(RequestKey key);
   int& issued_to(DeviceId disk);
   void leave_driver(LiveRequest& request);
   void add_bio(LiveRequest& request, const BioRef& bio, bool at_front);
-  void offer(LiveRequest& request);
-  void complete(LiveRequest& request, std::int32_t error, std::uint16_t cpu);
-  void forget(Key key);
-  void finish(LiveRequest& request);
-  void act(char action, const LiveRequest& request, std::uint16_t cpu, BlockAction row = {});
+  bool merge_bio(LiveRequest& request, BioKey key, bool at_front);
+  void merge_request(LiveRequest& request, LiveRequest& other);
+  void serve_by_flush(LiveRequest& flush, LiveRequest& waiting);
+  void notify_waiters(LiveRequest& request);
+  void complete(LiveRequest& request, std::int32_t error);
+  void forget(RequestKey key);
+  void write_rows(LiveRequest& request);
+  // `action` is blkparse's letter.
+  void write_action(char action, const LiveRequest& request, BlockAction row = {});
 
   Context& context_;
   Devices& devices_;
   Bios& bios_;
-  Waiters& waiters_;
-  Causes& causes_;
+  WaitQueues& wait_queues_;
+  CauseWriter& causes_;
   Commands commands_{context_};
   Pool<LiveRequest> pool_;
-  absl::flat_hash_map<Key, RequestRef> live_;
-  Key last_key_ = 0;
+  absl::flat_hash_map<RequestKey, RequestRef> live_;
+  RequestKey last_key_{};
   LiveRequest* last_found_ = nullptr;
-  absl::flat_hash_map<Key, std::vector<std::pair<Key, Driver>>> staged_;
-  std::vector<int> issued_;
+  absl::flat_hash_map<QueueKey, std::vector<std::pair<RequestKey, Driver>>> staged_;
+  std::vector<int> issued_;  // by disk: how many requests are at the driver
   RequestId last_id_{};
-  Pieces pieces_;
-  std::vector<Stage> stages_;
+
+  // Scratch space, which is kept to save allocations.
+  Slices slices_;
+  std::vector<IoSpan> spans_;
   std::vector<RequestBio> bio_rows_;
 };
 

@@ -1,4 +1,5 @@
-// Tells hits from misses and readahead, by the range that the caller asked for.
+// Writes the page cache's rows. The kernel records only what a call asked for and what was read
+// from the disk, and this class tells hits, misses and readahead apart by comparing the two.
 #pragma once
 
 #include "profiler-core/link/cache/readahead.h"
@@ -10,23 +11,23 @@ class CacheOps {
  public:
   CacheOps(Context& context, Readahead& readahead) : context_(context), readahead_(readahead) {}
 
-  // `frame` has just been closed. A read says how much it `copied`.
+  // Called when a cache frame has been popped. `copied` is what a read returned, or else kNone.
   void leave(Thread& thread, const Frame& frame, Nanos end, Bytes copied);
-  // The file system's frame around a fault has just been closed.
+  // Called when the file system's frame around a fault has been popped.
   void leave_fault(Thread& thread, const Frame& frame, Nanos end);
-  // The thread has to wait for pages that are being read.
-  void found_locked(Thread& thread, Key inode, Range range);
-  void dirtied(Thread& thread, Key inode, Target target, Range range);
-  // A row that begins now.
-  CacheOp begin(const Thread& thread, CacheType type, Target target, Range range);
+  // Called when the thread must wait for locked pages, which are then still being read.
+  void found_locked(Thread& thread, InodeKey inode, Range range);
+  void dirtied(Thread& thread, InodeKey inode, Target target, Range range);
+  // Returns a new row that starts now, for the caller to finish.
+  CacheOp begin_row(const Thread& thread, CacheType type, Target target, Range range);
 
-  // The frame that asks for pages of `inode`, or null.
-  static Frame* asker(Thread& thread, Key inode);
-  Range asked_pages(const Frame& asker) const { return asker.range().widened(context_.page_size); }
+  // Returns the read, write or fault that wants pages of `inode` now, or null.
+  static Frame* access_to(Thread& thread, InodeKey inode);
+  Range pages_of(const Frame& access) const { return access.range().widened(context_.page_size); }
 
  private:
-  void write(const Thread& thread, const Frame& frame, CacheType type, Range range, Nanos start,
-             Nanos end);
+  void write_row(const Thread& thread, const Frame& frame, CacheType type, Range range, Nanos start,
+                 Nanos end);
   void leave_fill(Thread& thread, const Frame& frame, Nanos end);
   void leave_map(Thread& thread, const Frame& frame, Nanos end);
   void leave_read(Thread& thread, const Frame& frame, Nanos end, Range got);

@@ -1,63 +1,59 @@
 #include "profiler-core/link/cache/dirty_data.h"
 
 namespace iopro::link {
-namespace {
 
-constexpr Range kWholeFile{0, kFarthest};
-
-}  // namespace
-
-bool DirtyData::State::empty() const {
+bool DirtyData::InodeState::empty() const {
   return dirty.empty() && unseen.empty() && unconverted.empty() && overwritten.empty();
 }
 
-DirtyData::State* DirtyData::open(Key inode) {
+DirtyData::InodeState* DirtyData::state_of(InodeKey inode) {
   if (const auto found = states_.find(inode); found != states_.end()) return found->second.get();
-  Inode* facts = files_.find(inode);
-  if (facts == nullptr) return nullptr;
-  State& state = *(states_[inode] = std::make_unique<State>());
-  state.block = Bytes{1} << facts->block_bits;
-  state.unseen.put({0, std::exchange(facts->unseen_dirt, 0)}, {});
+  Inode* known = files_.find(inode);
+  if (known == nullptr) return nullptr;
+  InodeState& state = *(states_[inode] = std::make_unique<InodeState>());
+  state.block_size = Bytes{1} << known->block_bits;
+  state.unseen.put({0, std::exchange(known->unseen_dirty_end, 0)}, {});
   return &state;
 }
 
-void DirtyData::close(Key inode, const State& state) {
+void DirtyData::erase_if_empty(InodeKey inode, const InodeState& state) {
   if (state.empty()) states_.erase(inode);
 }
 
-void DirtyData::change_level(Bytes by) {
-  level_ += by;
+void DirtyData::add_dirty_bytes(Bytes by) {
+  dirty_bytes_ += by;
   if (by != 0 && (context_.wants & kWantDirtyLevels) != 0) {
-    context_.sink.dirty_level(context_.now, level_);
+    context_.sink.dirty_level(context_.now, dirty_bytes_);
   }
 }
 
-void DirtyData::write(Key inode, Bytes offset, std::span<const Piece> pieces) {
-  State* state = open(inode);
+void DirtyData::write(InodeKey inode, Bytes offset, std::span<const Slice> slices) {
+  InodeState* state = state_of(inode);
   if (state == nullptr) return;
   Bytes added = 0;
-  for (const Piece& piece : pieces) {
-    const Range range = Range::of(offset, piece.bytes);
+  for (const Slice& slice : slices) {
+    const Range range = Range::of(offset, slice.bytes);
     state->dirty.take(range, [&](Range part, const Writer& old, bool whole) {
       added -= part.size();
-      if (!whole || old.charge.call == CallId::none || old.charge.call == piece.charge.call) return;
-      Overwritten& list = state->overwritten[part.widened(state->block).from];
+      if (!whole || old.charge.call == CallId::none || old.charge.call == slice.charge.call) return;
+      OverwriteList& list = state->overwritten[part.widened(state->block_size).from];
       list = overwrites_.add(list, old.charge, old.shift ? part.from + *old.shift : kNone);
     });
-    Writer writer{piece.charge};
-    if (piece.file_offset != kNone) writer.shift = piece.file_offset - offset;
+    Writer writer{slice.charge};
+    if (slice.file_offset != kNone) writer.shift = slice.file_offset - offset;
     state->dirty.put(range, writer);
     added += range.size();
     offset = range.to;
   }
-  change_level(added);
+  add_dirty_bytes(added);
 }
 
-void DirtyData::drop(Key inode, Range range, CallId by) {
-  State* state = open(inode);
+void DirtyData::drop(InodeKey inode, Range range, CallId by) {
+  InodeState* state = state_of(inode);
   if (state == nullptr) return;
   // Blocks that the range only cuts into stay dirty.
-  const Range blocks{Range{0, range.from}.widened(state->block).to, range.to & -state->block};
+  const Range blocks{Range{0, range.from}.widened(state->block_size).to,
+                     range.to & -state->block_size};
   Bytes dropped = 0;
   taken_.clear();
   state->dirty.take(range, [&](Range part, const Writer& writer, bool) {
@@ -75,20 +71,20 @@ void DirtyData::drop(Key inode, Range range, CallId by) {
                              state->overwritten.lower_bound(blocks.to));
   }
   context_.counters.bytes_dropped_dirty += dropped;
-  change_level(-dropped);
-  close(inode, *state);
+  add_dirty_bytes(-dropped);
+  erase_if_empty(inode, *state);
 }
 
-bool DirtyData::has_unseen(const State& state, Range range) {
+bool DirtyData::has_unseen(const InodeState& state, Range range) {
   bool found = false;
   state.unseen.visit(range, [&](Range, std::monostate) { found = true; });
   return found;
 }
 
-Charge DirtyData::stranger(Key inode, bool unseen) {
+Charge DirtyData::unattributed_charge(InodeKey inode, bool unseen) {
   return {.target = files_.target(inode),
           .io_class = IoClass::data,
-          .via = unseen ? context_.earlier() : Via::unknown};
+          .via = unseen ? context_.via_of_unseen_change() : Via::unknown};
 }
 
 bool DirtyData::find_writers(Range within) {
@@ -102,18 +98,19 @@ bool DirtyData::find_writers(Range within) {
   return !writers_.empty();
 }
 
-// Bytes that go to the disk although nobody wrote them: the rest of a block or page.
-void DirtyData::fill_hole(Key inode, const State& state, Range hole, Pieces& to) {
-  const Bytes page = std::max(context_.page_size, state.block);
-  while (!hole.empty()) {
-    const Range first_byte{hole.from, hole.from + 1};
-    const Range block = first_byte.widened(state.block);
+// Padding goes to the disk although no call wrote it: it is the rest of a block or page. The
+// writers of that block, or else of that page, share it.
+void DirtyData::charge_padding(InodeKey inode, const InodeState& state, Range padding, Slices& to) {
+  const Bytes page = std::max(context_.page_size, state.block_size);
+  while (!padding.empty()) {
+    const Range first_byte{padding.from, padding.from + 1};
+    const Range block = first_byte.widened(state.block_size);
     const bool unseen = has_unseen(state, block);
-    // After a gap, the rest of a block may be a lost call's.
+    // After a gap, the rest of a block may have been written by a call that the log lacks.
     const bool shared =
         !(unseen && context_.misses_changes()) &&
         (find_writers(block) || (!unseen && find_writers(first_byte.widened(page))));
-    Range part = hole & block;
+    Range part = padding & block;
     if (shared) {
       const auto count = static_cast<Bytes>(writers_.size());
       for (Bytes i = 0; i < count; ++i) {
@@ -125,23 +122,23 @@ void DirtyData::fill_hole(Key inode, const State& state, Range hole, Pieces& to)
       }
       ++turn_;
     } else {
-      // Up to the hole's last page there are no writers, so go there in one step.
-      Range alike{part.from, std::max(part.to, hole.to & -page)};
+      // Up to the padding's last page there are no writers, so go there in one step.
+      Range alike{part.from, std::max(part.to, padding.to & -page)};
       bool first = true;
       state.unseen.visit(alike, [&](Range old, std::monostate) {
         if (std::exchange(first, false)) alike.to = unseen ? old.to : old.from;
       });
       part.to = std::max(part.to, alike.to);
-      append(to, {stranger(inode, unseen), part.size(), part.from});
+      append(to, {unattributed_charge(inode, unseen), part.size(), part.from});
     }
-    hole.from = part.to;
+    padding.from = part.to;
   }
 }
 
-void DirtyData::write_back(Key inode, Range range, Pieces& to) {
-  State* state = open(inode);
+void DirtyData::write_back(InodeKey inode, Range range, Slices& to) {
+  InodeState* state = state_of(inode);
   if (state == nullptr) {
-    append(to, {stranger(inode, false), range.size(), range.from});
+    append(to, {unattributed_charge(inode, false), range.size(), range.from});
     return;
   }
   Bytes cleaned = 0;
@@ -153,7 +150,7 @@ void DirtyData::write_back(Key inode, Range range, Pieces& to) {
   auto overwritten = state->overwritten.lower_bound(range.from);
   Bytes at = range.from;
   for (const auto& [part, writer] : taken_) {
-    fill_hole(inode, *state, {at, part.from}, to);
+    charge_padding(inode, *state, {at, part.from}, to);
     while (overwritten != state->overwritten.end() && overwritten->first < part.to) {
       to.push_back({.overwritten = overwritten->second});
       overwritten = state->overwritten.erase(overwritten);
@@ -161,61 +158,61 @@ void DirtyData::write_back(Key inode, Range range, Pieces& to) {
     append(to, {writer.charge, part.size(), writer.shift ? part.from + *writer.shift : kNone});
     at = part.to;
   }
-  fill_hole(inode, *state, {at, range.to}, to);
+  charge_padding(inode, *state, {at, range.to}, to);
   state->unseen.erase(range);
-  change_level(-cleaned);
-  close(inode, *state);
+  add_dirty_bytes(-cleaned);
+  erase_if_empty(inode, *state);
 }
 
-std::vector<Charge> DirtyData::allocate(Key inode, Range range, bool until_converted) {
+std::vector<Charge> DirtyData::allocate(InodeKey inode, Range range, bool unwritten) {
   std::vector<Charge> owners;
-  State* state = open(inode);
-  if (state == nullptr) return {stranger(inode, false)};
-  if (until_converted) state->unconverted.erase(range);
+  InodeState* state = state_of(inode);
+  if (state == nullptr) return {unattributed_charge(inode, false)};
+  if (unwritten) state->unconverted.erase(range);
   const auto own = [&](Range part, const Charge& charge) {
     owners.push_back(charge);
-    if (until_converted) state->unconverted.put(part, charge);
+    if (unwritten) state->unconverted.put(part, charge);
   };
   state->dirty.visit(range, [&](Range part, const Writer& writer) { own(part, writer.charge); });
-  if (owners.empty()) own(range, stranger(inode, has_unseen(*state, range)));
+  if (owners.empty()) own(range, unattributed_charge(inode, has_unseen(*state, range)));
   keep_distinct(owners);
-  close(inode, *state);
+  erase_if_empty(inode, *state);
   return owners;
 }
 
-std::vector<Charge> DirtyData::convert(Key inode, Range range) {
+std::vector<Charge> DirtyData::convert(InodeKey inode, Range range) {
   std::vector<Charge> owners;
-  if (State* state = open(inode)) {
-    state->unconverted.take(range.widened(state->block),
+  if (InodeState* state = state_of(inode)) {
+    state->unconverted.take(range.widened(state->block_size),
                             [&](Range, const Charge& charge, bool) { owners.push_back(charge); });
-    close(inode, *state);
+    erase_if_empty(inode, *state);
   }
-  // Its blocks were given before the log began, or among the writes of an earlier conversion.
-  if (owners.empty()) owners.push_back(stranger(inode, false));
+  // The blocks were allocated before the log began, or an earlier conversion took their writers.
+  if (owners.empty()) owners.push_back(unattributed_charge(inode, false));
   keep_distinct(owners);
   return owners;
 }
 
-void DirtyData::keep_writers(Key inode, Bytes offset, std::span<const Piece> pieces) {
-  State* state = open(inode);
+void DirtyData::expect_conversion(InodeKey inode, Bytes offset, std::span<const Slice> slices) {
+  InodeState* state = state_of(inode);
   if (state == nullptr) return;
-  state->unconverted.erase(Range::of(offset, total(pieces)));
-  for (const Piece& piece : pieces) {
-    const Range range = Range::of(offset, piece.bytes);
-    state->unconverted.put(range, piece.charge);
+  state->unconverted.erase(Range::of(offset, total_bytes(slices)));
+  for (const Slice& slice : slices) {
+    const Range range = Range::of(offset, slice.bytes);
+    state->unconverted.put(range, slice.charge);
     offset = range.to;
   }
-  close(inode, *state);
+  erase_if_empty(inode, *state);
 }
 
-std::vector<Charge> DirtyData::repack(Key inode, Range range) {
+std::vector<Charge> DirtyData::repack(InodeKey inode, Range range) {
   std::vector<Charge> owners = allocate(inode, range, false);
-  Pieces unused;
+  Slices unused;
   write_back(inode, range, unused);
   return owners;
 }
 
-bool DirtyData::has_writers(Key inode, Range range) const {
+bool DirtyData::has_writers(InodeKey inode, Range range) const {
   const auto state = states_.find(inode);
   bool found = false;
   if (state != states_.end()) {
@@ -224,13 +221,13 @@ bool DirtyData::has_writers(Key inode, Range range) const {
   return found;
 }
 
-void DirtyData::forget(Key inode) {
-  if (states_.contains(inode)) drop(inode, kWholeFile, CallId::none);
+void DirtyData::forget(InodeKey inode) {
+  if (states_.contains(inode)) drop(inode, kAllBytes, CallId::none);
 }
 
 void DirtyData::clear() {
   states_.clear();
-  change_level(-level_);
+  add_dirty_bytes(-dirty_bytes_);
 }
 
 }  // namespace iopro::link

@@ -1,15 +1,16 @@
-// Who last wrote each dirty byte of each file, from the write until its writeback.
+// Remembers which call last wrote each dirty byte of each file, from the write until the byte's
+// writeback. It also tells who is behind the allocation of blocks for those bytes.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
 
-#include <deque>
 #include <memory>
 #include <optional>
 #include <variant>
 
 #include "profiler-core/link/base/range_map.h"
 #include "profiler-core/link/charges/overwrites.h"
+#include "profiler-core/link/charges/owner_set.h"
 #include "profiler-core/link/objects/files.h"
 
 namespace iopro::link {
@@ -19,30 +20,32 @@ class DirtyData {
   DirtyData(Context& context, Files& files, Overwrites& overwrites)
       : context_(context), files_(files), overwrites_(overwrites) {}
 
-  // `pieces` cover the bytes from `offset` on.
-  void write(Key inode, Bytes offset, std::span<const Piece> pieces);
-  // The call that truncates keeps the tail that it zeroed.
-  void drop(Key inode, Range range, CallId by);
-  // The range goes into a bio: appends its pieces, and forgets it.
-  void write_back(Key inode, Range range, Pieces& to);
+  // Records the writers of the bytes from `offset` on.
+  void write(InodeKey inode, Bytes offset, std::span<const Slice> slices);
+  // Called for a truncation or a hole. The call `by` keeps the parts of blocks that it zeroed.
+  void drop(InodeKey inode, Range range, CallId by);
+  // Called when the range goes into a bio. Appends its slices, and marks it clean.
+  void write_back(InodeKey inode, Range range, Slices& to);
+  bool has_writers(InodeKey inode, Range range) const;
 
-  // Who is behind the giving of blocks to `range`. With `until_converted`, they are kept.
-  std::vector<Charge> allocate(Key inode, Range range, bool until_converted);
-  std::vector<Charge> convert(Key inode, Range range);
-  // Keeps the writers of what has been written back from `offset` on, for convert().
-  void keep_writers(Key inode, Bytes offset, std::span<const Piece> pieces);
-  // The range goes on inside something else, such as its inode. Returns its writers.
-  std::vector<Charge> repack(Key inode, Range range);
-  bool has_writers(Key inode, Range range) const;
+  // These three return the writers on whose behalf the work is done. The list is never empty.
+  // If the blocks are `unwritten`, the writers are remembered for convert().
+  std::vector<Charge> allocate(InodeKey inode, Range range, bool unwritten);
+  std::vector<Charge> convert(InodeKey inode, Range range);
+  // The range leaves the cache without a bio of its own, so it becomes clean.
+  std::vector<Charge> repack(InodeKey inode, Range range);
+  // Remembers for convert() the writers of bytes that have already gone into a bio.
+  void expect_conversion(InodeKey inode, Bytes offset, std::span<const Slice> slices);
 
-  void forget(Key inode);
+  void forget(InodeKey inode);
   void clear();
-  Bytes level() const { return level_; }
+  Bytes dirty_bytes() const { return dirty_bytes_; }
 
  private:
   struct Writer {
     Charge charge;
-    // To the offset in the charged file, which differs beneath a loop device.
+    // Add this to an offset in the inode to get the offset in the charged file. The two differ in
+    // a loop device's backing file. It is empty where the charged file has no offset.
     std::optional<Bytes> shift;
     bool operator==(const Writer&) const = default;
   };
@@ -50,31 +53,32 @@ class DirtyData {
     Range range;
     Writer writer;
   };
-  struct State {
+  struct InodeState {
     RangeMap<Writer> dirty;
-    RangeMap<std::monostate> unseen;
+    RangeMap<std::monostate> unseen;  // may be dirty from writes that are not in the log
     RangeMap<Charge> unconverted;
-    absl::btree_map<Bytes, Overwritten> overwritten;  // by block
-    Bytes block = 0;
+    absl::btree_map<Bytes, OverwriteList> overwritten;  // by the offset of the block
+    Bytes block_size = 0;
     bool empty() const;
   };
 
-  State* open(Key inode);
-  void close(Key inode, const State& state);
-  void change_level(Bytes by);
-  static bool has_unseen(const State& state, Range range);
-  Charge stranger(Key inode, bool unseen);
-  void fill_hole(Key inode, const State& state, Range hole, Pieces& to);
+  // Returns null if the inode was never announced.
+  InodeState* state_of(InodeKey inode);
+  void erase_if_empty(InodeKey inode, const InodeState& state);
+  void add_dirty_bytes(Bytes by);
+  static bool has_unseen(const InodeState& state, Range range);
+  Charge unattributed_charge(InodeKey inode, bool unseen);
+  void charge_padding(InodeKey inode, const InodeState& state, Range padding, Slices& to);
   bool find_writers(Range within);
 
   Context& context_;
   Files& files_;
   Overwrites& overwrites_;
-  absl::flat_hash_map<Key, std::unique_ptr<State>> states_;
-  Bytes level_ = 0;
+  absl::flat_hash_map<InodeKey, std::unique_ptr<InodeState>> states_;
+  Bytes dirty_bytes_ = 0;
   std::size_t turn_ = 0;
-  std::vector<Written> taken_;
-  std::vector<Charge> writers_;
+  std::vector<Written> taken_;   // what write_back() or drop() has just removed
+  std::vector<Charge> writers_;  // the result of find_writers()
 };
 
 }  // namespace iopro::link

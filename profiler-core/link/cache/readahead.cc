@@ -3,36 +3,36 @@
 namespace iopro::link {
 namespace {
 
-// At the usual 128 KiB each, 32 GiB of pages that nobody has read yet.
-constexpr std::size_t kMostOpen = std::size_t{1} << 18;
+// At the usual 128 KiB each, this is 32 GiB of pages that nobody has read yet.
+constexpr std::size_t kMaxWindows = std::size_t{1} << 18;
 
 }  // namespace
 
-void Readahead::add(Key inode, const CacheOp& row) {
+void Readahead::add(InodeKey inode, const CacheOp& row) {
   const Range range{row.offset, row.offset + row.size};
   wasted(inode, range);
-  if (open_.size() == kMostOpen) give_up_oldest();
-  open_.emplace(row.id, Open{row, inode, row.size}).first->second.row.used = 0;
+  if (windows_.size() == kMaxWindows) give_up_oldest();
+  windows_.emplace(row.id, Window{row, inode, row.size}).first->second.row.used = 0;
   unread_[inode].put(range, row.id);
 }
 
-void Readahead::settle(Key inode, Range range, bool was_used) {
+void Readahead::resolve(InodeKey inode, Range range, bool was_used) {
   const auto file = unread_.find(inode);
   if (file == unread_.end()) return;
   file->second.take(range, [&](Range part, OpId id, bool) {
-    const auto at = open_.find(id);
-    Open& open = at->second;
-    if (was_used) open.row.used += part.size();
-    open.unread -= part.size();
-    if (open.unread > 0) return;
-    context_.sink.cache_op(open.row);
-    open_.erase(at);
+    const auto at = windows_.find(id);
+    Window& window = at->second;
+    if (was_used) window.row.used += part.size();
+    window.unread -= part.size();
+    if (window.unread > 0) return;
+    context_.sink.cache_op(window.row);
+    windows_.erase(at);
   });
   if (file->second.empty()) unread_.erase(file);
 }
 
 void Readahead::give_up_oldest() {
-  const Open oldest = open_.begin()->second;
+  const Window oldest = windows_.begin()->second;
   std::vector<Range> parts;
   unread_[oldest.inode].visit({oldest.row.offset, oldest.row.offset + oldest.row.size},
                               [&](Range part, OpId id) {
@@ -42,8 +42,8 @@ void Readahead::give_up_oldest() {
 }
 
 void Readahead::clear() {
-  for (const auto& [id, open] : open_) context_.sink.cache_op(open.row);
-  open_.clear();
+  for (const auto& [id, window] : windows_) context_.sink.cache_op(window.row);
+  windows_.clear();
   unread_.clear();
 }
 

@@ -1,8 +1,9 @@
-// Holds each readahead back until it is known how much of it was read.
+// Holds back the row of each readahead until it is known how many of its bytes were read.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
 
+#include "profiler-core/link/base/context.h"
 #include "profiler-core/link/base/range_map.h"
 
 namespace iopro::link {
@@ -11,27 +12,29 @@ class Readahead {
  public:
   explicit Readahead(Context& context) : context_(context) {}
 
-  void add(Key inode, const CacheOp& row);
-  void used(Key inode, Range range) {
-    if (!unread_.empty()) settle(inode, range, true);
+  void add(InodeKey inode, const CacheOp& row);
+  // Called when a call reads or maps these pages.
+  void used(InodeKey inode, Range range) {
+    if (!unread_.empty()) resolve(inode, range, true);
   }
-  // The pages are gone: truncated, or being read from the disk again.
-  void wasted(Key inode, Range range) { settle(inode, range, false); }
+  // Called when these pages turn out to be gone: truncated, evicted, or read from the disk again.
+  void wasted(InodeKey inode, Range range) { resolve(inode, range, false); }
+  // Writes the rows that are still held back.
   void clear();
 
  private:
-  struct Open {
+  struct Window {
     CacheOp row;
-    Key inode = 0;
+    InodeKey inode{};
     Bytes unread = 0;
   };
 
-  void settle(Key inode, Range range, bool was_used);
+  void resolve(InodeKey inode, Range range, bool was_used);
   void give_up_oldest();
 
   Context& context_;
-  absl::btree_map<OpId, Open> open_;
-  absl::flat_hash_map<Key, RangeMap<OpId>> unread_;
+  absl::btree_map<OpId, Window> windows_;
+  absl::flat_hash_map<InodeKey, RangeMap<OpId>> unread_;
 };
 
 }  // namespace iopro::link

@@ -1,23 +1,21 @@
-// Turns the pieces of a finished request or bio into Cause rows.
+// Writes the slices of a finished request or bio as Cause rows, and counts the unexplained bytes.
 #pragma once
 
 #include "profiler-core/link/charges/overwrites.h"
 
 namespace iopro::link {
 
-class Causes {
+class CauseWriter {
  public:
-  Causes(Context& context, Overwrites& overwrites) : context_(context), overwrites_(overwrites) {}
+  CauseWriter(Context& context, Overwrites& overwrites)
+      : context_(context), overwrites_(overwrites) {}
 
-  // `row` says which request, bio and device they are.
-  void write(Cause row, std::span<const Piece> pieces);
+  // `row` gives the request, bio, device and type that all the rows share.
+  void write(Cause row, std::span<const Slice> slices);
 
  private:
   Context& context_;
   Overwrites& overwrites_;
 };
-
-// Appends one piece of 0 bytes for each call among `from`: what a flush carries.
-void append_served(Pieces& to, std::span<const Piece> from);
 
 }  // namespace iopro::link

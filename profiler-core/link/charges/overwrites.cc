@@ -11,7 +11,7 @@ constexpr std::string_view kFileName = "temporary file of overwritten calls";
 
 }  // namespace
 
-Overwritten Overwrites::add(Overwritten list, const Charge& charge, Bytes file_offset) {
+OverwriteList Overwrites::add(OverwriteList list, const Charge& charge, Bytes file_offset) {
   if (recent_.size() == kInMemory) {
     if (!file_) file_ = temporary_file();
     write_all(file_.get(), std::as_bytes(std::span(recent_)), kFileName);
@@ -19,18 +19,18 @@ Overwritten Overwrites::add(Overwritten list, const Charge& charge, Bytes file_o
     recent_.clear();
   }
   recent_.push_back({charge, 0, file_offset, list});
-  return static_cast<Overwritten>(spilled_ + recent_.size());
+  return static_cast<OverwriteList>(spilled_ + recent_.size());
 }
 
-Piece Overwrites::first(Overwritten list) {
+Slice Overwrites::first(OverwriteList list) {
   const auto index = static_cast<std::size_t>(raw(list) - 1);
   if (index >= spilled_) return recent_[index - spilled_];
   const std::size_t start = index / kPage * kPage;
   if (page_.empty() || start != page_start_) {
-    constexpr auto kBytes = static_cast<ssize_t>(kPage * sizeof(Piece));
+    constexpr auto kBytes = static_cast<ssize_t>(kPage * sizeof(Slice));
     page_.resize(kPage);
     page_start_ = start;
-    if (pread(file_.get(), page_.data(), kBytes, static_cast<off_t>(start * sizeof(Piece))) !=
+    if (pread(file_.get(), page_.data(), kBytes, static_cast<off_t>(start * sizeof(Slice))) !=
         kBytes) {
       throw system_error(kFileName);
     }

@@ -1,5 +1,6 @@
-// Calls whose bytes were overwritten before they reached the disk. Each is still linked to the
-// writeback, and a hot block can gather millions, so the lists spill to a temporary file.
+// Lists of the calls whose bytes were overwritten in the page cache before they reached the disk.
+// Each such call is still linked to the writeback. A hot block can gather millions of them, so the
+// lists spill to a temporary file.
 #pragma once
 
 #include <vector>
@@ -11,19 +12,19 @@ namespace iopro::link {
 
 class Overwrites {
  public:
-  // Returns the list that begins with the new entry.
-  Overwritten add(Overwritten list, const Charge& charge, Bytes file_offset);
-  // The first entry of a list, with 0 bytes; its `overwritten` is the rest.
-  Piece first(Overwritten list);
+  // Puts a call in front of `list`, and returns the new head.
+  OverwriteList add(OverwriteList list, const Charge& charge, Bytes file_offset);
+  // Returns the first entry, as a slice of 0 bytes whose `overwritten` is the rest of the list.
+  Slice first(OverwriteList list);
 
  private:
-  static constexpr std::size_t kPage = 64;
+  static constexpr std::size_t kPage = 64;  // entries that are read back together
   static constexpr std::size_t kInMemory = 4096 * kPage;
 
-  std::vector<Piece> recent_;
+  std::vector<Slice> recent_;
   std::size_t spilled_ = 0;
   Descriptor file_;
-  std::vector<Piece> page_;
+  std::vector<Slice> page_;
   std::size_t page_start_ = 0;
 };
 

@@ -1,5 +1,6 @@
-// A bio's bytes, laid end to end as pieces that each have one Charge. A shared block is cut into
-// one piece for each share, so that splits and clones only ever have to slice.
+// Describes a run of bytes, such as a bio's, as slices that lie end to end and each have one
+// Charge. A block that several calls share has one slice for each share, so a split or a clone of a
+// bio only has to take a range of its slices.
 #pragma once
 
 #include <span>
@@ -10,78 +11,49 @@
 namespace iopro::link {
 
 // The head of a list in Overwrites.
-enum class Overwritten : std::int64_t { none };
+enum class OverwriteList : std::int64_t { none };
 
-struct Piece {
+struct Slice {
   Charge charge;
-  Bytes bytes = 0;
+  Bytes bytes = 0;  // 0 links the call without charging it, as a flush does
   Bytes file_offset = kNone;
-  Overwritten overwritten{};  // if set, the piece stands for these calls, with 0 bytes each
+  OverwriteList overwritten{};  // if set, the slice stands for these calls, with 0 bytes each
 };
 
-using Pieces = std::vector<Piece>;
+using Slices = std::vector<Slice>;
 
-// Joins the last piece where it continues that.
-void append(Pieces& to, const Piece& piece);
-
-// Appends the bytes `range` of `from`. Any that it lacks are unknown.
-void append_slice(Pieces& to, std::span<const Piece> from, Range range);
-
-Bytes total(std::span<const Piece> pieces);
-
-// What a piece holds, and why it is being transferred.
-struct Ground {
+// What some bytes hold, and why they are transferred: the half of a Charge that does not say who.
+struct Purpose {
   IoClass io_class = IoClass::other;
   Detail detail{};
   Via via = Via::direct;
   CommitId commit{};
 };
 
-// Work that no program asked for keeps its own `via` wherever it leads.
-Charge on_ground(Charge charge, const Ground& ground);
+// Returns the owner's charge for `purpose`. If no program asked for the work (`kernel`, `gc`,
+// `unknown` and so on), the charge keeps that `via`.
+Charge with_purpose(Charge owner, const Purpose& purpose);
 
-// Shares `bytes` equally in whole bytes. `turn` moves the odd ones on from one block to the next.
-void append_shares(Pieces& to, std::span<const Charge> owners, const Ground& ground, Bytes bytes,
-                   Bytes file_offset, std::size_t& turn);
+// Appends a slice, or merges it into the last one if it continues that.
+void append(Slices& to, const Slice& slice);
 
-// Orders by call, and keeps one charge for each.
-void keep_distinct(std::vector<Charge>& charges);
+// Appends the bytes `range` of `from`. Bytes past the end of `from` have no owner.
+void append_range(Slices& to, std::span<const Slice> from, Range range);
 
-// A number that looks random, and is the same in every run.
-std::size_t scrambled(std::uint64_t number);
+// Shares `bytes` equally among `owners`, in whole bytes. With 0 bytes, it links each owner. The
+// caller keeps `turn`, so that the remainder goes to different owners in each block.
+void append_shares(Slices& to, std::span<const Charge> owners, const Purpose& purpose, Bytes bytes,
+                   std::size_t& turn);
 
-// Who is behind an event. `source` is equal for two events that have the same owners.
-struct Owners {
-  std::span<const Charge> charges;
-  std::int64_t source = 0;
-};
+// Appends one owner's share.
+void append_share(Slices& to, const Charge& owner, const Purpose& purpose, Bytes bytes);
 
-// The calls that share a block. A block has fewer bytes than a busy one has calls, so past a
-// limit an even sample of them is kept.
-class Sharers {
- public:
-  void add(const Owners& owners);
-  void add(const Sharers& others);
-  bool empty() const { return charges_.empty(); }
-  // Each once, for append_shares().
-  std::span<const Charge> distinct();
-  // The same, in an order in which any even sample is fair to each thread and file.
-  std::span<const Charge> in_fair_order(std::size_t if_more_than);
-  // A piece of 0 bytes for each, as for a flush that serves them.
-  enum class Role : std::uint8_t { askers, bystanders };
-  void append_links(Pieces& to, const Ground& ground, Role role);
+// Appends a slice of 0 bytes for each owner of `from`, for a flush that serves those bytes.
+void append_flush_links(Slices& to, std::span<const Slice> from);
 
- private:
-  void add(const Charge& charge);
-  void settle(std::uint32_t weight = 1);
-  void widen_stride(std::uint32_t stride);
+// Returns each owner of the slices once, without those whose bytes were overwritten.
+std::vector<Charge> owners_of(std::span<const Slice> slices);
 
-  std::vector<Charge> charges_;
-  std::int64_t last_source_ = 0;
-  // Each of the first `settled_` charges stands for `stride_` calls, which is a power of two.
-  std::uint32_t stride_ = 1;
-  std::uint32_t settled_ = 0;
-  bool grouped_ = false;
-};
+Bytes total_bytes(std::span<const Slice> slices);
 
 }  // namespace iopro::link

@@ -3,116 +3,125 @@
 namespace iopro::link {
 namespace {
 
-// A thread that does more than this has left the request lying.
-constexpr std::size_t kMostPerRequest = 65536;
+// A thread that makes more calls and waits than this is no longer working on its request.
+constexpr std::size_t kMaxPerRequest = 65536;
 
 }  // namespace
 
-void Handoffs::sent(Thread& thread, Key id) {
-  const Frame* frame = thread.innermost([](const Frame& each) {
-    return each.is_operation() || each.is(FrameKind::work, IOPRO_WORK_REPACK);
-  });
-  if (frame == nullptr) return;
-  const bool repacked = frame->kind == FrameKind::work;
-  const bool cached = frame->kind == FrameKind::cache;
-  const Frame* vfs =
-      thread.innermost([](const Frame& each) { return each.kind == FrameKind::vfs; });
-  Handoff& handoff = live_[id] = {};
-  handoff.row = {.vfs = vfs != nullptr ? vfs->id : OpId::none,
-                 .type = OpType{IOPRO_OP_SERVE},
-                 .target = repacked ? files_.target(frame->object) : frame->target,
-                 .offset = frame->offset,
-                 .size = frame->size};
-  handoff.inode = frame->object;
-  handoff.range = frame->range();
-  if (!thread.calls.empty()) handoff.call = thread.calls.back();
-  handoff.client = blame_.owners(thread).charges.front();
-  handoff.reads =
-      cached ? frame->arg == IOPRO_CACHE_FILL : !repacked && frame->arg == IOPRO_OP_READ;
-  handoff.writes = repacked || (!cached && frame->arg == IOPRO_OP_WRITE);
+// The request is for the thread's innermost operation, or for the dirty pages that it writes back.
+void Fuse::sent(Thread& thread, FuseKey key) {
+  const Frame* operation = thread.operation();
+  const Work* writeback = thread.innermost_work_in_call(&Work::is<work::Repack>);
+  if (operation == nullptr && writeback == nullptr) return;
+  const Frame* vfs = thread.vfs_operation();
+  PendingRequest& request = live_[key] = {};
+  Op& row =
+      request.row = {.vfs = vfs != nullptr ? vfs->id : OpId::none, .type = OpType{IOPRO_OP_SERVE}};
+  if (writeback != nullptr &&
+      (operation == nullptr || &thread.frames[writeback->frame_index] > operation)) {
+    const auto [inode, range] = *writeback->as<work::Repack>();
+    row.target = files_.target(inode);
+    row.offset = range.from;
+    row.size = range.size();
+    request.inode = inode;
+    request.range = range;
+    request.writes = true;
+  } else {
+    row.target = operation->target;
+    row.offset = operation->offset;
+    row.size = operation->size;
+    request.inode = operation->inode;
+    request.range = operation->range();
+    const bool cached = operation->kind == FrameKind::cache;
+    request.reads = cached ? operation->op == IOPRO_CACHE_FILL : operation->op == IOPRO_OP_READ;
+    request.writes = !cached && operation->op == IOPRO_OP_WRITE;
+  }
+  if (!thread.calls.empty()) request.call = thread.calls.back();
+  request.client = attribution_.first_owner(thread);
 }
 
-void Handoffs::taken(const iopro_handoff& facts) {
-  if (live_.contains(Key{facts.id})) {
-    serving_[Key{facts.tid}] = facts.id;
+void Fuse::taken(FuseKey key, Tid daemon) {
+  if (live_.contains(key)) {
+    serving_[daemon] = key;
   } else {
-    serving_.erase(Key{facts.tid});
+    serving_.erase(daemon);
   }
 }
 
-Handoffs::Handoff* Handoffs::served_by(const Thread& thread) {
+Fuse::PendingRequest* Fuse::served_by(const Thread& thread) {
   const auto serving = serving_.find(thread.tid);
   if (serving == serving_.end()) return nullptr;
   const auto found = live_.find(serving->second);
   if (found != live_.end() &&
-      found->second.served.size() + found->second.stages.size() < kMostPerRequest) {
+      found->second.served.size() + found->second.spans.size() < kMaxPerRequest) {
     return &found->second;
   }
   serving_.erase(serving);
   return nullptr;
 }
 
-void Handoffs::waited(const Thread& thread, const Waiter& waiter) {
-  if (Handoff* handoff = served_by(thread)) {
-    handoff->stages.insert(handoff->stages.end(), waiter.stages.begin(), waiter.stages.end());
+void Fuse::wait_ended(const Thread& thread, const Waiter& waiter) {
+  if (PendingRequest* request = served_by(thread)) {
+    request->spans.insert(request->spans.end(), waiter.spans.begin(), waiter.spans.end());
   }
 }
 
-void Handoffs::returning(const Thread& thread, std::int32_t result) {
+void Fuse::call_returning(const Thread& thread, std::int32_t result) {
   const LiveCall* call = thread.call();
-  Handoff* handoff = call != nullptr ? served_by(thread) : nullptr;
-  if (handoff == nullptr) return;
-  Op& row = handoff->served.emplace_back(handoff->row);
+  PendingRequest* request = call != nullptr ? served_by(thread) : nullptr;
+  if (request == nullptr) return;
+  Op& row = request->served.emplace_back(request->row);
   row.call = call->row.id;
   row.actor = call->row.actor;
   row.start = call->row.start;
   row.end = context_.now;
   const Bytes moved = call->traits.transfers ? std::max(result, 0) : 0;
-  handoff->services.push_back({row.call, row.actor, handoff->client.call, handoff->client.actor,
+  request->services.push_back({row.call, row.actor, request->client.call, request->client.actor,
                                call->reads ? moved : 0, call->writes ? moved : 0});
-  const bool same_way = (handoff->reads && call->reads) || (handoff->writes && call->writes);
-  if (same_way && result > 0 &&
-      (handoff->beneath.empty() || handoff->beneath.back() != call->row.target)) {
-    handoff->beneath.push_back(call->row.target);
+  const bool same_direction = (request->reads && call->reads) || (request->writes && call->writes);
+  if (same_direction && result > 0 &&
+      (request->lower_files.empty() || request->lower_files.back() != call->row.target)) {
+    request->lower_files.push_back(call->row.target);
   }
 }
 
-void Handoffs::confirm(Key id, Handoff& handoff) {
+void Fuse::write_links(FuseKey key, PendingRequest& request) {
   if ((context_.wants & kWantOps) != 0) {
-    for (Op& row : handoff.served) {
+    for (Op& row : request.served) {
       row.id = next(context_.last_fs_op);
       context_.sink.fs_op(row);
     }
   }
-  for (const Service& row : handoff.services) context_.sink.service(row);
-  const FileId upper = handoff.row.target.file;
-  if (!handoff.beneath.empty() && upper != FileId::none) {
-    // A daemon that spreads a request over several files has no one file beneath.
-    const Target lower = handoff.beneath.size() == 1 ? handoff.beneath.front() : Target{};
+  for (const Service& row : request.services) context_.sink.service(row);
+  const FileId upper = request.row.target.file;
+  if (!request.lower_files.empty() && upper != FileId::none) {
+    // A daemon that spreads a request over several files has no single lower file.
+    const Target lower = request.lower_files.size() == 1 ? request.lower_files.front() : Target{};
     context_.catalog.files[upper].lower = lower.file;
-    if (handoff.call && handoff.call->row.target.file == upper) {
-      handoff.call->row.other_path = lower.path;
+    if (request.call && request.call->row.target.file == upper) {
+      request.call->row.other_path = lower.path;
     }
   }
-  waiters_.begin_offer(handoff.stages, {});
-  waiters_.offer({Topic::handoff, id});
-  if (handoff.reads || handoff.writes) waiters_.offer({Topic::pages, handoff.inode, handoff.range});
+  wait_queues_.begin_completion(request.spans, {});
+  wait_queues_.notify(WaitChannel::fuse_request(key));
+  if (request.reads || request.writes)
+    wait_queues_.notify(WaitChannel::pages(request.inode, request.range));
 }
 
-void Handoffs::answered(const iopro_handoff& facts) {
-  auto found = live_.extract(Key{facts.id});
+void Fuse::answered(FuseKey key, Tid daemon) {
+  auto found = live_.extract(key);
   if (found.empty()) return;
-  Handoff& handoff = found.mapped();
-  const auto serving = serving_.find(Key{facts.tid});
-  if (serving != serving_.end() && serving->second == facts.id) {
+  PendingRequest& request = found.mapped();
+  const auto serving = serving_.find(daemon);
+  if (serving != serving_.end() && serving->second == key) {
     serving_.erase(serving);
-    confirm(facts.id, handoff);
+    write_links(key, request);
   }
   // Until now, those who wait for its pages were waiting for the daemon.
-  if (handoff.reads || handoff.writes) waiters_.converted(handoff.inode, handoff.range);
+  if (request.reads || request.writes) wait_queues_.pages_released(request.inode, request.range);
 }
 
-void Handoffs::clear() {
+void Fuse::clear() {
   live_.clear();
   serving_.clear();
 }

@@ -1,53 +1,55 @@
-// FUSE requests. A thread of the daemon that takes one, takes no other, and then answers it has
-// made its calls in between for that request. Of any other daemon nothing can be told.
+// Links the calls of a FUSE daemon to the requests that they serve. If a thread of the daemon takes
+// a request, takes no other, and then answers it, its calls in between were for that request. A
+// daemon that works in any other way gets no links.
 #pragma once
 
 #include "profiler-core/link/objects/files.h"
 #include "profiler-core/link/tasks/attribution.h"
-#include "profiler-core/link/tasks/thread.h"
 
 namespace iopro::link {
 
-class Handoffs {
+class Fuse {
  public:
-  Handoffs(Context& context, Files& files, Waiters& waiters, Blame& blame)
-      : context_(context), files_(files), waiters_(waiters), blame_(blame) {}
+  Fuse(Context& context, Files& files, WaitQueues& wait_queues, Attribution& attribution)
+      : context_(context), files_(files), wait_queues_(wait_queues), attribution_(attribution) {}
 
-  void sent(Thread& thread, Key id);
-  void taken(const iopro_handoff& facts);
-  void answered(const iopro_handoff& facts);
+  // The three steps of a request. `daemon` is the thread that takes or answers it.
+  void sent(Thread& thread, FuseKey key);
+  void taken(FuseKey key, Tid daemon);
+  void answered(FuseKey key, Tid daemon);
 
-  // These two are for any thread, but only while there is any().
-  bool any() const { return !serving_.empty(); }
-  void waited(const Thread& thread, const Waiter& waiter);
-  void returning(const Thread& thread, std::int32_t result);
+  // While any thread is serving, these two must be called whenever a wait or a call ends.
+  bool any_serving() const { return !serving_.empty(); }
+  void wait_ended(const Thread& thread, const Waiter& waiter);
+  void call_returning(const Thread& thread, std::int32_t result);
 
   void clear();
 
  private:
-  struct Handoff {
-    Op row;  // for each of the daemon's calls
-    Key inode = 0;
+  struct PendingRequest {
+    Op row;  // the pattern for the `serve` row of each of the daemon's calls
+    InodeKey inode{};
     Range range;
     CallRef call;
     bool reads = false;
     bool writes = false;
     Charge client;
+    // What the daemon has done so far. It is thrown away unless the same thread answers.
     std::vector<Op> served;
     std::vector<Service> services;
-    std::vector<Target> beneath;
-    std::vector<Stage> stages;
+    std::vector<Target> lower_files;
+    std::vector<IoSpan> spans;
   };
 
-  Handoff* served_by(const Thread& thread);
-  void confirm(Key id, Handoff& handoff);
+  PendingRequest* served_by(const Thread& thread);
+  void write_links(FuseKey key, PendingRequest& request);
 
   Context& context_;
   Files& files_;
-  Waiters& waiters_;
-  Blame& blame_;
-  absl::flat_hash_map<Key, Handoff> live_;
-  absl::flat_hash_map<std::uint32_t, Key> serving_;  // by thread
+  WaitQueues& wait_queues_;
+  Attribution& attribution_;
+  absl::flat_hash_map<FuseKey, PendingRequest> live_;
+  absl::flat_hash_map<Tid, FuseKey> serving_;
 };
 
 }  // namespace iopro::link

@@ -1,53 +1,44 @@
-// Who changed each node, page or buffer that f2fs or XFS has yet to write.
+// Remembers who changed each item that has yet to be written. An item is a piece of metadata that
+// the file system names by a number of its own, such as an f2fs node or an XFS buffer.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
-#include <linux/iopro.h>
 
-#include "profiler-core/link/charges/slices.h"
+#include "profiler-core/link/charges/owner_set.h"
 
 namespace iopro::link {
 
 class Items {
  public:
-  explicit Items(Context& context) : context_(context) {}
-
-  // An item that is merely noted may never be written.
-  enum class Change : std::uint8_t { noted, to_be_written };
-  void change(const iopro_item& item, const Owners& owners, Change change);
-  bool has(const iopro_item& item) { return find(item) != nullptr; }
-  // Neither is ever empty: an item that the log did not see changed is older than the log.
-  std::vector<Charge> changers(const iopro_item& item);
-  std::vector<Charge> take(const iopro_item& item);
-  // Appends the item's shares, and forgets it.
-  void write(const iopro_item& item, const Ground& ground, Bytes size, Pieces& to);
-
-  // The item's changers wait for the device's next merged flush.
-  void queue_flush(const iopro_item& item);
-  std::vector<Charge> take_flush(Key device);
-
-  void forget(const iopro_item& item);
-  void forget_inode(Key inode) { groups_.erase({inode, 0}); }
-  // How many changed items have yet to be written.
-  std::int64_t owed() const;
-  void clear();
-
- private:
-  // An inode, or else a device.
-  using Group = std::pair<Key, Key>;
-
   struct Item {
-    Sharers changers;
-    bool owed = false;
+    OwnerSet owners;
+    bool dirty = false;  // if not, its owners were only noted, and it may never be written
   };
 
-  static Group group_of(const iopro_item& item);
-  Sharers* find(const iopro_item& item);
+  explicit Items(Context& context) : context_(context) {}
+
+  Item& find_or_add(const ItemKey& key) { return groups_[group_of(key)][key.number]; }
+  Item* find(const ItemKey& key);
+  // Returns who changed the item. If the log does not show that, it is one charge with no owner.
+  std::vector<Charge> owners(const ItemKey& key);
+  // The same, and forgets the item.
+  std::vector<Charge> take_owners(const ItemKey& key);
+
+  void forget(const ItemKey& key);
+  void forget_inode(InodeKey inode) { groups_.erase({inode, DeviceKey::none}); }
+  std::int64_t dirty_count() const;
+  void clear() { groups_.clear(); }
+
+ private:
+  // The items of one inode, or else those of one device that have no inode.
+  using Group = std::pair<InodeKey, DeviceKey>;
+
+  static Group group_of(const ItemKey& key) {
+    return {key.inode, key.inode != InodeKey::none ? DeviceKey::none : key.device};
+  }
 
   Context& context_;
   absl::flat_hash_map<Group, absl::flat_hash_map<std::uint64_t, Item>> groups_;
-  absl::flat_hash_map<Key, Sharers> flushes_;
-  std::size_t turn_ = 0;
 };
 
 }  // namespace iopro::link

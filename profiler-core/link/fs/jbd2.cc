@@ -3,268 +3,195 @@
 namespace iopro::link {
 namespace {
 
-constexpr auto kFastCommit = Detail{IOPRO_DETAIL_FAST_COMMIT};
+CommitKey jbd2_commit(TransactionKey transaction) {
+  return {{JournalKey::Kind::jbd2, transaction.journal}, transaction.number};
+}
+
+CommitKey fast_commit(DeviceKey device) {
+  return {.journal = {JournalKey::Kind::jbd2, device}, .fast = true};
+}
 
 }  // namespace
 
-Journals::Journal& Journals::journal(iopro_transaction of) {
-  std::unique_ptr<Journal>& found = journals_[of.journal];
-  if (!found) {
-    found = std::make_unique<Journal>();
-    found->first_seen = of.transaction;
-  }
-  return *found;
+Jbd2::Journal& Jbd2::journal_of(TransactionKey transaction) {
+  const auto [at, added] = journals_.try_emplace(transaction.journal);
+  if (added) at->second.first_seen = transaction.number;
+  return at->second;
 }
 
-Journals::Transaction* Journals::transaction(iopro_transaction of) {
-  Journal& its = journal(of);
-  if (its.last_committed && its.last_committed->transaction == of.transaction) return nullptr;
-  const auto [at, fresh] = its.open.try_emplace(of.transaction);
-  if (fresh) at->second.row = {.device = devices_[of.journal], .transaction = of.transaction};
-  return &at->second;
+PendingCommit* Jbd2::pending(TransactionKey transaction) {
+  if (journal_of(transaction).just_committed(transaction.number)) return nullptr;
+  return &commits_.find_or_add(jbd2_commit(transaction));
 }
 
-Journals::Transaction* Journals::being_committed(Key journal, bool fast) {
-  const auto at = journals_.find(journal);
-  if (at == journals_.end()) return nullptr;
-  Journal& its = *at->second;
-  if (fast) return its.fast ? &*its.fast : nullptr;
-  return its.committing ? transaction({journal, *its.committing}) : nullptr;
+PendingCommit* Jbd2::committing(DeviceKey device) {
+  const auto at = journals_.find(device);
+  if (at == journals_.end() || !at->second.committing) return nullptr;
+  return pending({device, *at->second.committing});
 }
 
-CommitId Journals::identify(Transaction& transaction) {
-  if (transaction.row.id == CommitId::none) transaction.row.id = next(context_.last_commit);
-  return transaction.row.id;
+// When the recording began, one transaction may have been committing and the next one running. Only
+// those two can hold changes from before it.
+Charge Jbd2::unattributed_charge(TransactionKey transaction) {
+  const bool old = steps_between(journal_of(transaction).first_seen, transaction.number) <= 1;
+  return {.via = old ? context_.via_of_unseen_change() : Via::unknown};
 }
 
-// One transaction may have been committing, and one running, when the log began.
-Charge Journals::stranger(iopro_transaction of) {
-  const bool old = since(journal(of).first_seen, of.transaction) <= 1;
-  return {.via = old ? context_.earlier() : Via::unknown};
-}
-
-void Journals::change(const iopro_change& block, Detail detail, const Owners& owners) {
-  const iopro_transaction of{block.device, block.transaction};
-  if (detail == kFastCommit) {
-    journal(of).for_fast.add(owners);
+void Jbd2::change_block(Thread& thread, const BlockChangeEvent& event) {
+  const Owners owners = attribution_.owners(thread);
+  if (event.detail == Detail{IOPRO_DETAIL_FAST_COMMIT}) {
+    journal_of(event.transaction).next_fast_commit.add(owners);
     return;
   }
-  const Sector sector = bounded_sector(block.sector);
-  std::unique_ptr<Block>& entry = blocks_[{block.device, sector}];
-  if (!entry) entry = std::make_unique<Block>();
-  if (detail != Detail::none) entry->detail = detail;
-  entry->freed = false;
-  entry->journalled = block.journalled != 0;
-  if (!entry->journalled) {
-    entry->unwritten.add(owners);
-    entry->last_changer = owners.charges.back();
+  blocks_.change(event, owners);
+  if (!event.journalled) return;
+  // A committed transaction takes no more changes, so the file system must have been made anew.
+  Journal& journal = journal_of(event.transaction);
+  if (journal.just_committed(event.transaction.number)) journal.last_committed.reset();
+  commits_.find_or_add(jbd2_commit(event.transaction)).members.add(owners);
+}
+
+void Jbd2::commit_wanted(Thread& thread, const CommitWantedEvent& event) {
+  PendingCommit* commit = pending(event.transaction);
+  if (commit == nullptr) return;
+  const bool is_first = commit->row.reason == CommitReason::unknown;
+  const bool syncs = thread.call() != nullptr && thread.call()->syncs;
+  // Whichever call first finds a transaction too old starts its commit, in place of the timer.
+  if (event.overdue && !syncs) {
+    if (is_first) commit->row.reason = CommitReason::timer;
     return;
   }
-  // The same number on a file system made anew.
-  Journal& its = journal(of);
-  if (its.last_committed && its.last_committed->transaction == of.transaction) {
-    its.last_committed.reset();
-  }
-  Transaction& running = *transaction(of);
-  running.members.add(owners);
-  auto& uncommitted = entry->uncommitted;
-  if (uncommitted.empty() || uncommitted.back().first != block.transaction) {
-    if (uncommitted.size() == 2) uncommitted.erase(uncommitted.begin());
-    uncommitted.emplace_back(block.transaction, Sharers{});
-    running.blocks.push_back(sector);
-  }
-  uncommitted.back().second.add(owners);
+  const Owners owners = attribution_.owners(thread);
+  commit->requesters.add(owners);
+  if (!is_first) return;
+  commit->row.reason = syncs ? CommitReason::sync : CommitReason::forced;
+  commit->row.trigger = owners.charges.front().call;
 }
 
-void Journals::forget(const iopro_change& block) {
-  const auto at = blocks_.find({block.device, bounded_sector(block.sector)});
-  if (at == blocks_.end()) return;
-  // A committing transaction still writes its copy to the journal.
-  at->second->freed = true;
-  at->second->unwritten = {};
-  if (at->second->uncommitted.empty()) blocks_.erase(at);
+// Returns null for a block that is written outside any commit.
+PendingCommit* Jbd2::commit_that_writes(const JournalPart& part, const Owners& writers) {
+  const DeviceKey device = part.transaction.journal;
+  if (part.detail == Detail{IOPRO_DETAIL_FAST_COMMIT}) return commits_.find(fast_commit(device));
+  if (part.detail != Detail{IOPRO_DETAIL_JOURNAL_SUPERBLOCK}) return pending(part.transaction);
+  // jbd2's thread updates the superblock during a commit. A call does so during a checkpoint.
+  return writers.charges.front().via == Via::kernel ? committing(device) : nullptr;
 }
 
-void Journals::write_home(Key device, Sector sector, Bytes size, Detail detail, Pieces& to) {
-  Ground ground{IoClass::metadata, detail, Via::writeback};
-  const auto at = blocks_.find({device, sector});
-  // What was dirty before the start goes out with the block's first write.
-  const bool is_first = written_home_.insert({device, sector}).second;
-  if (at == blocks_.end() || at->second->unwritten.empty()) {
-    const Charge older{.via = is_first ? context_.earlier() : Via::unknown};
-    const Charge charge = at == blocks_.end() ? older : at->second->last_changer.value_or(older);
-    append(to, {on_ground(charge, ground), size});
+void Jbd2::write_journal_block(Thread& thread, const JournalPart& part, LiveBio& bio) {
+  const DeviceKey device = part.transaction.journal;
+  bio.add_channel(WaitChannel::journal(device));
+  const Owners writers = attribution_.owners(thread);
+  PendingCommit* commit = commit_that_writes(part, writers);
+  if (commit == nullptr) {
+    bio.commit = CommitId::none;
+    blocks_.share(writers.charges, {IoClass::journal, part.detail, Via::checkpoint}, part.size,
+                  bio.slices);
     return;
   }
-  Block& block = *at->second;
-  if (detail == Detail::none) ground.detail = block.detail;
-  if (block.journalled) ground.via = Via::checkpoint;
-  append_shares(to, block.unwritten.distinct(), ground, size, kNone, turn_);
-  block.unwritten = {};
-  if (block.uncommitted.empty() && block.journalled) blocks_.erase(at);
-}
-
-void Journals::write_copy(const iopro_journal_part& part, Ground ground, Pieces& to) {
-  const auto at = blocks_.find({part.of.journal, bounded_sector(part.home_sector)});
-  if (at != blocks_.end()) {
-    Block& block = *at->second;
-    ground.detail = block.detail;
-    const auto changed = std::ranges::find(block.uncommitted, part.of.transaction,
-                                           &std::pair<std::uint32_t, Sharers>::first);
-    if (changed != block.uncommitted.end()) {
-      append_shares(to, changed->second.distinct(), ground, part.size, kNone, turn_);
-      if (block.goes_home()) block.unwritten.add(changed->second);
-      block.uncommitted.erase(block.uncommitted.begin(), changed + 1);
-      if (block.uncommitted.empty() && block.unwritten.empty()) blocks_.erase(at);
-      return;
-    }
-  }
-  append(to, {on_ground(stranger(part.of), ground), part.size});
-}
-
-CommitId Journals::write_block(const iopro_journal_part& part, Detail detail, const Owners& others,
-                               Pieces& to) {
-  Transaction* writing = nullptr;
-  if (detail == kFastCommit) {
-    writing = being_committed(part.of.journal, true);
-  } else if (detail != Detail{IOPRO_DETAIL_JOURNAL_SUPERBLOCK}) {
-    writing = transaction(part.of);
-  } else if (others.charges.front().via == Via::kernel) {
-    writing = being_committed(part.of.journal, false);
-  }
-  if (writing == nullptr) {
-    append_shares(to, others.charges, {IoClass::journal, detail, Via::checkpoint}, part.size, kNone,
-                  turn_);
-    return CommitId::none;
-  }
-  const Ground ground{IoClass::journal, detail, Via::commit, identify(*writing)};
-  writing->row.bytes += part.size;
-  const Charge nobody = stranger({part.of.journal, writing->row.transaction});
-  if (detail == Detail::none) {
-    write_copy(part, ground, to);
-  } else if (!writing->members.empty()) {
-    append_shares(to, writing->members.distinct(), ground, part.size, kNone, writing->turn);
-  } else if (!writing->waiters.empty() && nobody.via == Via::unknown) {
-    // Nothing changed in it: it is there because someone asked for a commit.
-    append_shares(to, writing->waiters.distinct(), ground, part.size, kNone, writing->turn);
+  bio.commit = commits_.identify(*commit);
+  commit->row.bytes += part.size;
+  Purpose purpose{IoClass::journal, part.detail, Via::commit, bio.commit};
+  const Charge nobody = unattributed_charge({device, Sequence{commit->row.transaction}});
+  if (part.detail == Detail::none) {
+    if (!blocks_.write_copy(part, purpose, bio.slices))
+      append_share(bio.slices, nobody, purpose, part.size);
+  } else if (!commit->members.empty()) {
+    append_shares(bio.slices, commit->members.distinct(), purpose, part.size, commit->turn);
+  } else if (!commit->requesters.empty() && nobody.via == Via::unknown) {
+    // Nothing changed in the transaction, so it is written because someone asked for it.
+    append_shares(bio.slices, commit->requesters.distinct(), purpose, part.size, commit->turn);
   } else {
-    append(to, {on_ground(nobody, ground), part.size});
+    append_share(bio.slices, nobody, purpose, part.size);
   }
-  return ground.commit;
 }
 
-CommitId Journals::serve(Key journal, bool fast, Pieces& to) {
-  Transaction* writing = being_committed(journal, fast);
-  if (writing == nullptr) return CommitId::none;
-  const Ground ground{IoClass::journal, Detail::none, Via::commit, identify(*writing)};
-  writing->waiters.append_links(to, ground, Sharers::Role::askers);
-  writing->members.append_links(to, ground, Sharers::Role::bystanders);
-  return ground.commit;
+void Jbd2::begin_commit(TransactionKey transaction) {
+  Journal& journal = journal_of(transaction);
+  journal.last_committed.reset();
+  journal.committing = transaction.number;
+  // A full commit covers all that was queued for a fast one.
+  journal.next_fast_commit = {};
+  PendingCommit& commit = commits_.find_or_add(jbd2_commit(transaction));
+  commits_.identify(commit);
+  commit.row.start = context_.now;
+  if (commit.row.reason == CommitReason::unknown) commit.row.reason = CommitReason::timer;
 }
 
-void Journals::wanted(iopro_transaction of, CommitReason reason, const Owners& by) {
-  Transaction* its = transaction(of);
-  if (its == nullptr) return;
-  its->waiters.add(by);
-  if (its->row.reason != CommitReason::unknown) return;
-  its->row.reason = reason;
-  its->row.trigger = by.charges.front().call;
+void Jbd2::end_commit(TransactionKey transaction) {
+  PendingCommit* commit = commits_.find(jbd2_commit(transaction));
+  if (commit == nullptr) return;
+  Journal& journal = journal_of(transaction);
+  journal.last_committed = {transaction.number, commits_.identify(*commit)};
+  journal.committing.reset();
+  blocks_.end_transaction(transaction);
+  commits_.end(jbd2_commit(transaction));
 }
 
-void Journals::due(iopro_transaction of) {
-  Transaction* its = transaction(of);
-  if (its != nullptr && its->row.reason == CommitReason::unknown)
-    its->row.reason = CommitReason::timer;
+// It gets an ID, and with that a row, only if it writes something.
+void Jbd2::begin_fast_commit(TransactionKey transaction, const Owners& committer) {
+  commits_.end(fast_commit(transaction.journal));
+  PendingCommit& commit = commits_.find_or_add(fast_commit(transaction.journal));
+  commit.row.transaction = raw(transaction.number);
+  commit.row.start = context_.now;
+  commit.row.reason = CommitReason::fast;
+  commit.row.trigger = committer.charges.front().call;
+  commit.requesters.add(committer);
+  commit.members = std::exchange(journal_of(transaction).next_fast_commit, {});
+  if (commit.members.empty()) commit.members.add(committer);
 }
 
-CommitId Journals::await(iopro_transaction of, const Owners& waiter) {
-  Transaction* its = transaction(of);
-  if (its == nullptr) return journal(of).last_committed->id;
-  its->waiters.add(waiter);
-  return identify(*its);
-}
-
-void Journals::await_fast(Key journal, const Owners& waiter) {
-  if (Transaction* fast = being_committed(journal, true)) fast->waiters.add(waiter);
-}
-
-void Journals::begin(iopro_transaction of) {
-  Journal& its = journal(of);
-  its.last_committed.reset();
-  Transaction& begun = *transaction(of);
-  identify(begun);
-  begun.row.start = context_.now;
-  if (begun.row.reason == CommitReason::unknown) begun.row.reason = CommitReason::timer;
-  its.committing = of.transaction;
-  its.for_fast = {};
-}
-
-// A block that was freed is never copied to the journal. Another's copy went to a disk that is not
-// recorded.
-void Journals::drop_uncopied(iopro_transaction of, Sector sector) {
-  const auto at = blocks_.find({of.journal, sector});
-  if (at == blocks_.end()) return;
-  auto& uncommitted = at->second->uncommitted;
-  if (!uncommitted.empty() && uncommitted.front().first == of.transaction) {
-    if (at->second->goes_home()) at->second->unwritten.add(uncommitted.front().second);
-    uncommitted.erase(uncommitted.begin());
+bool Jbd2::begin_work(Thread& thread, Work& work) {
+  if (const auto* commit = work.as<work::Jbd2Commit>()) {
+    begin_commit(commit->transaction);
+    work.journal = commit->transaction.journal;
+  } else if (const auto* fast = work.as<work::Jbd2FastCommit>()) {
+    begin_fast_commit(fast->transaction, attribution_.owners(thread));
+    work.journal = fast->transaction.journal;
+  } else if (const auto* checkpoint = work.as<work::Jbd2Checkpoint>()) {
+    work.journal = checkpoint->journal;
+    work.flush_purpose = {IoClass::journal, {}, Via::checkpoint};
+  } else {
+    return false;
   }
-  if (uncommitted.empty() && at->second->unwritten.empty()) blocks_.erase(at);
+  work.layer = Layer::journal;
+  return true;
 }
 
-void Journals::end(iopro_transaction of) {
-  Journal& its = journal(of);
-  const auto at = its.open.find(of.transaction);
-  if (at == its.open.end()) return;
-  identify(at->second);
-  for (const Sector sector : at->second.blocks) drop_uncopied(of, sector);
-  Commit& row = its.last_committed.emplace(at->second.row);
-  row.end = context_.now;
-  its.open.erase(at);
-  its.committing.reset();
-  waiters_.committed(of.journal, row.id);
-  context_.sink.commit(row);
+void Jbd2::end_work(const Work& work) {
+  if (const auto* commit = work.as<work::Jbd2Commit>()) end_commit(commit->transaction);
+  if (work.is<work::Jbd2FastCommit>()) commits_.end(fast_commit(work.journal));
 }
 
-void Journals::begin_fast(iopro_transaction of, const Owners& committer) {
-  end_fast(of.journal);
-  Journal& its = journal(of);
-  Transaction& fast = its.fast.emplace(Transaction{});
-  fast.row = {.device = devices_[of.journal],
-              .transaction = of.transaction,
-              .start = context_.now,
-              .reason = CommitReason::fast,
-              .trigger = committer.charges.front().call};
-  fast.members = std::exchange(its.for_fast, {});
-  fast.waiters.add(committer);
-  if (fast.members.empty()) fast.members.add(committer);
-}
-
-void Journals::end_fast(Key journal) {
-  const auto at = journals_.find(journal);
-  if (at == journals_.end() || !at->second->fast) return;
-  Transaction& fast = *at->second->fast;
-  fast.row.end = context_.now;
-  if (fast.row.id != CommitId::none) context_.sink.commit(fast.row);
-  at->second->fast.reset();
-}
-
-std::int64_t Journals::owed() const {
-  return std::ranges::count_if(blocks_, [](const auto& entry) {
-    const Block& block = *entry.second;
-    return block.goes_home() && !(block.unwritten.empty() && block.uncommitted.empty());
-  });
-}
-
-void Journals::clear() {
-  for (const auto& [key, its] : journals_) {
-    for (const auto& [number, open] : its->open) {
-      if (open.row.id != CommitId::none) context_.sink.commit(open.row);
+bool Jbd2::begin_wait(Thread& thread, const WaitEvent& wait, Waiter& waiter) {
+  if (wait.kind == WaitKind::fast_commit) {
+    if (PendingCommit* commit = commits_.find(fast_commit(wait.device)))
+      commit->requesters.add(attribution_.owners(thread));
+  } else if (wait.kind == WaitKind::commit || wait.kind == WaitKind::transaction) {
+    const TransactionKey transaction{wait.device, wait.commit};
+    if (PendingCommit* commit = pending(transaction)) {
+      commit->requesters.add(wait.requests_commit ? attribution_.owners(thread) : Owners{});
+      waiter.commit = commits_.identify(*commit);
+    } else {
+      waiter.commit = journal_of(transaction).last_committed->id;
     }
-    if (its->fast && its->fast->row.id != CommitId::none) context_.sink.commit(its->fast->row);
+  } else {
+    return false;
   }
-  journals_.clear();
-  blocks_.clear();
+  waiter.channel = WaitChannel::journal(wait.device);
+  return true;
+}
+
+// A flush that the committing thread submits is for its commit.
+void Jbd2::bio_submitted(const Thread* thread, LiveBio& bio) {
+  if (thread == nullptr || !bio.parents.empty() || !flushes(bio.row.extent)) return;
+  const Work* work = thread->journal_work();
+  if (work == nullptr) return;
+  const bool fast = work->is<work::Jbd2FastCommit>();
+  if (!fast && !work->is<work::Jbd2Commit>()) return;
+  PendingCommit* commit =
+      fast ? commits_.find(fast_commit(work->journal)) : committing(work->journal);
+  bio.commit = commit != nullptr ? commits_.identify(*commit) : CommitId::none;
+  if (commit != nullptr) commits_.link_flush(*commit, bio.flush_slices());
 }
 
 }  // namespace iopro::link

@@ -1,71 +1,58 @@
-// Opens and closes the frames of threads: calls, operations, work for others and waits.
+// Pushes and pops the frames of threads, and keeps their stacks in step with the kernel's. What
+// each kind of frame means is up to Calls, Operations, WorkFrames and WaitFrames.
 #pragma once
 
-#include "profiler-core/link/cache/cache_ops.h"
+#include "profiler-core/link/handlers/operations.h"
+#include "profiler-core/link/handlers/wait_frames.h"
 #include "profiler-core/link/handlers/work_frames.h"
-#include "profiler-core/link/objects/files.h"
-#include "profiler-core/link/tasks/attribution.h"
-#include "profiler-core/link/tasks/calls.h"
 
 namespace iopro::link {
 
 class Frames {
  public:
-  Frames(Context& context, Paths& paths, Files& files, Renames& renames, Calls& calls,
-         Accountant& accountant, CacheOps& cache_ops, Roles& roles)
-      : context_(context),
-        paths_(paths),
-        files_(files),
-        renames_(renames),
-        calls_(calls),
-        accountant_(accountant),
-        cache_ops_(cache_ops),
-        roles_(roles) {}
+  Frames(Context& context, Calls& calls, Operations& operations, WorkFrames& works,
+         WaitFrames& waits)
+      : context_(context), calls_(calls), operations_(operations), works_(works), waits_(waits) {}
 
-  // The kernel says how many frames the thread has open, which shows any that the log lacks.
+  // Called at a SWITCH, where the kernel says how many frames the thread has open. If that is not
+  // how many it has here, they are abandoned and replaced by unknown ones.
   void check_depth(Thread& thread, std::uint8_t depth);
 
-  void call(Thread& thread, const iopro_call& facts);
-  void enter(Thread& thread, FrameKind kind, std::uint8_t arg, const iopro_enter& facts);
-  void enter_same(Thread& thread, FrameKind kind, std::uint8_t arg);
-  void work(Thread& thread, std::uint8_t kind, const iopro_range& facts);
-  void wait(Thread& thread, WaitKind kind, const iopro_range& facts);
-  void subject(Thread& thread, std::uint8_t role, const iopro_subject& facts);
-  void append(Thread& thread, Bytes offset);
-  // The operation that has just begun reaches persistent memory there.
-  static void locate(Thread& thread, Bytes address);
+  void enter_call(Thread& thread, const CallEvent& event);
+  void enter_operation(Thread& thread, FrameKind kind, std::uint8_t op,
+                       const OperationEvent& event);
+  // The operation has the file and range of the one around it.
+  void enter_same_operation(Thread& thread, FrameKind kind, std::uint8_t op);
+  void enter_work(Thread& thread, const WorkEvent& event);
+  void enter_wait(Thread& thread, const WaitEvent& event);
+  void name_subject(Thread& thread, SubjectRole role, const FileKey& file);
 
+  // Pops `count` frames. If the first is a cache read, `copied` is its result.
   void leave(Thread& thread, unsigned count, Bytes copied = kNone);
+  // Pops the innermost system call, with all frames inside it.
   void leave_call(Thread& thread, std::int64_t result);
-  // Their ends will never be seen.
+  // Pops all frames, whose ends will never be seen.
   void abandon(Thread& thread);
 
-  void submit(Thread& thread);
-  // The thread has gone into the block layer or a driver, or with nothing, come back.
-  void descend(Thread& thread, Layer layer) {
+  // Called when the thread submits a bio.
+  void enter_block_layer(Thread& thread);
+  // Called when the thread is seen in the block layer or a driver, or back in its own frame.
+  void set_layer_below(Thread& thread, Layer layer) {
     if (thread.below == layer) return;
-    accountant_.ran(thread, context_.now);
+    calls_.account_running(thread, context_.now);
     thread.below = layer;
   }
 
  private:
-  void edge(Thread& thread);
-  Frame& push(Thread& thread, FrameKind kind, std::uint8_t arg, Layer layer);
-  void begin_operation(Thread& thread, Frame& frame);
-  void note_lower(Thread& thread, const Frame& frame);
-  Target target(Thread& thread, const iopro_subject& subject);
-  void write_operation(Thread& thread, const Frame& frame, Nanos end);
+  void account_before_change(Thread& thread);
+  Frame& push(Thread& thread, FrameKind kind, std::uint8_t op, Layer layer);
   void pop(Thread& thread, Nanos end, Bytes copied);
 
   Context& context_;
-  Paths& paths_;
-  Files& files_;
-  Renames& renames_;
   Calls& calls_;
-  Accountant& accountant_;
-  CacheOps& cache_ops_;
-  Roles& roles_;
-  OpId last_vfs_id_{};
+  Operations& operations_;
+  WorkFrames& works_;
+  WaitFrames& waits_;
 };
 
 }  // namespace iopro::link

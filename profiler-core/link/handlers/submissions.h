@@ -1,55 +1,44 @@
-// Gives each declared part of a bio its pieces, and an owner to bios that carry no data.
+// Connects the upper layers to the block layer. It passes each declared part of a bio to whoever
+// knows its owners, and when the bio is submitted, ties it to the submitting thread's call or work.
 #pragma once
 
-#include "profiler-core/link/cache/cache_ops.h"
-#include "profiler-core/link/handlers/work_frames.h"
+#include "profiler-core/link/block/block_layer.h"
+#include "profiler-core/link/fs/file_systems.h"
+#include "profiler-core/link/handlers/file_parts.h"
 
 namespace iopro::link {
 
-class Parts {
+class Submissions {
  public:
-  Parts(Context& context, Files& files, DirtyData& dirty, Journals& journals, Bios& bios,
-        Requests& requests, CacheOps& cache_ops, Blame& blame, Items& items,
-        Checkpoints& checkpoints)
+  Submissions(Context& context, Attribution& attribution, BlockLayer& block, FileParts& file_parts,
+              FileSystems& file_systems)
       : context_(context),
-        files_(files),
-        dirty_(dirty),
-        journals_(journals),
-        bios_(bios),
-        requests_(requests),
-        cache_ops_(cache_ops),
-        blame_(blame),
-        items_(items),
-        checkpoints_(checkpoints) {}
+        attribution_(attribution),
+        block_(block),
+        file_parts_(file_parts),
+        file_systems_(file_systems) {}
 
-  void file_part(Thread& thread, const Event& event);
-  void meta_part(const Event& event);
-  void journal_part(Thread& thread, const Event& event);
-  void item_part(Thread& thread, const Event& event);
-  void converting(const Event& event);
-  // `thread` is null where the event is not a thread's doing.
-  void submit(Thread* thread, const Event& event);
-  void request(Thread* thread, const Event& event);
+  void add_part(Thread& thread, const FilePart& part);
+  void add_part(Thread& thread, const MetadataPart& part);
+  void add_part(Thread& thread, const JournalPart& part);
+  void add_part(Thread& thread, const ItemPart& part);
+  void expect_conversion(BioKey key);
+
+  // `thread` is null if the event is not a thread's doing, as in an interrupt.
+  void submit_bio(Thread* thread, const BioEvent& event);
+  void submit_request(Thread* thread, const RequestEvent& event);
 
  private:
-  void direct(Thread& thread, LiveBio& bio, Key inode, Target file, Range range);
-  void read(Thread& thread, LiveBio& bio, Key inode, Range range);
-  void write_back(Thread& thread, LiveBio& bio, Key inode, Range range);
-  void settle_metadata(Thread* thread, LiveBio& bio, Key device);
-  void write_item(Thread& thread, LiveBio& bio, const iopro_item_part& part, Ground ground);
-  void explain_undeclared(Thread& thread, LiveBio& bio);
+  LiveBio* bio_to_fill(BioKey key, Bytes part_size);
   void tie_to_thread(Thread& thread, LiveBio& bio);
+  void tie_to_loop_request(const Thread& thread, LiveBio& bio);
+  void charge_undeclared(Thread& thread, LiveBio& bio);
 
   Context& context_;
-  Files& files_;
-  DirtyData& dirty_;
-  Journals& journals_;
-  Bios& bios_;
-  Requests& requests_;
-  CacheOps& cache_ops_;
-  Blame& blame_;
-  Items& items_;
-  Checkpoints& checkpoints_;
+  Attribution& attribution_;
+  BlockLayer& block_;
+  FileParts& file_parts_;
+  FileSystems& file_systems_;
 };
 
 }  // namespace iopro::link

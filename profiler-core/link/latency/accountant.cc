@@ -6,12 +6,12 @@
 namespace iopro::link {
 namespace {
 
-// The stages that are under way in one layer.
-struct Level {
+// The spans that are under way in one layer.
+struct LayerLoad {
   int count = 0;
   int flushes = 0;
   double others = 0;
-  const Stage* longest = nullptr;
+  const IoSpan* longest = nullptr;
 
   Nanos others_time(Nanos duration) const {
     if (others <= 0) return 0;
@@ -38,8 +38,8 @@ bool woken_by_io(WaitKind kind) {
 
 }  // namespace
 
-void Accountant::add(LiveCall& call, Phase phase) {
-  const Nanos duration = phase.end - call.accounted;
+void Accountant::add_waiting_phase(TimedCall& call, Phase phase) {
+  const Nanos duration = phase.end - call.accounted_until;
   if (duration <= 0) return;
   Latency& latency = call.row.latency;
   latency.layers[raw(phase.layer)] += duration;
@@ -47,106 +47,107 @@ void Accountant::add(LiveCall& call, Phase phase) {
   latency.others += phase.others;
   if ((context_.wants & kWantPhases) != 0) {
     phase.call = call.row.id;
-    phase.start = call.accounted;
+    phase.start = call.accounted_until;
     phase.waiting = true;
     context_.sink.phase(phase);
   }
-  call.accounted = phase.end;
+  call.accounted_until = phase.end;
 }
 
-// Each moment goes to the deepest layer that is at work.
-void Accountant::sweep(LiveCall& call, const Waiter& waiter) {
+// Sweeps over the spans of the I/O, and gives each moment to the deepest layer that is at work.
+void Accountant::account_spans(TimedCall& call, const Waiter& waiter) {
   edges_.clear();
-  // Stages nest and requests follow each other, so these come nearly in order.
-  for (auto stage = waiter.stages.begin(); stage != waiter.stages.end();) {
-    const auto first = stage;
-    for (; stage != waiter.stages.end() && stage->request == first->request; ++stage) {
-      if (stage->start < stage->end) edges_.emplace_back(stage->start, &*stage, 1);
+  // Spans nest and requests follow each other, so the edges come nearly sorted.
+  for (auto span = waiter.spans.begin(); span != waiter.spans.end();) {
+    const auto first = span;
+    for (; span != waiter.spans.end() && span->request == first->request; ++span) {
+      if (span->start < span->end) edges_.emplace_back(span->start, &*span, 1);
     }
-    for (const Stage& inner : std::views::reverse(std::span(first, stage))) {
+    for (const IoSpan& inner : std::views::reverse(std::span(first, span))) {
       if (inner.start < inner.end) edges_.emplace_back(inner.end, &inner, -1);
     }
   }
   const auto earlier = [](const Edge& a, const Edge& b) {
-    return a.time != b.time ? a.time < b.time : a.stage < b.stage;
+    return a.time != b.time ? a.time < b.time : a.span < b.span;
   };
   if (!std::ranges::is_sorted(edges_, earlier)) std::ranges::sort(edges_, earlier);
-  std::array<Level, 3> levels{};
+  std::array<LayerLoad, 3> loads{};
   for (const Edge& edge : edges_) {
-    if (edge.time > call.accounted) {
+    if (edge.time > call.accounted_until) {
       Phase phase{.end = edge.time, .layer = waiter.layer};
-      const auto deepest = std::find_if(levels.rbegin(), levels.rend(),
-                                        [](const Level& level) { return level.count > 0; });
-      if (deepest != levels.rend()) {
+      const auto deepest = std::find_if(loads.rbegin(), loads.rend(),
+                                        [](const LayerLoad& load) { return load.count > 0; });
+      if (deepest != loads.rend()) {
         phase.layer = deepest->longest->layer;
         phase.flush = deepest->flushes > 0;
-        phase.others = deepest->others_time(edge.time - call.accounted);
+        phase.others = deepest->others_time(edge.time - call.accounted_until);
         phase.request = deepest->longest->request;
       }
-      add(call, phase);
+      add_waiting_phase(call, phase);
     }
-    const Stage& stage = *edge.stage;
-    Level& level = levels[raw(stage.layer) - raw(Layer::block)];
-    // A bio's own stage stands in only while none of its requests does.
-    const bool better = level.count == 0 || level.longest->request == RequestId::none ||
-                        (stage.request != RequestId::none && stage.end > level.longest->end);
-    if (edge.change > 0 && better) level.longest = &stage;
-    level.count += edge.change;
-    level.flushes += stage.flush ? edge.change : 0;
-    level.others += static_cast<double>(stage.others) * edge.change;
+    const IoSpan& span = *edge.span;
+    LayerLoad& load = loads[raw(span.layer) - raw(Layer::block)];
+    // The phase names the request that lasts longest. A bio's own span names none.
+    const bool better = load.count == 0 || load.longest->request == RequestId::none ||
+                        (span.request != RequestId::none && span.end > load.longest->end);
+    if (edge.change > 0 && better) load.longest = &span;
+    load.count += edge.change;
+    load.flushes += span.flush ? edge.change : 0;
+    load.others += static_cast<double>(span.others) * edge.change;
   }
 }
 
-void Accountant::write_waits(LiveCall& call, const Waiter& waiter) {
+void Accountant::write_waits(TimedCall& call, const Waiter& waiter) {
   Wait row{call.row.id, std::max(waiter.start, call.row.start), kNone, waiter.kind};
   row.commit = waiter.commit;
-  // Stages come in the order in which their requests ended, a request's block stage first.
-  for (const Stage& stage : waiter.stages) {
-    if (stage.layer != Layer::block || stage.request == RequestId::none) continue;
+  // Spans come in the order in which their requests ended. The wait is cut at each end.
+  for (const IoSpan& span : waiter.spans) {
+    if (span.layer != Layer::block || span.request == RequestId::none) continue;
     if (row.request != RequestId::none) {
       context_.sink.wait(row);
       row.start = row.end;
     }
-    row.end = std::max(stage.end, row.start);
-    row.request = stage.request;
-    if (call.submitted) call.awaited.push_back(stage.request);
-    row.commit = stage.commit != CommitId::none ? stage.commit : waiter.commit;
+    row.end = std::max(span.end, row.start);
+    row.request = span.request;
+    if (call.submitted) call.awaited.push_back(span.request);
+    row.commit = span.commit != CommitId::none ? span.commit : waiter.commit;
   }
   row.end = context_.now;
   context_.sink.wait(row);
 }
 
-void Accountant::write_unwaited(LiveCall& call) {
+void Accountant::write_submitted_waits(TimedCall& call) {
   std::ranges::sort(call.awaited);
-  for (const Stage& stage : call.submitted->stages) {
-    if (stage.layer != Layer::block || stage.request == RequestId::none ||
-        std::ranges::binary_search(call.awaited, stage.request)) {
+  for (const IoSpan& span : call.submitted->spans) {
+    if (span.layer != Layer::block || span.request == RequestId::none ||
+        std::ranges::binary_search(call.awaited, span.request)) {
       continue;
     }
-    const Nanos time = call.row.end == kNone ? stage.end : std::min(stage.end, call.row.end);
-    context_.sink.wait({call.row.id, time, time, WaitKind::submitted, stage.request, stage.commit});
+    const Nanos time = call.row.end == kNone ? span.end : std::min(span.end, call.row.end);
+    context_.sink.wait({call.row.id, time, time, WaitKind::submitted, span.request, span.commit});
   }
 }
 
-void Accountant::waited_once(LiveCall& call, const Wait& wait, Layer layer) {
+void Accountant::waited_without_io(TimedCall& call, const Wait& wait, Layer layer) {
   ran(call, Layer::syscall, wait.start, false);
-  add(call, {.end = wait.end, .layer = layer});
+  add_waiting_phase(call, {.end = wait.end, .layer = layer});
   context_.sink.wait(wait);
 }
 
-void Accountant::waited(LiveCall& call, const Waiter& waiter) {
+void Accountant::waited(TimedCall& call, const Waiter& waiter) {
   if (call.ended) return;
-  const Nanos from = call.accounted;
-  sweep(call, waiter);
-  // After its I/O, an asynchronous call only waits for its program to come back for it.
-  const bool ends_with_io = waiter.kind == WaitKind::async && !waiter.stages.empty();
+  const Nanos from = call.accounted_until;
+  account_spans(call, waiter);
+  // After its I/O, an asynchronous call only waits for its program to collect the result, which is
+  // not time on storage.
+  const bool ends_with_io = waiter.kind == WaitKind::async && !waiter.spans.empty();
   if (waiter.kind != WaitKind::idle) {
-    call.row.latency.storage += (ends_with_io ? call.accounted : context_.now) - from;
+    call.row.latency.storage += (ends_with_io ? call.accounted_until : context_.now) - from;
   }
-  if (waiter.ready != kNone) add(call, {.end = waiter.ready, .layer = waiter.layer});
-  const bool over = waiter.ready != kNone || (woken_by_io(waiter.kind) && !waiter.stages.empty());
-  add(call, {.end = context_.now, .layer = over ? Layer::wake : waiter.layer});
-  if (waiter.kind != WaitKind::async || !waiter.stages.empty()) write_waits(call, waiter);
+  if (waiter.ready != kNone) add_waiting_phase(call, {.end = waiter.ready, .layer = waiter.layer});
+  const bool over = waiter.ready != kNone || (woken_by_io(waiter.kind) && !waiter.spans.empty());
+  add_waiting_phase(call, {.end = context_.now, .layer = over ? Layer::wake : waiter.layer});
+  if (waiter.kind != WaitKind::async || !waiter.spans.empty()) write_waits(call, waiter);
 }
 
 }  // namespace iopro::link

@@ -1,52 +1,60 @@
-// Tells where a call's time went. Every nanosecond is counted once, so the parts add up.
+// Divides a call's time among the layers, and writes its Wait and Phase rows. It moves through the
+// call from start to end and counts each nanosecond once, so the parts add up to the duration.
 #pragma once
 
-#include "profiler-core/link/tasks/thread.h"
+#include "profiler-core/link/latency/wait_queues.h"
 
 namespace iopro::link {
+
+// The state of a call that the accountant works on.
+struct TimedCall {
+  Call row;
+  Nanos accounted_until = 0;
+  bool ended = false;
+  // Set once the call syncs. It collects every request that the call submits, because a sync
+  // depends even on those that end before it starts to wait.
+  WaiterRef submitted;
+  std::vector<RequestId> awaited;  // the requests that already have a Wait row
+  // Set while an asynchronous call's time is that of its I/O, and not that of a thread.
+  WaiterRef async_io;
+};
 
 class Accountant {
  public:
   explicit Accountant(Context& context) : context_(context) {}
 
-  // The call ran in `layer` until then.
-  void ran(LiveCall& call, Layer layer, Nanos until, bool on_storage) {
-    if (until <= call.accounted || call.ended || call.in_flight) return;
-    call.row.latency.layers[raw(layer)] += until - call.accounted;
-    call.row.latency.storage += on_storage ? until - call.accounted : 0;
+  // Accounts the time up to `until` as running in `layer`.
+  void ran(TimedCall& call, Layer layer, Nanos until, bool on_storage) {
+    if (until <= call.accounted_until || call.ended || call.async_io) return;
+    call.row.latency.layers[raw(layer)] += until - call.accounted_until;
+    call.row.latency.storage += on_storage ? until - call.accounted_until : 0;
     if ((context_.wants & kWantPhases) != 0) {
-      context_.sink.phase({call.row.id, call.accounted, until, layer});
+      context_.sink.phase({call.row.id, call.accounted_until, until, layer});
     }
-    call.accounted = until;
+    call.accounted_until = until;
   }
 
-  // The thread's calls ran where it now stands.
-  void ran(Thread& thread, Nanos until) {
-    if (thread.call() == nullptr) return;
-    const Frame& frame = thread.frames.back();
-    const Layer layer = thread.below != kInItsFrame ? thread.below : frame.layer;
-    for (const CallRef& call : thread.calls) ran(*call, layer, until, frame.on_storage);
-  }
-
-  // The call has waited until now. Also makes its Wait rows.
-  void waited(LiveCall& call, const Waiter& waiter);
-  // The one wait that is known of a restated call.
-  void waited_once(LiveCall& call, const Wait& wait, Layer layer);
-  // Rows of no length, for the requests that a sync submitted and did not have to wait for.
-  void write_unwaited(LiveCall& call);
+  // Called when a wait ends. Accounts the time up to now, and writes the Wait rows.
+  void waited(TimedCall& call, const Waiter& waiter);
+  // Accounts a wait of which only the kind and the times are known.
+  void waited_without_io(TimedCall& call, const Wait& wait, Layer layer);
+  // Called when a sync ends. Writes a Wait row of no length for each request that it submitted and
+  // did not have to wait for.
+  void write_submitted_waits(TimedCall& call);
 
  private:
+  // The start (+1) or the end (-1) of a span.
   struct Edge {
-    Edge(Nanos at, const Stage* of, int by) : time(at), stage(of), change(by) {}
+    Edge(Nanos at, const IoSpan* of, int by) : time(at), span(of), change(by) {}
 
     Nanos time;
-    const Stage* stage;
+    const IoSpan* span;
     int change;
   };
 
-  void add(LiveCall& call, Phase phase);
-  void sweep(LiveCall& call, const Waiter& waiter);
-  void write_waits(LiveCall& call, const Waiter& waiter);
+  void add_waiting_phase(TimedCall& call, Phase phase);
+  void account_spans(TimedCall& call, const Waiter& waiter);
+  void write_waits(TimedCall& call, const Waiter& waiter);
 
   Context& context_;
   std::vector<Edge> edges_;

@@ -2,7 +2,7 @@
 
 namespace iopro::link {
 
-Layer layer_of_wait(WaitKind kind, Layer around) {
+Layer layer_of_wait(WaitKind kind, Layer enclosing) {
   switch (kind) {
     case WaitKind::idle:
       return Layer::syscall;
@@ -28,7 +28,7 @@ Layer layer_of_wait(WaitKind kind, Layer around) {
     case WaitKind::buffer:
     case WaitKind::direct_drain:
     case WaitKind::direct:
-      return around;
+      return enclosing;
     default:
       return Layer::block;
   }
@@ -36,85 +36,94 @@ Layer layer_of_wait(WaitKind kind, Layer around) {
 
 void Waiter::clear() { *this = blank<Waiter>; }
 
-void Waiters::enlist(Waiter& waiter) {
-  if (!waiter.topic) return;
-  by_topic_[{waiter.topic->kind, waiter.topic->id}].push_back(&waiter);
-  ++counts_[waiter.topic->kind];
+WaiterRef WaitQueues::make_waiter(WaitKind kind, Layer layer) {
+  WaiterRef waiter = pool_.make();
+  waiter->kind = kind;
+  waiter->start = context_.now;
+  waiter->layer = layer;
+  return waiter;
 }
 
-void Waiters::withdraw(Waiter& waiter) {
-  if (!waiter.topic) return;
-  const auto at = by_topic_.find({waiter.topic->kind, waiter.topic->id});
-  auto& list = at->second;
-  list.erase(std::ranges::find(list, &waiter));
-  if (list.empty()) by_topic_.erase(at);
-  --counts_[waiter.topic->kind];
-  waiter.topic.reset();
+void WaitQueues::add(Waiter& waiter) {
+  if (!waiter.channel) return;
+  queues_[{waiter.channel->kind, waiter.channel->id}].push_back(&waiter);
+  ++waiters_by_kind_[raw(waiter.channel->kind)];
 }
 
-void Waiters::begin_offer(std::span<const Stage> stages, std::span<const Piece> pieces) {
-  ++offer_;
-  stages_ = stages;
-  pieces_ = pieces;
+void WaitQueues::remove(Waiter& waiter) {
+  if (!waiter.channel) return;
+  const auto at = queues_.find({waiter.channel->kind, waiter.channel->id});
+  Queue& queue = at->second;
+  queue.erase(std::ranges::find(queue, &waiter));
+  if (queue.empty()) queues_.erase(at);
+  --waiters_by_kind_[raw(waiter.channel->kind)];
+  waiter.channel.reset();
 }
 
-void Waiters::total_by_process() {
-  totalled_offer_ = offer_;
-  all_bytes_ = named_bytes_ = 0;
-  any_named_ = false;
-  totals_.resize(context_.catalog.processes.count() + 1);
-  for (const Piece& piece : pieces_) {
-    all_bytes_ += piece.bytes;
-    if (piece.charge.actor == ActorId::none) continue;
-    named_bytes_ += piece.bytes;
-    any_named_ = true;
-    Total& total = totals_[raw(context_.catalog.actors[piece.charge.actor].process)];
-    if (total.offer != offer_) total = {offer_, 0};
-    total.bytes += piece.bytes;
+std::span<Waiter* const> WaitQueues::queue_of(const WaitChannel& channel) const {
+  const auto at = queues_.find({channel.kind, channel.id});
+  if (at == queues_.end()) return {};
+  return at->second;
+}
+
+void WaitQueues::begin_completion(std::span<const IoSpan> spans, std::span<const Slice> slices) {
+  ++completion_;
+  spans_ = spans;
+  slices_ = slices;
+}
+
+void WaitQueues::total_by_process() {
+  totalled_completion_ = completion_;
+  all_bytes_ = owned_bytes_ = 0;
+  any_owned_ = false;
+  by_process_.resize(context_.catalog.processes.count() + 1);
+  for (const Slice& slice : slices_) {
+    all_bytes_ += slice.bytes;
+    if (slice.charge.actor == ActorId::none) continue;
+    owned_bytes_ += slice.bytes;
+    any_owned_ = true;
+    ProcessBytes& total = by_process_[raw(context_.catalog.actors[slice.charge.actor].process)];
+    if (total.completion != completion_) total = {completion_, 0};
+    total.bytes += slice.bytes;
   }
 }
 
-float Waiters::others_part(ProcessId process) {
-  if (totalled_offer_ != offer_) total_by_process();
-  const Total& own = totals_[raw(process)];
-  const bool served = own.offer == offer_;
-  // A flush is others' only if it serves none of the process's calls.
-  if (all_bytes_ == 0) return !served && any_named_ ? 1 : 0;
-  const Bytes others = named_bytes_ - (served ? own.bytes : 0);
+float WaitQueues::others_fraction(ProcessId process) {
+  if (totalled_completion_ != completion_) total_by_process();
+  const ProcessBytes& own = by_process_[raw(process)];
+  const bool takes_part = own.completion == completion_;
+  // A flush has no bytes. It counts as others' I/O only if it serves none of the process's calls.
+  if (all_bytes_ == 0) return !takes_part && any_owned_ ? 1 : 0;
+  const Bytes others = owned_bytes_ - (takes_part ? own.bytes : 0);
   return static_cast<float>(others) / static_cast<float>(all_bytes_);
 }
 
-void Waiters::offer(const Topic& topic) {
-  if (counts_[topic.kind] == 0) return;
-  const auto at = by_topic_.find({topic.kind, topic.id});
-  if (at == by_topic_.end()) return;
-  for (Waiter* waiter : at->second) {
-    if (waiter->last_offer == offer_ || !waiter->topic->range.overlaps(topic.range)) continue;
-    waiter->last_offer = offer_;
+void WaitQueues::notify(const WaitChannel& channel) {
+  if (waiters_by_kind_[raw(channel.kind)] == 0) return;
+  for (Waiter* waiter : queue_of(channel)) {
+    if (waiter->last_completion == completion_ || !waiter->channel->range.overlaps(channel.range))
+      continue;
+    waiter->last_completion = completion_;
     if (waiter->process != ProcessId::none) {
-      const float others = others_part(waiter->process);
-      for (const Stage& stage : stages_) {
-        if (stage.end >= waiter->start) waiter->stages.emplace_back(stage).others = others;
+      const float others = others_fraction(waiter->process);
+      for (const IoSpan& span : spans_) {
+        if (span.end >= waiter->start) waiter->spans.emplace_back(span).others = others;
       }
     }
-    if (waiter->relay) offer(*waiter->relay);
+    if (waiter->relay) notify(*waiter->relay);
   }
 }
 
-void Waiters::converted(Key inode, Range range) {
-  const auto at = by_topic_.find({Topic::pages, inode});
-  if (at == by_topic_.end()) return;
-  for (Waiter* waiter : at->second) {
-    if (!waiter->topic->range.overlaps(range)) continue;
+void WaitQueues::pages_released(InodeKey inode, Range range) {
+  for (Waiter* waiter : queue_of(WaitChannel::pages(inode))) {
+    if (!waiter->channel->range.overlaps(range)) continue;
     waiter->layer = Layer::fs;
     waiter->ready = context_.now;
   }
 }
 
-void Waiters::committed(Key journal, CommitId commit) {
-  const auto at = by_topic_.find({Topic::journal, journal});
-  if (at == by_topic_.end()) return;
-  for (Waiter* waiter : at->second) {
+void WaitQueues::commit_ended(DeviceKey journal, CommitId commit) {
+  for (Waiter* waiter : queue_of(WaitChannel::journal(journal))) {
     if (waiter->commit == commit) waiter->ready = context_.now;
   }
 }

@@ -1,5 +1,6 @@
-// Matches blocked threads with the I/O that they wait for. Both name a Topic; when I/O ends, its
-// stages are offered to whoever waits on one of its topics.
+// Matches blocked threads with the I/O that they wait for. A waiter sleeps on one channel, and each
+// bio or request knows the channels that it affects. When the I/O ends, the time that it spent in
+// each layer is handed to the waiters on those channels.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
@@ -12,8 +13,10 @@
 
 namespace iopro::link {
 
-struct Topic {
-  enum Kind : std::uint8_t {
+// What a thread can wait for. Two channels match if they have the same kind and ID, and their
+// ranges overlap.
+struct WaitChannel {
+  enum class Kind : std::uint8_t {
     call,
     pages,
     direct_io,
@@ -23,88 +26,113 @@ struct Topic {
     bio,
     request,
     merged_flush,
-    handoff,
-    kinds
+    fuse_request
   };
+  static constexpr std::size_t kKinds = raw(Kind::fuse_request) + 1;
 
-  Kind kind = call;
+  Kind kind{};
   std::int64_t id = 0;
-  Range range{0, kFarthest};
+  Range range = kAllBytes;
+
+  // The I/O that the call itself submitted.
+  static WaitChannel call(CallId id) { return {Kind::call, raw(id)}; }
+  static WaitChannel pages(InodeKey inode, Range range = kAllBytes) {
+    return {Kind::pages, raw(inode), range};
+  }
+  static WaitChannel direct_io(InodeKey inode) { return {Kind::direct_io, raw(inode)}; }
+  static WaitChannel volume(DeviceId id, Range range) { return {Kind::volume, raw(id), range}; }
+  // All I/O of the file system's commits, checkpoints and garbage collection.
+  static WaitChannel journal(DeviceKey device) { return {Kind::journal, raw(device)}; }
+  // The writes of the disk's writeback thread.
+  static WaitChannel flusher(DeviceId disk) { return {Kind::flusher, raw(disk)}; }
+  static WaitChannel bio(BioId id) { return {Kind::bio, raw(id)}; }
+  static WaitChannel request(RequestId id) { return {Kind::request, raw(id)}; }
+  static WaitChannel merged_flush(DeviceKey device) { return {Kind::merged_flush, raw(device)}; }
+  static WaitChannel fuse_request(FuseKey key) { return {Kind::fuse_request, raw(key)}; }
 };
 
-// A time in which a request or bio was in some layer.
-struct Stage {
+// A span of time that a request or bio spent in the block layer, a driver or the device.
+struct IoSpan {
   Nanos start = 0;
   Nanos end = 0;
   Layer layer{};
   bool flush = false;
-  float others = 0;  // the part of its bytes that other processes caused than the waiter's
+  float others = 0;  // the fraction of its bytes that processes other than the waiter's caused
   RequestId request{};
   CommitId commit{};
 };
 
-// The layer in which a thread waits. Some kinds of wait are in whichever is `around` them.
-Layer layer_of_wait(WaitKind kind, Layer around);
+// The layer that a wait's time goes to while no I/O is under way. Some kinds of wait have no layer
+// of their own, and take `enclosing`.
+Layer layer_of_wait(WaitKind kind, Layer enclosing);
 
 struct Waiter {
   WaitKind kind{};
   Nanos start = 0;
-  Layer layer{};  // where the time goes while nothing deeper is at work
+  Layer layer{};
   CommitId commit{};
   ProcessId process{};
-  std::optional<Topic> topic;
-  // Set for a thread that commits: those who wait for the commit wait for the same as it does.
-  std::optional<Topic> relay;
-  std::vector<Stage> stages;
-  Nanos ready = kNone;  // when what it waited for was over, where that is known
-  std::uint64_t last_offer = 0;
+  std::optional<WaitChannel> channel;
+  // Set if the thread is making a commit. Whatever it waits for is passed on to this channel,
+  // because it holds up all who wait for the commit.
+  std::optional<WaitChannel> relay;
+  std::vector<IoSpan> spans;  // of the I/O that has ended so far
+  Nanos ready = kNone;        // when the thread could have run again, if an event tells
+  std::uint64_t last_completion = 0;
 
   void clear();
 };
 using WaiterRef = Pool<Waiter>::Ref;
 
-class Waiters {
+class WaitQueues {
  public:
-  explicit Waiters(Context& context) : context_(context) {}
+  explicit WaitQueues(Context& context) : context_(context) {}
 
-  WaiterRef make() { return pool_.make(); }
-  void enlist(Waiter& waiter);
-  void withdraw(Waiter& waiter);
-  bool any() const { return !by_topic_.empty(); }
+  // Returns a waiter that starts now. Set its channel, and then add() it.
+  WaiterRef make_waiter(WaitKind kind, Layer layer);
+  // Both do nothing for a waiter without a channel.
+  void add(Waiter& waiter);
+  void remove(Waiter& waiter);
+  bool any() const { return !queues_.empty(); }
 
-  // An offer reaches each waiter once, by however many topics. The spans must last until the next.
-  void begin_offer(std::span<const Stage> stages, std::span<const Piece> pieces);
-  void offer(const Topic& topic);
+  // When I/O ends, call begin_completion() once and then notify() for each channel that it affects.
+  // A waiter gets the spans only once. Both arguments must last until the last notify().
+  void begin_completion(std::span<const IoSpan> spans, std::span<const Slice> slices);
+  void notify(const WaitChannel& channel);
 
-  void committed(Key journal, CommitId commit);
-  // Pages stay under writeback after their I/O, until the file system has marked them written.
-  void converted(Key inode, Range range);
+  // Called when a commit ends, which makes its waiters ready to run.
+  void commit_ended(DeviceKey journal, CommitId commit);
+  // Called when the file system releases pages that it held on to after their I/O, as it does to
+  // convert extents. Until now, their waiters were waiting for the file system.
+  void pages_released(InodeKey inode, Range range);
 
  private:
-  using Name = std::pair<Topic::Kind, std::int64_t>;
+  using QueueName = std::pair<WaitChannel::Kind, std::int64_t>;
+  using Queue = absl::InlinedVector<Waiter*, 2>;
 
-  struct Total {
-    std::uint64_t offer = 0;
+  struct ProcessBytes {
+    std::uint64_t completion = 0;  // `bytes` is out of date unless this is the current one
     Bytes bytes = 0;
   };
 
+  std::span<Waiter* const> queue_of(const WaitChannel& channel) const;
   void total_by_process();
-  float others_part(ProcessId process);
+  float others_fraction(ProcessId process);
 
   Context& context_;
   Pool<Waiter> pool_;
-  absl::flat_hash_map<Name, absl::InlinedVector<Waiter*, 2>> by_topic_;
-  std::array<int, Topic::kinds> counts_{};
-  std::uint64_t offer_ = 0;
-  std::span<const Stage> stages_;
-  std::span<const Piece> pieces_;
+  absl::flat_hash_map<QueueName, Queue> queues_;
+  std::array<int, WaitChannel::kKinds> waiters_by_kind_{};
+  std::uint64_t completion_ = 0;
+  std::span<const IoSpan> spans_;
+  std::span<const Slice> slices_;
 
-  // Of the open offer's pieces, once a waiter needs them.
-  std::uint64_t totalled_offer_ = 0;
-  std::vector<Total> totals_;  // by process
-  bool any_named_ = false;
+  // Totals of the current completion's slices. They are worked out when a waiter first needs them.
+  std::uint64_t totalled_completion_ = 0;
+  std::vector<ProcessBytes> by_process_;
+  bool any_owned_ = false;
   Bytes all_bytes_ = 0;
-  Bytes named_bytes_ = 0;
+  Bytes owned_bytes_ = 0;
 };
 
 }  // namespace iopro::link

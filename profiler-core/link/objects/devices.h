@@ -1,4 +1,4 @@
-// The kernel's device numbers, as entries of the catalog.
+// Keeps the catalog's block devices, and finds them by the kernel's device numbers.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
@@ -13,18 +13,19 @@ class Devices {
   explicit Devices(Context& context) : context_(context) {}
 
   void announce(const Event& event);
+  // Records that `upper` passes its I/O on to `lower`, so that it is not a leaf.
   void stack(DeviceId upper, DeviceId lower);
-  // A number that was never announced is named "major:minor".
-  DeviceId operator[](Key number) { return number == last_number_ ? last_ : look_up(number); }
+  // A device that was never announced is added under the name "major:minor".
+  DeviceId operator[](DeviceKey number) { return number == last_number_ ? last_ : look_up(number); }
   DeviceId disk_of(DeviceId volume) const { return context_.catalog.devices[volume].disk; }
 
  private:
-  DeviceId look_up(Key number);
-  DeviceId add(Key number, std::string name);
+  DeviceId look_up(DeviceKey number);
+  DeviceId add(DeviceKey number, std::string name);
 
   Context& context_;
-  absl::flat_hash_map<Key, DeviceId> known_;
-  Key last_number_ = 0;
+  absl::flat_hash_map<DeviceKey, DeviceId> known_;
+  DeviceKey last_number_{};
   DeviceId last_{};
 };
 

@@ -1,5 +1,5 @@
-// The kernel's inodes, as files of the catalog. A file outlives its inode's stay in memory, and
-// is never mixed up with a later one of the same number.
+// Keeps the catalog's files, and finds them by the kernel's inodes. A file stays the same when its
+// inode is evicted and read again, and differs from a later file that reuses its inode number.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
@@ -13,8 +13,8 @@ namespace iopro::link {
 struct Inode {
   FileId file{};
   std::uint8_t block_bits = 0;
-  // Below this offset it may hold dirty data that the log did not see being written.
-  Bytes unseen_dirt = 0;
+  // Below this offset, the inode may hold dirty data whose writes are not in the log.
+  Bytes unseen_dirty_end = 0;
 };
 
 class Files {
@@ -22,27 +22,37 @@ class Files {
   Files(Context& context, Devices& devices, Paths& paths, Renames& renames)
       : context_(context), devices_(devices), paths_(paths), renames_(renames) {}
 
+  // The inode enters the catalog only when an event first uses it.
   void announce(const Event& event);
-  void forget(Key inode, bool deleted);
+  // Called when the kernel evicts the inode.
+  void forget(InodeKey inode, bool deleted);
+  // Called at a gap. The kernel announces inodes again after a gap that it knows of, but not after
+  // damage to the file.
   void gap(bool announced_again);
 
-  void prefetch(Key inode) const { inodes_.prefetch(inode); }
-  // Null if it was never announced. Valid until the next call.
-  Inode* find(Key inode);
-  // The file with its latest path.
-  Target target(Key inode);
-  Target target(const iopro_subject& subject, Place root);
+  void prefetch(InodeKey inode) const { inodes_.prefetch(inode); }
+  // Returns null if it was never announced. The pointer is valid until the next call.
+  Inode* find(InodeKey inode);
+  // Returns the file with its latest path.
+  Target target(InodeKey inode);
+  // Returns the file with the path that a thread with that `root` reached it by.
+  Target target(const FileKey& key, MountedName root);
+  // Changes whenever a path that target() returned may be out of date.
+  std::uint64_t paths_version() const { return paths_.version(); }
 
-  // Making a file changes metadata before there is an inode. Those bytes go to a file that is
-  // reserved first, and bound to its inode later.
+  // Creating a file changes metadata before there is an inode. Those bytes are charged to a file
+  // that is reserved first, and bound to its inode later.
   FileId reserve(PathId path);
-  void bind(Key inode, FileId reserved);
+  void bind(InodeKey inode, FileId reserved);
 
-  void written(FileId file, Bytes up_to);
+  // Called after a write that ends at `end`, which may have made the file longer.
+  void extend(FileId file, Bytes end);
+  // Called when a stacked file system passes an operation on `upper` to the file `lower`.
+  void stack(FileId upper, Target lower, bool is_write);
 
  private:
   struct Announcement {
-    iopro_inode facts;
+    iopro_inode inode;
     std::uint8_t flags;
   };
   struct Identity {
@@ -50,14 +60,14 @@ class Files {
     std::uint32_t generation;
   };
 
-  Inode* adopt(Key inode, FileId reserved, bool needs_path);
+  Inode* add_to_catalog(InodeKey inode, FileId reserved, bool needs_path);
 
   Context& context_;
   Devices& devices_;
   Paths& paths_;
   Renames& renames_;
-  absl::flat_hash_map<Key, Announcement> unused_;
-  absl::flat_hash_map<Key, Inode> inodes_;
+  absl::flat_hash_map<InodeKey, Announcement> unused_;  // announced, but not yet in the catalog
+  absl::flat_hash_map<InodeKey, Inode> inodes_;
   absl::flat_hash_map<std::pair<DeviceId, std::uint64_t>, Identity> by_number_;
 };
 

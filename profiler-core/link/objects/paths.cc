@@ -5,46 +5,49 @@
 namespace iopro::link {
 namespace {
 
-// PATH_MAX allows half as many. It also ends a loop in a damaged log.
-constexpr int kMostSteps = 4096;
+// Twice as many components as PATH_MAX allows. The limit also ends a loop in a damaged log.
+constexpr int kMaxSteps = 4096;
 constexpr std::size_t kLongestName = 1024;
 
 }  // namespace
 
 void Paths::invalidate() {
   ++version_;
-  outlooks_.clear();
-  latest_outlook_ = 0;
+  views_.clear();
+  last_view_.number = 0;
 }
 
 void Paths::announce_name(const Event& event) {
-  const auto facts = event.as<iopro_name>();
+  const auto announced = event.as<iopro_name>();
+  const NameKey parent{announced.parent};
   const std::string_view text = event.tail<iopro_name>().substr(0, kLongestName);
-  const auto [at, fresh] = names_.try_emplace(facts.id);
+  const auto [at, fresh] = names_.try_emplace(NameKey{announced.id});
   Name& name = at->second;
   if (!fresh) {
-    if (name.parent == facts.parent && name.text() == text) return;
+    if (name.parent == parent && name.text() == text) return;
     invalidate();
   }
-  name.parent = facts.parent;
+  name.parent = parent;
   name.size = text.size();
   name.bytes = std::make_unique_for_overwrite<char[]>(text.size());
   std::ranges::copy(text, name.bytes.get());
 }
 
-void Paths::announce_mount(const iopro_mount& facts) {
-  mounts_[facts.id] = facts;
+void Paths::announce_mount(const Event& event) {
+  const auto mount = event.as<iopro_mount>();
+  mounts_[MountKey{mount.id}] = {{MountKey{mount.parent}, NameKey{mount.mountpoint}},
+                                 NameKey{mount.root}};
   invalidate();
 }
 
 void Paths::clear() {
   names_.clear();
   mounts_.clear();
-  views_.clear();
+  used_mounts_.clear();
   invalidate();
 }
 
-std::string_view Paths::join(bool absolute) {
+std::string_view Paths::join_components(bool absolute) {
   text_.clear();
   for (const std::string_view component : std::views::reverse(components_)) {
     if (absolute || !text_.empty()) text_ += '/';
@@ -54,48 +57,51 @@ std::string_view Paths::join(bool absolute) {
   return text_;
 }
 
-// None for the file system's root.
-TextId Paths::within_file_system(Key name) {
+// Returns none for the root of the file system.
+TextId Paths::path_within_file_system(NameKey name) {
   components_.clear();
-  for (auto at = names_.find(name); at != names_.end() && components_.size() < kMostSteps;
+  for (auto at = names_.find(name); at != names_.end() && components_.size() < kMaxSteps;
        at = names_.find(at->second.parent)) {
-    if (at->second.parent == 0) {
-      return components_.empty() ? TextId::none : context_.catalog.texts.intern(join(true));
+    if (at->second.parent == NameKey::none) {
+      return components_.empty() ? TextId::none
+                                 : context_.catalog.texts.intern(join_components(true));
     }
     components_.push_back(at->second.text());
   }
   return TextId::none;
 }
 
-PathId Paths::build(Place place, Place root) {
+PathId Paths::build(MountedName place, MountedName root) {
   components_.clear();
-  const iopro_mount* mount = nullptr;
+  const Mount* mount = nullptr;
   Strings<PathId>& paths = context_.catalog.paths;
-  for (int step = 0; step < kMostSteps; ++step) {
-    if (place.mount == 0) {
-      if (const auto view = views_.find(place.name); view != views_.end()) {
-        place.mount = view->second.mount;
-        root = view->second.root;
+  for (int step = 0; step < kMaxSteps; ++step) {
+    if (place.mount == MountKey::none) {
+      if (const auto used = used_mounts_.find(place.name); used != used_mounts_.end()) {
+        place.mount = used->second.mount;
+        root = used->second.root;
       }
     }
-    if (place.mount != 0) {
-      if (place == root) return paths.intern(join(true));
+    if (place.mount != MountKey::none) {
+      if (place == root) return paths.intern(join_components(true));
       if (mount == nullptr) {
         const auto found = mounts_.find(place.mount);
         if (found == mounts_.end()) break;
         mount = &found->second;
-        views_.try_emplace(mount->root, View{place.mount, root});
+        used_mounts_.try_emplace(mount->root, Viewpoint{place.mount, root});
       }
       if (place.name == mount->root) {
-        if (mount->parent == 0 || mount->parent == place.mount) return paths.intern(join(true));
-        place = {mount->parent, mount->mountpoint};
+        const MountKey parent = mount->mountpoint.mount;
+        if (parent == MountKey::none || parent == place.mount)
+          return paths.intern(join_components(true));
+        place = mount->mountpoint;
         mount = nullptr;
         continue;
       }
     }
     const auto name = names_.find(place.name);
     if (name == names_.end()) break;
-    if (name->second.parent == 0) return paths.intern(join(false));
+    if (name->second.parent == NameKey::none) return paths.intern(join_components(false));
     components_.push_back(name->second.text());
     place.name = name->second.parent;
   }
@@ -103,26 +109,31 @@ PathId Paths::build(Place place, Place root) {
   return PathId::none;
 }
 
-PathId Paths::resolve(Place place, Place root) {
-  const auto name = names_.find(place.name);
-  if (name == names_.end() || place.mount == 0) return build(place, root);
-  if (latest_outlook_ == 0 || latest_view_.mount != place.mount || latest_view_.root != root) {
-    auto& [outlook, mount_root] = outlooks_[{place.mount, root.mount, root.name}];
-    if (outlook == 0) {
-      outlook = ++last_outlook_;
-      if (const auto mount = mounts_.find(place.mount); mount != mounts_.end()) {
-        mount_root = within_file_system(root.mount == place.mount ? root.name : mount->second.root);
-      }
+void Paths::select_view(Viewpoint viewpoint) {
+  const auto [mount_key, root] = viewpoint;
+  View& view = views_[{mount_key, root.mount, root.name}];
+  if (view.number == 0) {
+    view.number = ++view_count_;
+    if (const auto mount = mounts_.find(mount_key); mount != mounts_.end()) {
+      view.mount_root =
+          path_within_file_system(root.mount == mount_key ? root.name : mount->second.root);
     }
-    latest_view_ = {place.mount, root};
-    latest_outlook_ = outlook;
-    latest_mount_root_ = mount_root;
   }
-  if (name->second.outlook != latest_outlook_ || name->second.path == PathId::none) {
-    name->second.path = build(place, root);
-    name->second.outlook = latest_outlook_;
+  last_viewpoint_ = viewpoint;
+  last_view_ = view;
+}
+
+PathId Paths::resolve(MountedName place, MountedName root) {
+  const auto found = names_.find(place.name);
+  if (found == names_.end() || place.mount == MountKey::none) return build(place, root);
+  const Viewpoint viewpoint{place.mount, root};
+  if (last_view_.number == 0 || last_viewpoint_ != viewpoint) select_view(viewpoint);
+  Name& name = found->second;
+  if (name.cached_view != last_view_.number || name.cached_path == PathId::none) {
+    name.cached_path = build(place, root);
+    name.cached_view = last_view_.number;
   }
-  return name->second.path;
+  return name.cached_path;
 }
 
 }  // namespace iopro::link

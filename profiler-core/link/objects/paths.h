@@ -1,4 +1,4 @@
-// Builds paths from the names and mounts that the kernel announced.
+// Builds paths from the names (dentries) and mounts that the kernel announced, as d_path() would.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
@@ -11,10 +11,11 @@
 
 namespace iopro::link {
 
-struct Place {
-  Key mount = 0;
-  Key name = 0;
-  bool operator==(const Place&) const = default;
+// A place in the tree of mounts, like the kernel's struct path.
+struct MountedName {
+  MountKey mount{};
+  NameKey name{};
+  bool operator==(const MountedName&) const = default;
 };
 
 class Paths {
@@ -22,50 +23,61 @@ class Paths {
   explicit Paths(Context& context) : context_(context) {}
 
   void announce_name(const Event& event);
-  void announce_mount(const iopro_mount& facts);
-  void forget_name(Key name) { names_.erase(name); }
+  void announce_mount(const Event& event);
+  void forget_name(NameKey name) { names_.erase(name); }
   void clear();
 
-  // As a thread with that root sees it. Without a mount, it goes through one that calls have used,
-  // or is relative to its file system.
-  PathId resolve(Place place, Place root);
-  // See Catalog::mount_roots. It is that of the last path that was resolved with a mount.
-  TextId mount_root() const { return latest_mount_root_; }
-  void prefetch(Key name) const { names_.prefetch(name); }
-  // Changes whenever an earlier answer may be out of date.
+  // Returns the path as a thread with that `root` sees it. If `place` has no mount, the path goes
+  // through a mount that an earlier call used, or else is relative to its file system.
+  PathId resolve(MountedName place, MountedName root);
+  // For the last path that was resolved with a mount: its entry for Catalog::mount_roots.
+  TextId mount_root() const { return last_view_.mount_root; }
+  void prefetch(NameKey name) const { names_.prefetch(name); }
+  // Changes whenever a path that was resolved earlier may be out of date.
   std::uint64_t version() const { return version_; }
 
  private:
-  struct Name {
-    Key parent = 0;
-    std::uint32_t size = 0;
-    PathId path{};  // its latest, which holds in outlook `outlook`
-    std::uint32_t outlook = 0;
-    std::unique_ptr<char[]> bytes;  // half the size of a std::string
-    std::string_view text() const { return {bytes.get(), size}; }
+  struct Mount {
+    MountedName mountpoint;
+    NameKey root{};
   };
+  // The same name has a different path through each mount, and under each thread's root.
+  struct Viewpoint {
+    MountKey mount{};
+    MountedName root;
+    bool operator==(const Viewpoint&) const = default;
+  };
+  // A viewpoint in the current version. Its number, which is never 0, tags the cached paths.
   struct View {
-    Key mount = 0;
-    Place root;
+    std::uint32_t number = 0;
+    TextId mount_root{};
+  };
+  struct Name {
+    NameKey parent{};
+    std::uint32_t size = 0;
+    PathId cached_path{};
+    std::uint32_t cached_view = 0;
+    std::unique_ptr<char[]> bytes;  // with `size`, this takes half the room of a std::string
+    std::string_view text() const { return {bytes.get(), size}; }
   };
 
   void invalidate();
-  PathId build(Place place, Place root);
-  std::string_view join(bool absolute);
-  TextId within_file_system(Key name);
+  void select_view(Viewpoint viewpoint);
+  PathId build(MountedName place, MountedName root);
+  std::string_view join_components(bool absolute);
+  TextId path_within_file_system(NameKey name);
 
   Context& context_;
-  absl::flat_hash_map<Key, Name> names_;
-  absl::flat_hash_map<Key, iopro_mount> mounts_;
-  absl::flat_hash_map<Key, View> views_;  // by the name at a mount's root
+  absl::flat_hash_map<NameKey, Name> names_;
+  absl::flat_hash_map<MountKey, Mount> mounts_;
+  // The first viewpoint from which each mount was used, by the name at the mount's root.
+  absl::flat_hash_map<NameKey, Viewpoint> used_mounts_;
   std::uint64_t version_ = 1;
-  // A number for each mount and root that paths were asked for in this version.
-  absl::flat_hash_map<std::tuple<Key, Key, Key>, std::pair<std::uint32_t, TextId>> outlooks_;
-  std::uint32_t last_outlook_ = 0;
-  View latest_view_;
-  std::uint32_t latest_outlook_ = 0;
-  TextId latest_mount_root_{};
-  std::vector<std::string_view> components_;
+  absl::flat_hash_map<std::tuple<MountKey, MountKey, NameKey>, View> views_;
+  std::uint32_t view_count_ = 0;
+  Viewpoint last_viewpoint_;
+  View last_view_;
+  std::vector<std::string_view> components_;  // from the last to the first
   std::string text_;
 };
 

@@ -1,4 +1,5 @@
-// Follows files through renames and links, to the name that each has at the end.
+// Follows files through renames and links, to find the path that each has at the end of the trace.
+// Rows keep the path that their call used; Catalog::final_paths maps it to the final one.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
@@ -13,49 +14,54 @@ class Renames {
  public:
   explicit Renames(Context& context) : context_(context) {}
 
-  // The file was reached by this path.
+  // Called whenever a file is reached by a path, which becomes the file's latest.
   void seen(Target target) {
-    if (context_.catalog.files[target.file].path != target.path) seen_anew(target);
+    if (context_.catalog.files[target.file].path != target.path) seen_by_new_path(target);
   }
-  // A write to an overlay's file went to this one, which has the same place in its own tree.
-  void written_through(FileId upper, Target lower) { beneath_[upper] = lower; }
-  // These four are for calls that succeeded.
+  // Called when an overlay passes a write to `lower`, which must then follow the renames of
+  // `upper`.
+  void written_through(FileId upper, Target lower) { lower_files_[upper] = lower; }
+
+  // These four are called when a call of that kind has succeeded.
   void renamed(Target from, PathId to);
   void exchanged(Target one, Target other);
   void linked(Target from, PathId to);
   void unlinked(Target name);
 
-  // Fills in the catalog's final paths.
+  // Called at the end of the trace. Fills in the catalog's final paths.
   void finish();
 
  private:
-  // A name is subject to the moves of folders from this one on.
-  using Since = std::uint32_t;
+  // The number of folder renames so far. A path that dates from epoch N is changed only by the
+  // folder renames of epoch N and later.
+  using Epoch = std::uint32_t;
   struct FolderMove {
-    Since order;
+    Epoch epoch;
     PathId to;
   };
-  // A path means one folder only on one device, and through one mount.
+  // A path identifies a folder only together with its device and its mount's root.
   using Folder = std::tuple<DeviceId, TextId, std::string_view>;
 
-  void seen_anew(Target target);
-  // Returns whether a folder moved.
-  bool note_rename(Target from, PathId to, Since order);
-  void rename_beneath(Target from, PathId to);
-  void move(Target from, PathId to, Since since);
-  Since since(Target name) const;
-  // Applies the first move of a folder above the name. Returns whether there was one.
-  bool follow_folder(Target& name, TextId mount_root, Since& since);
+  void seen_by_new_path(Target target);
+  // Returns whether it was a folder that moved.
+  bool note_rename(Target from, PathId to, Epoch epoch);
+  void rename_lower_file(Target from, PathId to);
+  void move(Target from, PathId to, Epoch epoch);
+  Epoch epoch_of(Target name) const;
+  // Applies the earliest move, from `epoch` on, of a folder above `name`. Returns false if none.
+  bool follow_folder(Target& name, TextId mount_root, Epoch& epoch);
   void shorten_chains();
-  PathId through_folders(Target start);
+  PathId final_path(Target start);
 
   Context& context_;
-  absl::flat_hash_map<Target, Since> names_;   // those that no other table has, or that came late
-  absl::flat_hash_map<Target, PathId> moves_;  // no circle, as a new name has no move yet
-  absl::flat_hash_map<FileId, PathId> links_;  // the latest that was made to each
-  absl::flat_hash_map<FileId, Target> beneath_;
+  // Paths that no other table here holds, and all paths that date from after epoch 0.
+  absl::flat_hash_map<Target, Epoch> names_;
+  // From an old path to the next. There is no cycle, because a move to a path erases its entry.
+  absl::flat_hash_map<Target, PathId> moves_;
+  absl::flat_hash_map<FileId, PathId> links_;  // the latest hard link that was made to each file
+  absl::flat_hash_map<FileId, Target> lower_files_;
   absl::flat_hash_map<Folder, std::vector<FolderMove>> folder_moves_;
-  Since folders_moved_ = 0;
+  Epoch epoch_ = 0;
 };
 
 }  // namespace iopro::link

@@ -1,23 +1,9 @@
 #include "profiler-core/link/tasks/attribution.h"
 
-#include <ranges>
-
 namespace iopro::link {
 
-std::pair<const Frame*, const Work*> Blame::work(const Thread& thread) {
-  auto work = thread.works.rbegin();
-  if (work == thread.works.rend()) return {};
-  for (const Frame& frame : std::views::reverse(thread.frames)) {
-    if (frame.kind == FrameKind::call) break;
-    if (frame.kind != FrameKind::work) continue;
-    if (!work->owners.empty()) return {&frame, &*work};
-    ++work;
-  }
-  return {};
-}
-
-Owners Blame::owners(Thread& thread) {
-  if (const Work* its = work(thread).second) return {its->owners, its->source};
+Owners Attribution::owners(Thread& thread) {
+  if (const Work* work = thread.owning_work()) return {work->owners, work->identity};
 
   const Actor& actor = context_.catalog.actors[thread.actor];
   const Frame* operation = thread.operation();
@@ -28,8 +14,9 @@ Owners Blame::owners(Thread& thread) {
     single_.actor = call->row.actor;
     if (operation == nullptr) single_.target = call->row.target;
     if (single_.actor == ActorId::none) single_.via = Via::unknown;
-    return {{&single_, 1}, raw(call->row.id)};
+    return Owners::of_call(single_);
   }
+  // A frame that the log does not show could be a call, or work for somebody else.
   const bool hidden_frames = !thread.depth_known || (!thread.frames.empty() &&
                                                      thread.frames[0].kind == FrameKind::unknown);
   if (hidden_frames || thread.actor == ActorId::none) {
@@ -38,37 +25,37 @@ Owners Blame::owners(Thread& thread) {
   } else if (actor.kernel) {
     single_.via = Via::kernel;
   }
-  // Apart from the IDs of calls, and of work frames, which are negative.
-  const std::int64_t source = kFarthest + (std::int64_t{raw(single_.actor)} << 28) +
-                              (raw(single_.target.file) & ((1U << 28) - 1));
-  return {{&single_, 1}, source};
+  // The identity must differ from those of calls, which are small, and of work, which are negative.
+  const std::int64_t identity = kMaxOffset + (std::int64_t{raw(single_.actor)} << 28) +
+                                (raw(single_.target.file) & ((1U << 28) - 1));
+  return {{&single_, 1}, identity};
 }
 
-void Blame::share(Thread& thread, const Ground& ground, Bytes bytes, Pieces& to) {
-  append_shares(to, owners(thread).charges, ground, bytes, kNone, turn_);
+void Attribution::share(Thread& thread, const Purpose& purpose, Bytes bytes, Slices& to) {
+  append_shares(to, owners(thread).charges, purpose, bytes, turn_);
 }
 
-void Blame::file_bytes(Thread& thread, Target file, Range range, Via via, Pieces& to) {
-  const auto [frame, its] = work(thread);
-  if (frame != nullptr && frame->arg == IOPRO_WORK_REQUEST) {
-    const Range served = frame->range();
-    const Range inside = range & served;
+void Attribution::charge_file_range(Thread& thread, Target file, Range range, Via via, Slices& to) {
+  const Purpose data{IoClass::data, {}, via};
+  const Work* work = thread.owning_work();
+  if (const auto* loop = work != nullptr ? work->as<work::LoopRequest>() : nullptr) {
+    const Range inside = range & loop->range;
     if (!inside.empty()) {
-      // The backing file's blocks and readahead may reach past the request.
-      const Ground beyond{IoClass::data, {}, via};
-      if (range.from < inside.from) share(thread, beyond, inside.from - range.from, to);
-      append_slice(to, its->pieces, {inside.from - served.from, inside.to - served.from});
-      if (inside.to < range.to) share(thread, beyond, range.to - inside.to, to);
+      // The backing file's blocks and readahead may reach beyond the request on either side.
+      if (range.from < inside.from) share(thread, data, inside.from - range.from, to);
+      append_range(to, work->loop_slices,
+                   {inside.from - loop->range.from, inside.to - loop->range.from});
+      if (inside.to < range.to) share(thread, data, range.to - inside.to, to);
       return;
     }
   }
   const std::span<const Charge> charges = owners(thread).charges;
-  if (charges.size() > 1 || (frame != nullptr && frame->arg != IOPRO_WORK_COLLECT)) {
-    share(thread, {IoClass::data, {}, via}, range.size(), to);
+  if (charges.size() > 1 || (work != nullptr && !work->moves_files)) {
+    share(thread, data, range.size(), to);
     return;
   }
-  Charge charge = on_ground(charges.front(), {IoClass::data, {}, via});
-  // The call's own path is the one that it used; the file's may be another link.
+  Charge charge = with_purpose(charges.front(), data);
+  // A file may have several hard links, so keep the path that the call used if it is the same file.
   if (charge.target.file != file.file) charge.target = file;
   append(to, {charge, range.size(), range.from});
 }

@@ -1,28 +1,29 @@
-// Who is behind what a thread does at this moment: its call, those it works for, or the kernel.
+// Answers the question on whose behalf a thread acts at this moment: for the owners of its work
+// frame, else for its call, else for itself.
 #pragma once
 
+#include "profiler-core/link/charges/owner_set.h"
 #include "profiler-core/link/tasks/thread.h"
 
 namespace iopro::link {
 
-class Blame {
+class Attribution {
  public:
-  explicit Blame(Context& context) : context_(context) {}
+  explicit Attribution(Context& context) : context_(context) {}
 
-  // Never empty. Valid until the next use.
+  // There is always at least one charge, which may be `unknown`. They last until the next call.
   Owners owners(Thread& thread);
+  Charge first_owner(Thread& thread) { return owners(thread).charges.front(); }
 
-  // Appends `bytes`, shared among the owners.
-  void share(Thread& thread, const Ground& ground, Bytes bytes, Pieces& to);
-  // The same for a range of `file`. Beneath a loop device, the upper request's pieces carry on.
-  void file_bytes(Thread& thread, Target file, Range range, Via via, Pieces& to);
-
-  // The work frame that decides who the owners are, if it is not a call that does.
-  static std::pair<const Frame*, const Work*> work(const Thread& thread);
+  // Appends `bytes`, shared equally among the owners.
+  void share(Thread& thread, const Purpose& purpose, Bytes bytes, Slices& to);
+  // Appends the bytes `range` of `file`. If the thread works for a loop device, the bytes keep the
+  // owners and the files that they had in the loop device's request.
+  void charge_file_range(Thread& thread, Target file, Range range, Via via, Slices& to);
 
  private:
   Context& context_;
-  Charge single_;
+  Charge single_;  // holds the result of owners() where no work frame does
   std::size_t turn_ = 0;
 };
 

@@ -34,7 +34,7 @@ std::string aio_name(std::uint32_t number) {
 }
 
 std::string io_uring_name(std::uint32_t number) {
-  // Newer than Debian 12's headers.
+  // Debian 12's headers lack these.
   constexpr std::uint32_t kFtruncate = 55;
   constexpr std::uint32_t kReadvFixed = 60;
   constexpr std::uint32_t kWritevFixed = 61;

@@ -1,4 +1,5 @@
-// The name of each type of call: strace's for a system call.
+// Names the types of call, and tells what kind of call a name stands for. A system call has the
+// name that strace gives it.
 #pragma once
 
 #include <cstdint>
@@ -10,11 +11,12 @@ namespace iopro::link {
 // `architectures` are the AUDIT_ARCH values of native and of compat system calls.
 std::string call_name(std::uint32_t type, std::span<const std::uint32_t, 2> architectures);
 
-// What the operations inside a call can tell of it.
+// What the linker must know of a call's type to interpret the operations inside it.
 struct CallTraits {
   bool transfers = false;  // its result is a count of the bytes that it read or wrote
   bool faults = false;     // it is a page fault
-  bool maps = false;       // page faults are its business, and not just the way to its arguments
+  bool maps =
+      false;  // its faults are part of its job, as in mlock(), and not just on its arguments
 };
 CallTraits traits_of(std::string_view call_name);
 

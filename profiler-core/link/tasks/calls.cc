@@ -4,7 +4,7 @@
 
 namespace iopro::link {
 
-void Calls::learn(const iopro_log_header& header) {
+void Calls::read_header(const iopro_log_header& header) {
   std::ranges::copy(header.audit_arch, architectures_.begin());
 }
 
@@ -19,61 +19,69 @@ Calls::Type Calls::type_of(std::uint32_t number) {
   return type;
 }
 
-CallRef Calls::begin(const iopro_call& facts, Nanos start, ActorId actor) {
+CallRef Calls::begin(const CallEvent& event, Nanos start, ActorId actor) {
   CallRef call = pool_.make();
   Call& row = call->row;
   row.id = next(last_id_);
-  row.start = call->accounted = start;
-  const Type type = type_of(facts.type);
+  row.start = call->accounted_until = start;
+  const Type type = type_of(event.type);
   row.type = type.name;
   call->traits = type.traits;
   row.actor = actor;
-  row.fd = std::max(facts.fd, -1);
+  row.fd = std::max(event.fd, -1);
   call->process = context_.catalog.actors[actor].process;
   call->frames = 1;
-  if (facts.async_id != 0) {
+  if (event.async != AsyncKey::none) {
     row.asynchronous = true;
-    if (const CallRef lost = std::exchange(asynchronous_[facts.async_id], call)) abandon(*lost);
+    if (const CallRef lost = std::exchange(asynchronous_[event.async], call)) abandon(*lost);
   }
   return call;
 }
 
-void Calls::watch(LiveCall& call, WaiterRef& waiter, WaitKind kind) {
-  waiter = waiters_.make();
-  waiter->kind = kind;
-  waiter->start = context_.now;
-  waiter->layer = Layer::syscall;
+WaiterRef Calls::wait_for_own_io(const LiveCall& call, WaitKind kind) {
+  WaiterRef waiter = wait_queues_.make_waiter(kind, Layer::syscall);
   waiter->process = call.process;
-  waiter->topic = {Topic::call, raw(call.row.id)};
-  waiters_.enlist(*waiter);
+  waiter->channel = WaitChannel::call(call.row.id);
+  wait_queues_.add(*waiter);
+  return waiter;
 }
 
 void Calls::note_sync(LiveCall& call) {
-  if (!std::exchange(call.syncs, true)) watch(call, call.submitted, WaitKind::submitted);
+  if (!std::exchange(call.syncs, true)) call.submitted = wait_for_own_io(call, WaitKind::submitted);
 }
 
-void Calls::launch(LiveCall& call) {
-  if (call.row.asynchronous && !call.ended && !call.in_flight) {
-    watch(call, call.in_flight, WaitKind::async);
+void Calls::begin_async_io(LiveCall& call) {
+  if (call.row.asynchronous && !call.ended && !call.async_io) {
+    call.async_io = wait_for_own_io(call, WaitKind::async);
   }
 }
 
-void Calls::land(LiveCall& call) {
-  if (!call.in_flight) return;
-  waiters_.withdraw(*call.in_flight);
-  accountant_.waited(call, *call.in_flight);
-  call.in_flight = {};
+void Calls::end_async_io(LiveCall& call) {
+  if (!call.async_io) return;
+  wait_queues_.remove(*call.async_io);
+  accountant_.waited(call, *call.async_io);
+  call.async_io = {};
 }
 
-LiveCall* Calls::find(Key async_id) {
-  const auto found = asynchronous_.find(async_id);
+void Calls::account_wait(Thread& thread, const Waiter& waiter, Nanos end) {
+  for (const CallRef& call : thread.calls) {
+    if (end != kNone) {
+      accountant_.waited(*call, waiter);
+    } else {
+      context_.sink.wait({call->row.id, waiter.start, kNone, waiter.kind, {}, waiter.commit});
+    }
+  }
+}
+
+LiveCall* Calls::find(AsyncKey key) {
+  const auto found = asynchronous_.find(key);
   return found == asynchronous_.end() ? nullptr : &*found->second;
 }
 
-CallRef Calls::resume(Key async_id) {
-  const auto found = asynchronous_.find(async_id);
+CallRef Calls::resume(AsyncKey key) {
+  const auto found = asynchronous_.find(key);
   if (found == asynchronous_.end()) return {};
-  land(*found->second);
+  end_async_io(*found->second);
   ++found->second->frames;
   return found->second;
 }
@@ -81,23 +89,23 @@ CallRef Calls::resume(Key async_id) {
 void Calls::suspend(LiveCall& call) {
   if (--call.frames > 0) return;
   if (call.ended || !call.row.asynchronous) {
-    write(call);
+    write_row(call);
     return;
   }
-  launch(call);
+  begin_async_io(call);
 }
 
 void Calls::change_names(const LiveCall& call) {
   const Call& row = call.row;
-  if (call.naming == Naming::link) return renames_.linked(row.target, row.other_path);
-  if (call.naming == Naming::unlink) return renames_.unlinked(row.target);
-  if (call.naming == Naming::exchange)
+  if (call.name_change == NameChange::link) return renames_.linked(row.target, row.other_path);
+  if (call.name_change == NameChange::unlink) return renames_.unlinked(row.target);
+  if (call.name_change == NameChange::exchange)
     return renames_.exchanged(row.target, {row.other_file, row.other_path});
   renames_.renamed(row.target, row.other_path);
 }
 
 void Calls::end(LiveCall& call, std::int64_t result, Nanos end) {
-  land(call);
+  end_async_io(call);
   accountant_.ran(call, Layer::syscall, end, false);
   Call& row = call.row;
   row.end = end;
@@ -107,29 +115,29 @@ void Calls::end(LiveCall& call, std::int64_t result, Nanos end) {
     row.bytes_read = call.reads ? result : 0;
     row.bytes_written = call.writes ? result : 0;
   }
-  if (result == 0 && call.naming != Naming::none) change_names(call);
-  if (call.frames == 0) write(call);
+  if (result == 0 && call.name_change != NameChange::none) change_names(call);
+  if (call.frames == 0) write_row(call);
 }
 
-void Calls::end_async(const iopro_async_end& facts) {
-  const auto call = asynchronous_.extract(facts.async_id);
+void Calls::end_async(AsyncKey key, std::int64_t result) {
+  const auto call = asynchronous_.extract(key);
   if (call.empty()) {
     ++context_.counters.events_without_start;
   } else {
-    end(*call.mapped(), facts.result, context_.now);
+    end(*call.mapped(), result, context_.now);
   }
 }
 
 void Calls::abandon(LiveCall& call) {
-  land(call);
+  end_async_io(call);
   call.ended = true;
-  if (call.frames == 0) write(call);
+  if (call.frames == 0) write_row(call);
 }
 
-void Calls::write(LiveCall& call) {
+void Calls::write_row(LiveCall& call) {
   if (call.submitted) {
-    waiters_.withdraw(*call.submitted);
-    accountant_.write_unwaited(call);
+    wait_queues_.remove(*call.submitted);
+    accountant_.write_submitted_waits(call);
   }
   if (call.row.end == kNone) {
     call.row.latency = {};

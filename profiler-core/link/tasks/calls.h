@@ -1,35 +1,51 @@
-// Calls from their start to their end, on one thread or handed among several.
+// Follows each call from its start to its end, and writes its row. An asynchronous call (AIO or
+// io_uring) may pass through several threads, and have none at work on it in between.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
 
-#include "profiler-core/link/latency/accountant.h"
 #include "profiler-core/link/objects/renames.h"
+#include "profiler-core/link/tasks/thread.h"
 
 namespace iopro::link {
 
 class Calls {
  public:
-  Calls(Context& context, Accountant& accountant, Waiters& waiters, Renames& renames)
-      : context_(context), accountant_(accountant), waiters_(waiters), renames_(renames) {}
+  Calls(Context& context, Accountant& accountant, WaitQueues& wait_queues, Renames& renames)
+      : context_(context), accountant_(accountant), wait_queues_(wait_queues), renames_(renames) {}
 
-  void learn(const iopro_log_header& header);
+  // Called once, before any event. The header tells how system calls are numbered.
+  void read_header(const iopro_log_header& header);
 
-  CallRef begin(const iopro_call& facts, Nanos start, ActorId actor);
-  // These two give null if it began before the run.
-  LiveCall* find(Key async_id);
-  CallRef resume(Key async_id);
-  void note_sync(LiveCall& call);
-  // From the one until the other, an asynchronous call's time goes to where its I/O is.
-  void launch(LiveCall& call);
-  void land(LiveCall& call);
-  // A thread has stopped working on it.
+  // Begins a call, with one thread at work on it.
+  CallRef begin(const CallEvent& event, Nanos start, ActorId actor);
+  // These two return null if the asynchronous call began before the run.
+  LiveCall* find(AsyncKey key);
+  CallRef resume(AsyncKey key);
+  // Called when a thread stops working on the call.
   void suspend(LiveCall& call);
-  // It is written out when it has ended and no thread works on it.
+  // The row is written once the call has ended and no thread works on it.
   void end(LiveCall& call, std::int64_t result, Nanos end);
-  void end_async(const iopro_async_end& facts);
-  void abandon(LiveCall& call);
+  void end_async(AsyncKey key, std::int64_t result);
+  // Writes the asynchronous calls that have not ended.
   void clear();
+
+  // Called when an operation shows that the call is a sync.
+  void note_sync(LiveCall& call);
+  // Between these two, an asynchronous call's time goes to the layer that its I/O is in.
+  void begin_async_io(LiveCall& call);
+  void end_async_io(LiveCall& call);
+
+  // Accounts the time up to `until` as running, for each of the thread's calls. It must be called
+  // before the thread changes its layer.
+  void account_running(Thread& thread, Nanos until) {
+    if (thread.call() == nullptr) return;
+    const Frame& frame = thread.frames.back();
+    const Layer layer = thread.below != kInOwnFrame ? thread.below : frame.layer;
+    for (const CallRef& call : thread.calls) accountant_.ran(*call, layer, until, frame.on_storage);
+  }
+  // Accounts a wait for each of the thread's calls. `end` is kNone if its end will never be seen.
+  void account_wait(Thread& thread, const Waiter& waiter, Nanos end);
 
  private:
   struct Type {
@@ -39,17 +55,18 @@ class Calls {
 
   Type type_of(std::uint32_t number);
   void change_names(const LiveCall& call);
-  void watch(LiveCall& call, WaiterRef& waiter, WaitKind kind);
-  void write(LiveCall& call);
+  WaiterRef wait_for_own_io(const LiveCall& call, WaitKind kind);
+  void abandon(LiveCall& call);
+  void write_row(LiveCall& call);
 
   Context& context_;
   Accountant& accountant_;
-  Waiters& waiters_;
+  WaitQueues& wait_queues_;
   Renames& renames_;
   Pool<LiveCall> pool_;
-  absl::flat_hash_map<Key, CallRef> asynchronous_;
+  absl::flat_hash_map<AsyncKey, CallRef> asynchronous_;
   std::array<std::uint32_t, 2> architectures_{};
-  std::vector<Type> types_;
+  std::vector<Type> types_;  // by number, filled in on first use
   CallId last_id_{};
 };
 

@@ -1,5 +1,5 @@
-// The call that fired the recorder's trigger. It gets a row even if a ring has overwritten its
-// start.
+// Marks the call that fired the recorder's trigger. If the ring buffer has overwritten the start of
+// that call, its row is rebuilt from the summary in the SLOW_CALL event.
 #pragma once
 
 #include "profiler-core/link/objects/files.h"
@@ -17,12 +17,13 @@ class SlowCalls {
         calls_(calls),
         accountant_(accountant) {}
 
+  // The kernel writes the event just before the call ends, and repeats it at the end of the log.
   void fired(const Event& event);
 
  private:
-  LiveCall* find_live(const Thread& thread, const iopro_slow_call& facts);
-  Target target_of(const Thread& thread, iopro_subject subject);
-  void restate(const Thread& thread, const iopro_slow_call& facts);
+  LiveCall* find_live(const Thread& thread, AsyncKey async);
+  Target target_of(const Thread& thread, FileKey file);
+  void restate(const Thread& thread, const iopro_slow_call& slow);
 
   Context& context_;
   Threads& threads_;

@@ -1,125 +1,157 @@
-// A thread's stack of open frames: what it is in the middle of, and on whose behalf.
+// A thread and its stack of frames. A frame is something that the thread is in the middle of: a
+// call, an operation, work on behalf of others, or a wait. The stack tells whom an event belongs
+// to.
 #pragma once
 
 #include <absl/container/inlined_vector.h>
 
+#include <functional>
+#include <optional>
+#include <ranges>
 #include <vector>
 
-#include "profiler-core/link/base/pool.h"
-#include "profiler-core/link/charges/slices.h"
-#include "profiler-core/link/latency/wait_queues.h"
+#include "profiler-core/link/base/events.h"
+#include "profiler-core/link/latency/accountant.h"
 #include "profiler-core/link/objects/paths.h"
 #include "profiler-core/link/tasks/call_names.h"
 
 namespace iopro::link {
 
 // What a call does to its file's name, if it succeeds.
-enum class Naming : std::uint8_t { none, rename, exchange, link, unlink };
+enum class NameChange : std::uint8_t { none, rename, exchange, link, unlink };
 
-struct LiveCall {
-  Call row;
-  Nanos accounted = 0;  // its latency is told up to here
+// A call whose row has not been written yet.
+struct LiveCall : TimedCall {
   ProcessId process{};
-  bool has_subject = false;
+  bool has_subject = false;  // an operation has given the row its file and range
   bool reads = false;
   bool writes = false;
   bool syncs = false;
   CallTraits traits;
-  Naming naming = Naming::none;
-  bool ended = false;
-  int frames = 0;  // threads at work on it
-  // A sync depends on each request that it submits, even one that ends before it waits.
-  WaiterRef submitted;
-  std::vector<RequestId> awaited;
-  WaiterRef in_flight;  // while an asynchronous call's time is that of its I/O
+  NameChange name_change = NameChange::none;
+  int frames = 0;  // how many threads are at work on it
 
   void clear() { *this = blank<LiveCall>; }
 };
 using CallRef = Pool<LiveCall>::Ref;
 
+// An `unknown` frame was opened before the log began. The kernel tells only how many there are.
 enum class FrameKind : std::uint8_t { unknown, call, vfs, fs, cache, work, wait };
 
 struct Frame {
   FrameKind kind = FrameKind::unknown;
-  Layer layer = Layer::syscall;  // between the two, or GCC loads both at once and stalls
-  std::uint8_t arg = 0;
-  bool on_storage = false;  // it, or a frame around it, is work on recorded storage
-  bool aside = false;       // it, or a frame around it, is a fault on one of its call's arguments
-  Key object = 0;           // an inode, but for work and waits
-  Key name = 0;
+  // Where its time goes. If `kind` and `op` were neighbours, GCC would load both at once and stall.
+  Layer layer = Layer::syscall;
+  std::uint8_t op = 0;  // an iopro_op, or an iopro_cache_op in a cache frame
+  // These two also hold for every frame inside this one.
+  bool on_storage = false;
+  bool in_argument_fault = false;  // a fault on memory that the call was given, such as its buffer
+
+  // The rest is for operations only.
+  InodeKey inode{};
+  NameKey name{};
   Nanos start = 0;
   OpId id{};
   Target target;
   Bytes offset = kNone;
   Bytes size = kNone;
-  Bytes direct_bytes = 0;        // already declared as parts of bios
-  std::size_t first_absent = 0;  // of a cache read: where its entries in Thread::absent begin
-  Bytes address = kNone;         // of a DAX operation
-  Range dirtied;                 // by a cache write
+  Bytes direct_bytes = 0;        // how much of its range has gone into direct bios
+  std::size_t first_absent = 0;  // where its entries in Thread::absent_pages begin
+  Bytes address = kNone;         // of a DAX operation, in physical memory
+  Range dirtied;                 // by a cache write, and not yet written as a row
 
   bool is_operation() const {
     return kind == FrameKind::vfs || kind == FrameKind::fs || kind == FrameKind::cache;
   }
-  bool is(FrameKind its_kind, int its_arg) const { return kind == its_kind && arg == its_arg; }
+  bool is_vfs(iopro_op which) const { return kind == FrameKind::vfs && op == which; }
+  bool is_fs(iopro_op which) const { return kind == FrameKind::fs && op == which; }
+  bool is_cache(iopro_cache_op which) const { return kind == FrameKind::cache && op == which; }
   Range range() const { return offset == kNone ? Range{} : Range::of(offset, size); }
 };
 
-// What a work frame knows besides.
+// What a work frame is for. Whoever handles its kind of event fills in what applies.
 struct Work {
+  WorkEvent event;
+  Nanos start = 0;
+  Layer layer{};  // where the time of a call that does this work goes
+
+  // Who is charged for what the thread does meanwhile. If empty, the frames outside decide.
   std::vector<Charge> owners;
-  std::int64_t source = 0;
-  Key request = 0;  // of a loop device, whose pieces these are
-  Pieces pieces;
+  std::int64_t identity = 0;  // see Owners
+  // File data that it moves is charged to that data's own file, and not to the owners' files.
+  bool moves_files = false;
+  // Set for a commit, a checkpoint or garbage collection: its I/O holds up this journal's waiters.
+  DeviceKey journal{};
+  // The purpose of the flushes and discards that it submits, if they are not plain ones.
+  std::optional<Purpose> flush_purpose;
+  // For a loop device: the request, and its slices, which pass on to the backing file.
+  RequestKey loop_request{};
+  Slices loop_slices;
+
+  std::size_t frame_index = 0;
+  std::size_t call_depth = 0;  // how many of the thread's calls are outside it
+
+  template <typename Kind>
+  const Kind* as() const {
+    return std::get_if<Kind>(&event);
+  }
+  template <typename Kind>
+  bool is() const {
+    return std::holds_alternative<Kind>(event);
+  }
 };
 
-// Pages that a read did not find ready.
-struct Absent {
+// Pages that a read did not find up to date in the cache.
+struct AbsentPages {
   Range range;
   Nanos since = 0;
-  CacheType type{};
+  CacheType type{};  // `miss` or `pending`
 };
 
-// A fault may look for its page several times, and asks for it once.
-struct Fault {
+// The page of the thread's latest fault. A fault may look its page up several times, and must
+// count as one hit or one miss.
+struct FaultPage {
   CallId call{};
-  Key inode = 0;
+  InodeKey inode{};
   Bytes offset = kNone;
-  enum class Page : std::uint8_t { absent, found, told } page = Page::absent;
+  enum class State : std::uint8_t { not_found, found, counted } state = State::not_found;
 };
 
-// For Thread::below. No call is ever said to be below its frames in this layer.
-inline constexpr Layer kInItsFrame = Layer::syscall;
+// The value of Thread::below while the thread is in neither the block layer nor a driver.
+inline constexpr Layer kInOwnFrame = Layer::syscall;
 
-// What nearly every event needs comes first, in one line of the cache.
+// The fields that nearly every event needs come first, and share one cache line.
 struct alignas(64) Thread {
-  // `calls`, `works` and `waits` hold an entry for each frame of their kind. A resumed call is a
-  // call frame.
+  // `calls`, `works` and `waits` each hold one entry for each frame of their kind.
   std::vector<Frame> frames;
   LiveCall* innermost_call = nullptr;
-  Nanos last_edge = 0;  // when a frame last opened or closed
-  // The block layer and drivers open no frames: their events show when the thread is in them.
-  Layer below = kInItsFrame;
-  // Without this, there may be frames beneath `frames` that the log does not show.
+  Nanos last_frame_change = 0;
+  // The block layer and drivers open no frames. Their events show when the thread is in them.
+  Layer below = kInOwnFrame;
+  // While this is false, the thread may have frames that the log does not show.
   bool depth_known = false;
   ActorId actor{};
   absl::InlinedVector<CallRef, 2> calls;
 
   std::vector<Work> works;
-  std::vector<Absent> absent;
+  std::vector<AbsentPages> absent_pages;
   std::vector<WaiterRef> waits;
 
-  std::uint32_t tid = 0;
-  Place root;
+  Tid tid{};
+  MountedName root;
   Extent last_bio;
-  Fault fault;
-  std::optional<std::int64_t> wide_result;  // of the RETURN that comes next
+  FaultPage fault;
+  std::optional<std::int64_t> wide_result;  // for the next RETURN, which has room for 32 bits only
 
-  iopro_subject last_subject{};
+  // The last file that was looked up by name, which the next event usually names again.
+  FileKey last_file;
   Target last_target;
   std::uint64_t last_paths_version = 0;
 
   LiveCall* call() const { return innermost_call; }
   CallId call_id() const { return call() == nullptr ? CallId::none : call()->row.id; }
+  // The layer of the innermost frame. A kernel thread without frames counts as the file system.
+  Layer frame_layer() const { return frames.empty() ? Layer::fs : frames.back().layer; }
 
   void push_call(CallRef call) {
     innermost_call = &*call;
@@ -131,25 +163,15 @@ struct alignas(64) Thread {
   }
 
   void prefetch() const {
-    // A prefetch through null would walk the page tables.
+    // A prefetch through a null pointer would walk the page tables.
     const LiveCall* its = innermost_call != nullptr ? innermost_call : &blank<LiveCall>;
-    __builtin_prefetch(&its->accounted);
+    __builtin_prefetch(&its->accounted_until);
     __builtin_prefetch(&its->row.latency);
     __builtin_prefetch(frames.data() + std::max<std::size_t>(frames.size(), 1) - 1);
     __builtin_prefetch(&works);
   }
 
-  // The innermost frame of work that `wanted` accepts the kind of, also outside the call.
-  template <typename Wanted>
-  const Frame* innermost_work(Wanted wanted) const {
-    if (works.empty()) return nullptr;
-    for (auto at = frames.rbegin(); at != frames.rend(); ++at) {
-      if (at->kind == FrameKind::work && wanted(at->arg)) return &*at;
-    }
-    return nullptr;
-  }
-
-  // The innermost frame that `wanted` accepts, within the innermost call.
+  // Returns the innermost frame that `wanted` accepts inside the innermost call, or null.
   template <typename Wanted>
   Frame* innermost(Wanted wanted) {
     for (auto at = frames.rbegin(); at != frames.rend() && at->kind != FrameKind::call; ++at) {
@@ -159,6 +181,32 @@ struct alignas(64) Thread {
   }
   Frame* operation() {
     return innermost([](const Frame& frame) { return frame.is_operation(); });
+  }
+  Frame* vfs_operation() {
+    return innermost([](const Frame& frame) { return frame.kind == FrameKind::vfs; });
+  }
+
+  // Returns the innermost work that `wanted` accepts, inside or outside any call, or null.
+  template <typename Wanted>
+  const Work* innermost_work(Wanted wanted) const {
+    for (const Work& work : std::views::reverse(works)) {
+      if (std::invoke(wanted, work)) return &work;
+    }
+    return nullptr;
+  }
+  // The same, but only inside the innermost call.
+  template <typename Wanted>
+  const Work* innermost_work_in_call(Wanted wanted) const {
+    const Work* work = innermost_work(wanted);
+    return work != nullptr && work->call_depth == calls.size() ? work : nullptr;
+  }
+  // The work whose owners are charged for what the thread does now. If null, its call is charged.
+  const Work* owning_work() const {
+    return innermost_work_in_call([](const Work& work) { return !work.owners.empty(); });
+  }
+  // The commit, checkpoint or garbage collection that the thread is making, or null.
+  const Work* journal_work() const {
+    return innermost_work([](const Work& work) { return work.journal != DeviceKey::none; });
   }
 };
 

@@ -4,7 +4,7 @@
 
 namespace iopro::link {
 
-Thread& Threads::get(std::uint32_t tid) {
+Thread& Threads::find_or_add(Tid tid) {
   constexpr std::size_t kUsualFrames = 4;
   std::unique_ptr<Thread>& thread = threads_[tid];
   if (!thread) {
@@ -23,24 +23,26 @@ ActorId Threads::intern(const Actor& actor) {
 }
 
 void Threads::announce(const Event& event) {
-  const auto facts = event.as<iopro_thread>();
+  const auto announced = event.as<iopro_thread>();
   Catalog& catalog = context_.catalog;
-  const auto cgroup = cgroups_.find(std::uint64_t{facts.cgroup});
+  const auto cgroup = cgroups_.find(std::uint64_t{announced.cgroup});
   const bool has_uid = catalog.info.source.tells_credentials;
-  Actor actor{.pid = facts.pid,
-              .tid = facts.tid,
-              .uid = has_uid ? std::int64_t{facts.uid} : kNone,
-              .comm = catalog.texts.intern({facts.comm, strnlen(facts.comm, sizeof facts.comm)}),
+  Actor actor{.pid = announced.pid,
+              .tid = announced.tid,
+              .uid = has_uid ? std::int64_t{announced.uid} : kNone,
+              .comm = catalog.texts.intern(
+                  {announced.comm, strnlen(announced.comm, sizeof announced.comm)}),
               .cgroup = cgroup == cgroups_.end() ? TextId::none : cgroup->second,
               .kernel = (event.arg & IOPRO_THREAD_KERNEL) != 0,
               .recorder = (event.arg & IOPRO_THREAD_RECORDER) != 0};
 
-  ProcessId& process = processes_[{facts.pid, std::uint64_t{facts.process_start_ns}}];
+  ProcessId& process = processes_[{announced.pid, std::uint64_t{announced.process_start_ns}}];
   const bool first = process == ProcessId::none;
   if (first) process = catalog.processes.add({});
-  if (first || facts.tid == facts.pid) {
-    catalog.processes[process] = {facts.pid,  facts.parent_pid, facts.namespace_pid, facts.uid,
-                                  actor.comm, actor.cgroup,     actor.kernel};
+  if (first || announced.tid == announced.pid) {
+    catalog.processes[process] = {announced.pid, announced.parent_pid, announced.namespace_pid,
+                                  announced.uid, actor.comm,           actor.cgroup,
+                                  actor.kernel};
   }
   if ((event.arg & IOPRO_THREAD_PROGRAM) != 0) {
     catalog.processes[process].comm = actor.comm;
@@ -49,9 +51,9 @@ void Threads::announce(const Event& event) {
   actor.process = process;
   actor.program = catalog.processes[process].comm;
 
-  Thread& thread = get(facts.tid);
+  Thread& thread = find_or_add(Tid{announced.tid});
   thread.actor = intern(actor);
-  thread.root = {facts.root_mount, facts.root_name};
+  thread.root = {MountKey{announced.root_mount}, NameKey{announced.root_name}};
   thread.last_paths_version = 0;
 }
 
@@ -60,14 +62,14 @@ void Threads::announce_cgroup(const Event& event) {
       context_.catalog.texts.intern(event.tail<iopro_cgroup>());
 }
 
-Thread& Threads::switch_to(std::uint16_t cpu, std::uint32_t tid) {
+Thread& Threads::switch_to(std::uint16_t cpu, Tid tid) {
   if (cpu >= running_.size()) running_.resize(cpu + 1);
-  Thread& thread = get(tid);
+  Thread& thread = find_or_add(tid);
   running_[cpu] = &thread;
   return thread;
 }
 
-Thread* Threads::find(std::uint32_t tid) {
+Thread* Threads::find(Tid tid) {
   const auto found = threads_.find(tid);
   return found == threads_.end() ? nullptr : found->second.get();
 }
@@ -80,7 +82,7 @@ std::vector<Thread*> Threads::all() {
   return list;
 }
 
-void Threads::forget(std::uint32_t tid) {
+void Threads::forget(Tid tid) {
   std::ranges::replace(running_, find(tid), nullptr);
   threads_.erase(tid);
 }

@@ -1,4 +1,5 @@
-// The threads that the kernel announced, as actors and processes of the catalog.
+// Keeps the live threads and which one each CPU is running, and enters them in the catalog as
+// actors and processes.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
@@ -16,26 +17,28 @@ class Threads {
   void announce(const Event& event);
   void announce_cgroup(const Event& event);
 
-  Thread& switch_to(std::uint16_t cpu, std::uint32_t tid);
-  // Whose thread events the CPU is writing, or null.
+  // Called for a SWITCH event. The CPU's following events belong to this thread.
+  Thread& switch_to(std::uint16_t cpu, Tid tid);
+  // Returns the thread of the CPU's last SWITCH, or null.
   Thread* on(std::uint16_t cpu) const { return cpu < running_.size() ? running_[cpu] : nullptr; }
-  Thread* find(std::uint32_t tid);
-  // In order of ID, so that every pass makes the same rows.
+  Thread* find(Tid tid);
+  // They come in the order of their IDs, so that every pass makes the same rows.
   std::vector<Thread*> all();
 
-  void forget(std::uint32_t tid);
+  void forget(Tid tid);
   void clear();
 
  private:
   using ActorKey = std::tuple<ProcessId, std::uint32_t, std::int64_t, TextId, TextId, bool, TextId>;
 
-  Thread& get(std::uint32_t tid);
+  Thread& find_or_add(Tid tid);
   ActorId intern(const Actor& actor);
 
   Context& context_;
-  absl::flat_hash_map<std::uint32_t, std::unique_ptr<Thread>> threads_;
-  std::vector<Thread*> running_;
+  absl::flat_hash_map<Tid, std::unique_ptr<Thread>> threads_;
+  std::vector<Thread*> running_;  // by CPU
   absl::flat_hash_map<std::uint64_t, TextId> cgroups_;
+  // By PID and start time, because PIDs are reused.
   absl::flat_hash_map<std::pair<std::uint32_t, std::uint64_t>, ProcessId> processes_;
   absl::flat_hash_map<ActorKey, ActorId> actors_;
 };

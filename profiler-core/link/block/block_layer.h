@@ -1,0 +1,36 @@
+// The block layer as a whole: its bios and requests, and what a thread can wait for in it.
+#pragma once
+
+#include "profiler-core/link/block/requests.h"
+
+namespace iopro::link {
+
+class BlockLayer {
+ public:
+  BlockLayer(Context& context, Devices& devices, WaitQueues& wait_queues, CauseWriter& causes)
+      : bios(context, devices, wait_queues, causes, codes),
+        requests(context, devices, bios, wait_queues, causes),
+        context_(context),
+        devices_(devices) {}
+
+  // Returns the channel of a wait for a buffer, the flusher, a bio or a request. Returns nothing
+  // for other kinds, and for I/O that is not in flight.
+  std::optional<WaitChannel> channel_of(const WaitEvent& wait);
+
+  // These write the actions that blktrace reports for a thread: it sleeps for lack of a tag for
+  // `bio`, or it empties its plug.
+  void write_sleep(ActorId actor, const Extent& bio);
+  void write_unplug(ActorId actor, DeviceId disk, std::uint32_t count, bool on_schedule);
+
+  IoCodes codes;
+  Bios bios;
+  Requests requests;
+
+ private:
+  void write_action(char action, ActorId actor, BlockAction row);
+
+  Context& context_;
+  Devices& devices_;
+};
+
+}  // namespace iopro::link

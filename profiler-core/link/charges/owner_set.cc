@@ -1,0 +1,162 @@
+#include "profiler-core/link/charges/owner_set.h"
+
+#include <bit>
+#include <numeric>
+#include <ranges>
+#include <tuple>
+#include <utility>
+
+namespace iopro::link {
+namespace {
+
+// A set is compacted when it reaches this size, and sampled if more than half is left.
+constexpr std::size_t kMaxOwners = 16384;
+
+constexpr auto kOwnerKey = [](const Charge& charge) {
+  // Without a call, only the thread and the file tell two charges apart.
+  const bool call = charge.call != CallId::none;
+  return std::tuple(charge.call, charge.actor, call ? FileId::none : charge.target.file,
+                    call ? Via::direct : charge.via);
+};
+
+// A stable sort in linear time. `slot_of` must give numbers below `slots`.
+template <typename SlotOf>
+void counting_sort(std::vector<Charge>& charges, std::size_t slots, SlotOf slot_of) {
+  std::vector<std::uint32_t> places(slots + 1);
+  for (const Charge& charge : charges) ++places[slot_of(charge) + 1];
+  if (places[slot_of(charges.front()) + 1] == charges.size()) return;
+  std::partial_sum(places.begin(), places.end(), places.begin());
+  for (const Charge& charge : std::vector(charges)) charges[places[slot_of(charge)]++] = charge;
+}
+
+// Calls that share something were mostly made close together, so their IDs suit a counting sort.
+void sort_by_call_if_dense(std::vector<Charge>& charges) {
+  constexpr std::int64_t kSparsest = 16;
+  const auto [first, last] = std::ranges::minmax(charges | std::views::transform(&Charge::call));
+  const std::int64_t span = raw(last) - raw(first) + 1;
+  if (span > kSparsest * std::ssize(charges)) return;
+  counting_sort(charges, span,
+                [base = raw(first)](const Charge& charge) { return raw(charge.call) - base; });
+}
+
+// Puts each thread's calls together, and within them each file's. Threads and files are ordered by
+// a hash, because programs that take turns could otherwise fall into step with the sampling. Two
+// that hash to the same slot stay mixed.
+void group_by_thread_and_file(std::vector<Charge>& charges) {
+  constexpr std::size_t kFewestSlots = 256;
+  if (charges.empty()) return;
+  const std::size_t mask = std::max(std::bit_ceil(charges.size()), kFewestSlots) - 1;
+  counting_sort(charges, mask + 1,
+                [=](const Charge& charge) { return stable_hash(raw(charge.target.file)) & mask; });
+  counting_sort(charges, mask + 1,
+                [=](const Charge& charge) { return stable_hash(raw(charge.actor)) & mask; });
+}
+
+void keep_every_nth(std::vector<Charge>& charges, std::size_t stride) {
+  if (charges.empty()) return;
+  std::size_t kept = 0;
+  for (std::size_t i = stable_hash(raw(charges.front().call)) % stride; i < charges.size();
+       i += stride) {
+    charges[kept++] = charges[i];
+  }
+  charges.resize(kept);
+}
+
+}  // namespace
+
+void keep_distinct(std::vector<Charge>& charges) {
+  constexpr std::size_t kFew = 16;
+  const auto sorted = [&] { return std::ranges::is_sorted(charges, {}, kOwnerKey); };
+  if (!sorted()) {
+    if (charges.size() > kFew) sort_by_call_if_dense(charges);
+    if (!sorted()) std::ranges::stable_sort(charges, {}, kOwnerKey);
+  }
+  const auto repeats = std::ranges::unique(charges, {}, kOwnerKey);
+  charges.erase(repeats.begin(), repeats.end());
+}
+
+std::size_t stable_hash(std::uint64_t number) {
+  // The last step of SplitMix64. Abseil's hash would differ from one run to the next.
+  number = (number ^ number >> 30) * 0xbf58476d1ce4e5b9;
+  number = (number ^ number >> 27) * 0x94d049bb133111eb;
+  return number ^ number >> 31;
+}
+
+void OwnerSet::add(const Charge& charge) {
+  constexpr std::size_t kFirstRoom = 8;
+  if (charges_.capacity() == 0) charges_.reserve(kFirstRoom);
+  charges_.push_back(charge);
+  if (charges_.size() < kMaxOwners) return;
+  compact();
+  if (charges_.size() > kMaxOwners / 2) widen_stride(2 * stride_);
+}
+
+void OwnerSet::widen_stride(std::uint32_t stride) {
+  group_by_thread_and_file(charges_);
+  keep_every_nth(charges_, stride / std::exchange(stride_, stride));
+  compacted_ = charges_.size();
+}
+
+// Removes repeats. The charges that were added since the last time each stand for `weight` calls,
+// and are first sampled down to the stride of the others.
+void OwnerSet::compact(std::uint32_t weight) {
+  if (compacted_ == charges_.size()) return;
+  if (stride_ > weight) {
+    std::vector<Charge> added(charges_.begin() + compacted_, charges_.end());
+    keep_distinct(added);
+    group_by_thread_and_file(added);
+    keep_every_nth(added, stride_ / weight);
+    charges_.resize(compacted_);
+    charges_.insert(charges_.end(), added.begin(), added.end());
+  }
+  keep_distinct(charges_);
+  compacted_ = charges_.size();
+  grouped_ = false;
+}
+
+void OwnerSet::add(const Owners& owners) {
+  if (owners.identity == last_identity_ && !charges_.empty()) return;
+  last_identity_ = owners.identity;
+  for (const Charge& charge : owners.charges) add(charge);
+}
+
+void OwnerSet::add(const OwnerSet& others) {
+  // An empty set takes over the order of a compacted one, which saves sorting it twice again.
+  if (charges_.empty() && stride_ == 1 && others.stride_ == 1 &&
+      others.compacted_ == others.charges_.size()) {
+    charges_ = others.charges_;
+    compacted_ = others.compacted_;
+    grouped_ = others.grouped_;
+    return;
+  }
+  if (charges_.empty()) charges_.reserve(others.charges_.size());
+  auto sampled = std::span(others.charges_).first(others.stride_ > 1 ? others.compacted_ : 0);
+  if (!sampled.empty()) {
+    compact();
+    if (stride_ < others.stride_) widen_stride(others.stride_);
+    charges_.insert(charges_.end(), sampled.begin(), sampled.end());
+    compact(others.stride_);
+    if (charges_.size() > kMaxOwners / 2) widen_stride(2 * stride_);
+  }
+  for (const Charge& charge : std::span(others.charges_).subspan(sampled.size())) add(charge);
+}
+
+std::span<const Charge> OwnerSet::compacted() {
+  compact();
+  return charges_;
+}
+
+std::span<const Charge> OwnerSet::for_sampling(std::size_t sample_size) {
+  compact();
+  if (charges_.size() > sample_size && !std::exchange(grouped_, true))
+    group_by_thread_and_file(charges_);
+  return charges_;
+}
+
+std::span<const Charge> OwnerSet::distinct() {
+  // With fewer owners, the remainder of a block is under 1% of a share, so order does not matter.
+  constexpr std::size_t kFew = 40;
+  return for_sampling(kFew);
+}
+
+}  // namespace iopro::link

@@ -21,6 +21,16 @@ foreach(source ${unit_sources})
   add_dependencies(unit-tests ${test})
 endforeach()
 
+# The linker's tests share a fixture, and are compiled as one unit.
+file(GLOB link_sources CONFIGURE_DEPENDS unit/link/*_test.cc)
+add_executable(link_test ${link_sources})
+set_target_properties(link_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}
+                      UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+target_compile_options(link_test PRIVATE -O0)
+target_link_libraries(link_test PRIVATE iopro-test-support GTest::gmock_main)
+add_test(NAME link_test COMMAND link_test)
+add_dependencies(unit-tests link_test)
+
 add_subdirectory(tools)
 add_subdirectory(vm)
 add_subdirectory(fuzz)

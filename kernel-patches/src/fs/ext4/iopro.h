@@ -8,7 +8,7 @@
 #include <linux/iopro/journal.h>
 #include <linux/iopro/parts.h>
 
-/* Of an inode whose blocks live in the device's cache. */
+/* The kind of metadata in the blocks of an inode that ext4 keeps in the device's cache. */
 static inline enum iopro_detail ext4_iopro_inode_detail(struct inode *inode)
 {
 	if (S_ISDIR(inode->i_mode))
@@ -21,8 +21,9 @@ static inline enum iopro_detail ext4_iopro_inode_detail(struct inode *inode)
 }
 
 /*
- * The users of ext4_sb_bread() and its kin differ in their flags, which spares
- * each a hook. Resizing and migration keep the label that the buffer has.
+ * Labels a buffer read by ext4_sb_bread() or one of its variants. Their callers
+ * can be told apart by the flags that they pass, which saves a hook in each.
+ * Reads for resizing and migration leave the label as it is.
  */
 static inline void ext4_iopro_label_read(struct super_block *sb, struct buffer_head *bh,
 					 blk_opf_t op_flags, gfp_t gfp)
@@ -51,7 +52,7 @@ static inline void ext4_iopro_label_readahead(struct super_block *sb, struct buf
 			      (u64)(map)->m_len << (inode)->i_blkbits)
 #define ext4_iopro_allocate(inode, map) iopro_scope(JOURNAL, __ext4_iopro_allocate(inode, map))
 
-/* With small blocks, the last folio may bring further extents that lie past the first. */
+/* With blocks smaller than a folio, the last folio may need more extents beyond the first. */
 #define ext4_iopro_allocate_more(inode, map, more) \
 	iopro_scope(JOURNAL, (more) ? __ext4_iopro_allocate(inode, map) : 0)
 

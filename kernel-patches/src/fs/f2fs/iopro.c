@@ -11,7 +11,7 @@ static struct block_device *device_of(const struct inode *inode)
 	return inode->i_sb->s_bdev;
 }
 
-/* Regular files have their writers tracked byte by byte, and all else page by page. */
+/* Writers of regular files are tracked by byte range. All other pages are tracked as items. */
 static bool holds_data(struct inode *inode)
 {
 	return S_ISREG(inode->i_mode) && !IS_NOQUOTA(inode);
@@ -41,7 +41,7 @@ static enum iopro_detail area_detail(struct f2fs_sb_info *sbi, block_t block)
 		return IOPRO_DETAIL_SIT;
 	if (block < le32_to_cpu(super->ssa_blkaddr))
 		return IOPRO_DETAIL_NAT;
-	/* Recovery reads nodes this way. */
+	/* Recovery reads node blocks of the main area through the meta inode. */
 	return block < le32_to_cpu(super->main_blkaddr) ? IOPRO_DETAIL_SUMMARY : IOPRO_DETAIL_NODE;
 }
 
@@ -56,21 +56,24 @@ static void page_part(struct bio *bio, enum iopro_item_use use, enum iopro_detai
 	iopro_item_part(bio, PAGE_SIZE, use, detail, device_of(inode), inode, index);
 }
 
-static void file_part(struct bio *bio, enum iopro_item_use use, enum iopro_part part,
-		      struct inode *inode, pgoff_t index)
+/* @extends is for a bio that one thread fills from one file: see iopro_next_part(). */
+static __always_inline void file_part(struct bio *bio, enum iopro_item_use use,
+				      enum iopro_part part, struct inode *inode, pgoff_t index,
+				      bool extends)
 {
-	if (holds_data(inode))
-		__iopro_file_part(part, bio, inode, (loff_t)index << PAGE_SHIFT, PAGE_SIZE);
-	else
+	loff_t offset = (loff_t)index << PAGE_SHIFT;
+
+	if (!holds_data(inode))
 		page_part(bio, use, file_detail(inode), inode, index);
+	else if (extends)
+		iopro_next_part(part, bio, inode, offset, PAGE_SIZE);
+	else
+		__iopro_file_part(part, bio, inode, offset, PAGE_SIZE);
 }
 
 void __f2fs_iopro_read(struct bio *bio, struct inode *inode, pgoff_t index)
 {
-	if (holds_data(inode))
-		iopro_next_part(IOPRO_PART_READ, bio, inode, (loff_t)index << PAGE_SHIFT, PAGE_SIZE);
-	else
-		page_part(bio, read_use(bio->bi_opf), file_detail(inode), inode, index);
+	file_part(bio, read_use(bio->bi_opf), IOPRO_PART_READ, inode, index, true);
 }
 
 void __f2fs_iopro_part(struct bio *bio, struct f2fs_io_info *fio)
@@ -86,20 +89,23 @@ void __f2fs_iopro_part(struct bio *bio, struct f2fs_io_info *fio)
 		page_part(bio, write ? IOPRO_USE_WRITE_SHARED : use, area_detail(sbi, index), inode,
 			  index);
 	else if (inode == sbi->node_inode)
-		page_part(bio, use, write ? node_detail(fio->page) : IOPRO_DETAIL_NODE, inode, index);
+		page_part(bio, use, write ? node_detail(fio->page) : IOPRO_DETAIL_NODE, inode,
+			  index);
 	else if (fio->compressed_page)
 		page_part(bio, use, IOPRO_DETAIL_FILE_DATA, inode, index);
-	/* Garbage collection moves encrypted blocks as they are, through the device's pages. */
+	/* Garbage collection moves encrypted blocks undecrypted, in pages of the meta inode. */
 	else if (fio->encrypted_page && fio->encrypted_page->mapping == META_MAPPING(sbi))
-		file_part(bio, use, IOPRO_PART_MOVED, inode, index);
+		file_part(bio, use, IOPRO_PART_MOVED, inode, index, false);
 	else
-		file_part(bio, use, write ? IOPRO_PART_WRITEBACK : IOPRO_PART_READ, inode, index);
+		file_part(bio, use, write ? IOPRO_PART_WRITEBACK : IOPRO_PART_READ, inode, index,
+			  false);
 }
 
 void __f2fs_iopro_dirty(struct inode *inode, pgoff_t index, bool was_dirty)
 {
 	if (!holds_data(inode))
-		iopro_hook(JOURNAL, iopro_item(IOPRO_ITEM_CHANGED, device_of(inode), inode, index, 0));
+		iopro_hook(JOURNAL,
+			   iopro_item(IOPRO_ITEM_CHANGED, device_of(inode), inode, index, 0));
 	else if (!was_dirty)
 		iopro_hook(CACHE, iopro_rewrite(inode, (loff_t)index << PAGE_SHIFT));
 }
@@ -119,7 +125,10 @@ iopro_frame_t __f2fs_iopro_update_inode(struct inode *inode)
 {
 	bool dirty = is_inode_flag_set(inode, FI_DIRTY_INODE);
 
-	/* The flusher may copy a lazy timestamp before it falls due, and then again. */
+	/*
+	 * The flusher may copy a lazytime timestamp before it is due, and will
+	 * then copy it again.
+	 */
 	if (!dirty && !(current->flags & PF_WQ_WORKER))
 		return 0;
 	return iopro_item_work(dirty ? IOPRO_WORK_ITEM : IOPRO_WORK_ITEM_AHEAD, device_of(inode),
@@ -134,7 +143,7 @@ iopro_frame_t __f2fs_iopro_write_page(struct inode *inode, pgoff_t index)
 				     PAGE_SIZE);
 }
 
-/* The compressed pages go out as if they were the cluster's second and later ones. */
+/* f2fs writes the compressed pages under the indexes of the cluster's second and later pages. */
 void __f2fs_iopro_compress(struct compress_ctx *cc, unsigned int pages)
 {
 	pgoff_t first = cc->cluster_idx << cc->log_cluster_size;
@@ -164,6 +173,7 @@ iopro_frame_t __f2fs_iopro_flush(struct f2fs_sb_info *sbi, struct llist_node *co
 	struct flush_cmd *cmd;
 
 	llist_for_each_entry(cmd, commands, llnode)
-		iopro_item(IOPRO_ITEM_FLUSHING, sbi->sb->s_bdev, NULL, IOPRO_ITEM_FLUSH(cmd->ino), 0);
+		iopro_item(IOPRO_ITEM_FLUSHING, sbi->sb->s_bdev, NULL,
+			   IOPRO_ITEM_FLUSH(cmd->ino), 0);
 	return iopro_item_work(IOPRO_WORK_FLUSH, sbi->sb->s_bdev, NULL, 0);
 }

@@ -52,7 +52,7 @@ iopro_frame_t __f2fs_iopro_flush(struct f2fs_sb_info *sbi, struct llist_node *co
 	iopro_scope(JOURNAL, __f2fs_iopro_wait(sbi, IOPRO_WAIT_CHECKPOINT, true))
 #define f2fs_iopro_wait_pages(sbi) \
 	iopro_scope(JOURNAL, __f2fs_iopro_wait(sbi, IOPRO_WAIT_CHECKPOINT, false))
-/* Only a checkpoint keeps operations out. */
+/* f2fs_lock_op() sleeps only while a checkpoint holds the lock. */
 #define f2fs_iopro_lock_op(sbi, in_checkpoint) \
 	iopro_scope(JOURNAL, (in_checkpoint) ? __f2fs_iopro_wait(sbi, IOPRO_WAIT_CHECKPOINT, false) : 0)
 #define f2fs_iopro_wait_collection(sbi, sleep) \

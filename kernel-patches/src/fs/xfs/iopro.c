@@ -16,7 +16,10 @@
 #include "xfs_dquot_item.h"
 #include "xfs_dquot.h"
 
-/* By the start of the verifier's name. A da3 node may be a directory's or an xattr's. */
+/*
+ * Tells the kind of metadata from the name of the buffer's verifier. A da3 node
+ * gets none, as it may belong to a directory or to extended attributes.
+ */
 static enum iopro_detail buffer_detail(const struct xfs_buf *bp)
 {
 	static const struct {
@@ -46,7 +49,7 @@ static enum iopro_detail buffer_detail(const struct xfs_buf *bp)
 	return IOPRO_DETAIL_NONE;
 }
 
-/* Each stretch of a buffer goes in a bio of its own, and is the item of its first sector. */
+/* Each map of a buffer is written by its own bio, so each is an item, keyed by its first sector. */
 static void buffer_items(enum iopro_item_action action, struct xfs_buf *bp, u32 sequence)
 {
 	int i;
@@ -80,7 +83,8 @@ void __xfs_iopro_commit(struct xfs_trans *tp, u32 sequence)
 		case XFS_LI_INODE:
 			number = xfs_iopro_number(container_of(item, struct xfs_inode_log_item,
 							       ili_item)->ili_inode);
-			iopro_item(IOPRO_ITEM_CHANGED, bdev, NULL, IOPRO_ITEM_INODE(number), sequence);
+			iopro_item(IOPRO_ITEM_CHANGED, bdev, NULL, IOPRO_ITEM_INODE(number),
+				   sequence);
 			break;
 		case XFS_LI_DQUOT:
 			number = container_of(item, struct xfs_dq_logitem,
@@ -107,7 +111,8 @@ void __xfs_iopro_flush_inode(struct xfs_inode *ip, struct xfs_buf *bp)
 
 void __xfs_iopro_buffer_part(struct bio *bio, struct xfs_buf *bp)
 {
-	enum iopro_item_use use = bp->b_flags & XBF_READ_AHEAD ? IOPRO_USE_READAHEAD : IOPRO_USE_READ;
+	enum iopro_item_use use = bp->b_flags & XBF_READ_AHEAD ? IOPRO_USE_READAHEAD :
+								 IOPRO_USE_READ;
 	enum iopro_detail detail = buffer_detail(bp);
 	struct block_device *bdev = xfs_iopro_device(bp->b_mount);
 

@@ -25,12 +25,12 @@ iopro_frame_t __xfs_iopro_wait_buffer(struct xfs_buf *bp);
 #define __xfs_iopro_wait(wait, mp, number, asks) \
 	iopro_scope(JOURNAL, iopro_device_wait(IOPRO_WAIT_##wait, xfs_iopro_device(mp), number, asks))
 
-/* A transaction's items, still locked, join the checkpoint that is being gathered. */
+/* A transaction commits: its items, still locked, join the CIL's current checkpoint. */
 #define xfs_iopro_commit(tp, ctx)	iopro_hook(JOURNAL, __xfs_iopro_commit(tp, (ctx)->sequence))
 #define xfs_iopro_push(log, ctx)	__xfs_iopro_work(LOG, (log)->l_mp, (u32)(ctx)->sequence)
 #define xfs_iopro_committed(mp, ctx)	__xfs_iopro_item(COMMITTED, mp, 0, (ctx)->sequence)
 
-/* A log buffer is known by the block that it will be written to. */
+/* A log buffer (iclog) is an item, keyed by the block that it will be written to. */
 #define xfs_iopro_fill(log, iclog, bytes)				\
 	__xfs_iopro_item(FILLED, (log)->l_mp, (log)->l_curr_block,	\
 			 min_t(u32, bytes, (iclog)->ic_size - (iclog)->ic_offset))
@@ -41,12 +41,15 @@ iopro_frame_t __xfs_iopro_wait_buffer(struct xfs_buf *bp);
 #define xfs_iopro_force(mp, sequence)	__xfs_iopro_wait(LOG_FORCE, mp, (u32)(sequence), true)
 #define xfs_iopro_wait_space(log)	__xfs_iopro_wait(JOURNAL_SPACE, (log)->l_mp, 0, false)
 
-/* An inode reaches its buffer long after it was changed, or never. */
+/* A changed inode is copied to its buffer much later, by another thread, or never. */
 #define xfs_iopro_flush_inode(ip, bp)	iopro_hook(JOURNAL, __xfs_iopro_flush_inode(ip, bp))
 #define xfs_iopro_forget_inode(ip) \
 	__xfs_iopro_item(FORGOTTEN, (ip)->i_mount, IOPRO_ITEM_INODE(xfs_iopro_number(ip)), 0)
 
-/* A worker frees a deleted file's blocks, for whoever let go of it. */
+/*
+ * A worker frees a deleted file's blocks, on behalf of the thread that dropped
+ * the last reference.
+ */
 #define xfs_iopro_release(ip) \
 	__xfs_iopro_item(NOTED, (ip)->i_mount, IOPRO_ITEM_RELEASE(xfs_iopro_number(ip)), 0)
 #define xfs_iopro_inactivate(ip) \

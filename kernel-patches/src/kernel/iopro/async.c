@@ -30,7 +30,7 @@ void iopro_put_async_call(struct iopro_writer *w)
 	state->type = call->type;
 	state->fd = call->fd;
 	state->storage_ticks = 0;
-	/* Until now it may have stood in a chain, behind a timer. */
+	/* Time on storage starts now: so far it may have been linked behind a timeout. */
 	state->since = call->has_file ? now : 0;
 	*iopro_put(w, CALL, 0) = (struct iopro_call){
 		.age = iopro_age(state->start),
@@ -41,7 +41,7 @@ void iopro_put_async_call(struct iopro_writer *w)
 	call->frame = iopro_push_frame();
 }
 
-/* These find their file as they go, and are finished when they return. */
+/* These operations have no file at submission, and are complete when their handler returns. */
 static bool finds_own_file(u32 type)
 {
 	switch (type - IOPRO_CALL_IO_URING) {
@@ -67,7 +67,10 @@ static bool is_poll(u32 type)
 	       type == IOPRO_CALL_IO_URING + IORING_OP_POLL_ADD;
 }
 
-/* An operation with no file of its own is on storage only while its thread is. */
+/*
+ * An operation with a file is on storage from now until it ends. One without is
+ * on storage only while its thread is.
+ */
 static noinline void begin_timing(struct iopro_async_call *call)
 {
 	if (!call->has_file) {
@@ -104,7 +107,7 @@ void __iopro_async_enter(struct iopro_async_call *call, struct iopro_async_state
 		return;
 	}
 	task->pending_async = call;
-	task->token = 0;
+	task->cookie = 0;
 	/* Write the CALL now, in case the operation is handed to another thread at once. */
 	if (recorded) {
 		iopro_begin_thread(&w);
@@ -121,8 +124,8 @@ void __iopro_async_leave(struct iopro_async_call *call)
 	iopro_leave(call->frame);
 }
 
-/* An operation may end, and be freed, while its thread is still at work on it. */
-static void let_go_of(const struct iopro_async_state *state)
+/* An operation may end and be freed while the thread that works on it still points to it. */
+static void drop_references(const struct iopro_async_state *state)
 {
 	struct iopro_task *task = &current->iopro;
 
@@ -140,10 +143,10 @@ static __always_inline void put_end(struct iopro_async_state *state, long result
 	state->id = 0;
 }
 
-static noinline void end_unusual_call(struct iopro_async_state *state, long result,
-				      struct file *file)
+static noinline void end_call_slowpath(struct iopro_async_state *state, long result,
+				       struct file *file)
 {
-	let_go_of(state);
+	drop_references(state);
 	if (!state->id)
 		return;
 	iopro_time_async_end(state, result, file);
@@ -153,6 +156,6 @@ static noinline void end_unusual_call(struct iopro_async_state *state, long resu
 void __iopro_async_end(struct iopro_async_state *state, long result, struct file *file)
 {
 	if (unlikely(!state->id) || iopro_trigger_is_set())
-		return end_unusual_call(state, result, file);
+		return end_call_slowpath(state, result, file);
 	put_end(state, result);
 }

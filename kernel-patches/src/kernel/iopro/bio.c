@@ -39,16 +39,19 @@ static __always_inline u32 bio_event_flags(struct bio *bio)
 	       (iopro_bio_is_remapped(bio) ? IOPRO_BIO_REMAPPED : 0);
 }
 
-static noinline void submit_unusual_bio(struct bio *bio)
+static noinline void submit_bio_slowpath(struct bio *bio)
 {
 	u32 flags = bio->bi_iopro.flags;
 	iopro_frame_t work = 0;
 	struct iopro_writer w;
 
-	/* Nobody said which part of its source this clone stands for. */
+	/* No iopro_bio_remap() gave this clone's position, so it cannot be linked to its source. */
 	if (flags & IOPRO_IO_CLONE)
 		iopro_bio_init(bio);
-	/* One that is recorded is followed to where it is sent on, such as an NVMe path. */
+	/*
+	 * A bio that is already recorded is followed even to a device outside
+	 * the filter, such as an NVMe path.
+	 */
 	if (!iopro_announce_device(iopro_bio_device(bio)) &&
 	    !(iopro_bio_is_open(bio) && iopro_announce_any_device(iopro_bio_device(bio))))
 		return;
@@ -69,14 +72,14 @@ void __iopro_bio_submit(struct bio *bio)
 
 	if (unlikely(flags & ~IOPRO_IO_NEXT_DIRECT) || unlikely(iopro_bio_is_remapped(bio)) ||
 	    unlikely(!iopro_is_current(READ_ONCE(iopro_bio_device(bio)->bd_iopro.epoch))))
-		return submit_unusual_bio(bio);
+		return submit_bio_slowpath(bio);
 
 	iopro_begin_thread_irq(&w);
 	put_bio(&w, bio, flags);
 	iopro_commit_irq(&w);
 }
 
-bool iopro_bio_adopt(struct bio *bio)
+bool iopro_bio_open_late(struct bio *bio)
 {
 	struct iopro_writer w;
 
@@ -96,7 +99,7 @@ static __always_inline void end_bio(struct bio *bio, u32 error)
 	iopro_bio_init(bio);
 }
 
-static noinline void end_unusual_bio(struct bio *bio)
+static noinline void end_bio_slowpath(struct bio *bio)
 {
 	u32 error = bio->bi_status ? iopro_error_index(bio->bi_status) : 0;
 
@@ -110,7 +113,7 @@ void __iopro_bio_end(struct bio *bio)
 	if (bio->bi_iopro.flags != iopro_run())
 		return;
 	if (unlikely(bio->bi_status) || unlikely(iopro_is_zone_append(bio->bi_opf)))
-		return end_unusual_bio(bio);
+		return end_bio_slowpath(bio);
 	end_bio(bio, 0);
 }
 
@@ -152,7 +155,7 @@ void __iopro_bio_proxy(struct bio *proxy, const struct bio *source)
 
 static void link_bio(struct bio *child, u32 parent, enum iopro_link kind, u64 at)
 {
-	child->bi_iopro.id = iopro_draw_id();
+	child->bi_iopro.id = iopro_alloc_id();
 	iopro_emit(BIO_LINK, kind, .child = child->bi_iopro.id, .parent = parent, .at = at);
 }
 
@@ -163,7 +166,7 @@ void __iopro_bio_split(struct bio *front, const struct bio *rest)
 	/* Both halves of a clone are clones of the same source. */
 	if (flags & IOPRO_IO_CLONE)
 		return;
-	/* A file system may split what it has not submitted. Then the front is not open either. */
+	/* A file system may split a bio before submitting it. Then neither half is open yet. */
 	if (iopro_bio_is_open(rest) || (rest->bi_iopro.id && !(flags & IOPRO_IO_RUN)))
 		link_bio(front, rest->bi_iopro.id, IOPRO_LINK_SPLIT, front->bi_iter.bi_size);
 	front->bi_iopro.flags = flags & ~IOPRO_IO_PROXY;
@@ -191,7 +194,7 @@ EXPORT_SYMBOL_GPL(__iopro_bio_remap);
 
 iopro_frame_t __iopro_wait_for_bio(const struct bio *bio)
 {
-	/* It may end on another CPU at any moment, which clears both. */
+	/* The bio may end on another CPU at any moment, which clears its ID and flags. */
 	u32 id = READ_ONCE(bio->bi_iopro.id);
 
 	if (!id || READ_ONCE(bio->bi_iopro.flags) != iopro_run())

@@ -9,7 +9,11 @@
 
 #include "log.h"
 
-/* The flags are these and the run that has seen it, so a new run forgets all at once. */
+/*
+ * iopro_io_state.flags holds these bits, and above them the run in which the
+ * bio or request was logged. So a new run invalidates all earlier ones without
+ * visiting them.
+ */
 #define IOPRO_IO_NEXT_DIRECT	IOPRO_BIO_NEXT_DIRECT
 #define IOPRO_IO_KERNEL		BIT(1)
 #define IOPRO_IO_CLONE		BIT(2)	/* the ID and the run are still its source's */
@@ -21,7 +25,7 @@ static __always_inline u32 iopro_run(void)
 	return READ_ONCE(iopro_run_epoch);
 }
 
-/* Whether it began in this run's log, and has not ended. */
+/* A bio or request is "open" if its start is in this run's log and it has not ended. */
 static __always_inline bool iopro_bio_is_open(const struct bio *bio)
 {
 	return (bio->bi_iopro.flags & ~IOPRO_IO_PROXY) == iopro_run();
@@ -32,14 +36,17 @@ static __always_inline bool iopro_request_is_open(const struct request *rq)
 	return rq->iopro.flags == iopro_run();
 }
 
-/* It is sent to the start of a zone, and the disk says at its end where the data went. */
+/*
+ * A zone append is addressed to the start of its zone. Only its completion
+ * gives the real sector.
+ */
 static __always_inline bool iopro_is_zone_append(blk_opf_t opf)
 {
 	return IS_ENABLED(CONFIG_BLK_DEV_ZONED) && (opf & REQ_OP_MASK) == REQ_OP_ZONE_APPEND;
 }
 
-/* iopro_new_id() outside a reservation. */
-static inline u32 iopro_draw_id(void)
+/* iopro_new_id() for callers that may have interrupts on. */
+static inline u32 iopro_alloc_id(void)
 {
 	unsigned long flags;
 	u32 id;
@@ -53,18 +60,18 @@ static inline u32 iopro_draw_id(void)
 static inline u32 iopro_bio_id(struct bio *bio)
 {
 	if (!bio->bi_iopro.id)
-		bio->bi_iopro.id = iopro_draw_id();
+		bio->bi_iopro.id = iopro_alloc_id();
 	return bio->bi_iopro.id;
 }
 
-/* In place of a FILE_PART: @bio holds the next bytes of the innermost operation. */
+/* Saves a FILE_PART: marks @bio as holding the next bytes of the innermost operation. */
 static inline void iopro_bio_next_direct(struct bio *bio)
 {
 	bio->bi_iopro.flags |= IOPRO_IO_NEXT_DIRECT;
 }
 
-/* Opens a bio that was submitted before the run. False if its device is not recorded. */
-bool iopro_bio_adopt(struct bio *bio);
+/* Logs a bio that was submitted before the run began. False if its device is not recorded. */
+bool iopro_bio_open_late(struct bio *bio);
 
 /* The argument of BIO_END and REQUEST_END for a status other than BLK_STS_OK. */
 u32 iopro_error_index(blk_status_t status);

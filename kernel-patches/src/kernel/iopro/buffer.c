@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Hands chunks to CPUs and takes them back. A CPU touches its chunk only with
- * interrupts off, so an IPI is all that it takes to get one back. A CPU that has
- * written nothing since is left alone, as it may be idle or isolated.
+ * Hands chunks to CPUs and takes them back. To "seal" a chunk is to finish it,
+ * so that the reader may have it. A CPU touches its chunk only with interrupts
+ * off, so an IPI can seal it safely. A CPU that has written nothing since the
+ * last seal gets no IPI, as it may be idle or isolated.
  */
 #include <linux/cpu.h>
 #include <linux/export.h>
@@ -15,20 +16,20 @@
 #include "extent.h"
 #include "session.h"
 
-/* Past the limit: a reservation, and the TIME, SWITCH and CALLs that may precede it. */
+/* Room past a cursor's limit: for one reservation, and a TIME, SWITCH and CALLs before it. */
 #define SLACK_BYTES	(IOPRO_RESERVATION_BYTES + 96)
 #define NO_THREAD	U32_MAX
 
 struct iopro_cpu {
-	struct iopro_chunk *chunk;	/* NULL while events go to @scrap */
+	struct iopro_chunk *chunk;	/* NULL while events go to @scratch */
 	u64 sequence;			/* of the last chunk */
-	bool is_writer;			/* since the last iopro_seal_all() */
+	bool is_writer;			/* it has written since the last iopro_seal_all() */
 	bool dropping;
 	u64 written;
 	u64 dropped;
-	u32 scrap[SLACK_BYTES / sizeof(u32)];
-	/* Stands in while no extent is open. Closing it does no harm, which spares a test. */
-	struct iopro_logged_extent scrap_extent;
+	u32 scratch[SLACK_BYTES / sizeof(u32)];
+	/* Pointed to while no extent is open, so that closing an extent needs no NULL check. */
+	struct iopro_logged_extent scratch_extent;
 };
 
 struct iopro_buffer iopro_buffer = { .tail = 1, .head = ATOMIC64_INIT(1) };
@@ -49,7 +50,7 @@ notrace u64 iopro_ns_ticks(void)
 	return ktime_get_mono_fast_ns();
 }
 
-/* A batch's first number is never used, which keeps 0 out. */
+/* Returns the first ID of a new batch. Multiples of the batch size are skipped, so no ID is 0. */
 notrace u64 iopro_next_id_batch(void)
 {
 	static atomic_t batches;
@@ -82,7 +83,7 @@ bool iopro_end_run(enum iopro_gap_reason reason, enum iopro_state next)
 
 	if (READ_ONCE(buffer->state) != IOPRO_RUNNING)
 		return false;
-	/* Read first: no event is dropped before the time that the run is said to end. */
+	/* Read the clock first, so that no event is dropped before the logged end of the run. */
 	iopro_stamp_chunk(&now);
 	if (cmpxchg(&buffer->state, IOPRO_RUNNING, next) != IOPRO_RUNNING)
 		return false;
@@ -101,7 +102,7 @@ static void forget_extent(int cpu_number)
 {
 	per_cpu(iopro_extent, cpu_number) = (struct iopro_extent){
 		.owner = IOPRO_NO_OWNER,
-		.logged = &per_cpu(iopro_cpus, cpu_number).scrap_extent,
+		.logged = &per_cpu(iopro_cpus, cpu_number).scratch_extent,
 	};
 }
 
@@ -127,10 +128,14 @@ static void seal(int cpu_number)
 	}
 	cpu->chunk = NULL;
 	cpu->dropping = false;
-	*cursor = (struct iopro_cursor){ .next = cpu->scrap, .thread = NO_THREAD };
+	*cursor = (struct iopro_cursor){ .next = cpu->scratch, .thread = NO_THREAD };
 }
 
-/* The clock is read between the load and the exchange, so chunks are in order of time. */
+/*
+ * Claims the next free chunk for this CPU. The clock is read between loading
+ * the head and exchanging it, so the order of chunks is also their order in
+ * time.
+ */
 static bool claim(struct iopro_cpu *cpu, struct iopro_cursor *cursor)
 {
 	struct iopro_buffer *buffer = &iopro_buffer;
@@ -184,7 +189,11 @@ static void next_chunk(void)
 	} else {
 		cpu->dropping = READ_ONCE(iopro_buffer.state) != IOPRO_STOPPED;
 	}
-	/* Hooks choose an event's form by the time, and must drop what they would have written. */
+	/*
+	 * Keep the time current, as hooks choose an event's form by it. That
+	 * way the events counted as lost are those that would have been
+	 * written.
+	 */
 	iopro_cpu_write(ticks, iopro_ticks());
 }
 
@@ -219,6 +228,7 @@ void iopro_emit_variable(enum iopro_event_type type, u32 arg, void *fixed, u32 f
 			 const void *tail, u32 tail_bytes)
 {
 	u32 bytes = fixed_bytes + tail_bytes, padded = ALIGN(bytes, sizeof(u32));
+	u32 wrapper = type < IOPRO_TYPES ? 0 : sizeof(struct iopro_extended);
 	struct iopro_writer w;
 	void *payload;
 
@@ -226,15 +236,16 @@ void iopro_emit_variable(enum iopro_event_type type, u32 arg, void *fixed, u32 f
 		return;
 	*(u32 *)fixed = bytes;
 	local_irq_save(w.irq_flags);
-	iopro_reserved_slowly(&w, iopro_make_room_for(padded));
-	if (type <= IOPRO_EV_MARK)
+	iopro_reserved_slowly(&w, iopro_make_room_for(wrapper + padded));
+	if (IOPRO_IS_THREAD_EVENT(type))
 		iopro_put_switch(&w);
 	if (iopro_cpu_read(limit)) {
-		payload = iopro_append(&w, type, arg, padded);
+		payload = iopro_append_any(&w, type, arg, padded);
 		w.next[-1] = 0;
 		memcpy(payload, fixed, fixed_bytes);
 		memcpy(payload + fixed_bytes, tail, tail_bytes);
 	} else {
+		/* There is no chunk, so the event is only counted. */
 		iopro_append(&w, type, arg, 0);
 	}
 	iopro_commit(&w);
@@ -265,7 +276,7 @@ static void seal_this_cpu(void *unused)
 	seal_writer(smp_processor_id());
 }
 
-/* Also waits out every writer that began before the call. */
+/* Seals every CPU's chunk. On return, every event begun before the call is complete. */
 void iopro_seal_all(void)
 {
 	int cpu;
@@ -297,7 +308,7 @@ const struct iopro_chunk *iopro_sealed_chunk(u64 sequence)
 	return chunk_at(sequence);
 }
 
-/* Lets writers have the chunks before @tail. */
+/* Frees the chunks before @tail for writers to reuse. */
 void iopro_buffer_release(u64 tail)
 {
 	/* Pairs with claim(). */
@@ -336,7 +347,7 @@ u64 iopro_events_dropped(void)
 	return count_events(true);
 }
 
-/* The rest is for a stopped recorder, with every CPU sealed. */
+/* The functions below need the recorder to be stopped, with every CPU sealed. */
 
 void iopro_buffer_empty(void)
 {

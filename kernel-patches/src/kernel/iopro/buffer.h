@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The buffer: one queue of chunks that all CPUs draw from. Sequence numbers
- * only grow; chunks from tail to head are in use. Writers move the head without
- * a lock. All else here needs iopro_mutex.
+ * The buffer: one circular queue of chunks, shared by all CPUs. Sequence
+ * numbers only grow, and the chunks from tail to head are in use. Writers
+ * advance the head without a lock. Everything else here needs iopro_mutex.
  */
 #ifndef _IOPRO_BUFFER_H
 #define _IOPRO_BUFFER_H
@@ -21,7 +21,7 @@ enum iopro_state {
 };
 
 struct iopro_slot {
-	u64 sealed;		/* the sequence of the last chunk that was finished here */
+	u64 sealed;		/* the sequence of the last chunk sealed in this slot */
 	u64 sealed_ns;
 	u32 events;
 };
@@ -67,14 +67,14 @@ const struct iopro_chunk *iopro_sealed_chunk(u64 sequence);
 
 void iopro_stamp_chunk(struct iopro_chunk *chunk);
 bool iopro_end_run(enum iopro_gap_reason reason, enum iopro_state next);
-/* With interrupts off: this CPU must be interrupted by the next seal. */
+/* Makes the next iopro_seal_all() interrupt this CPU. Needs interrupts off. */
 void iopro_note_writer(void);
 void iopro_seal_all(void);
 void iopro_forget_threads(void);
 u64 iopro_events_written(void);
 u64 iopro_events_dropped(void);
 
-/* Makes room for @bytes more than a reservation, as iopro_make_room() does. */
+/* Like iopro_make_room(), with room for @bytes more than a reservation. */
 u32 iopro_make_room_for(u32 bytes);
 
 #endif /* _IOPRO_BUFFER_H */

@@ -49,7 +49,11 @@ void __iopro_buffer_part(struct bio *bio, struct buffer_head *bh)
 		return;
 	}
 
-	/* Some journals wrap private memory in a buffer. The lock keeps a file's in its file. */
+	/*
+	 * Some journals make buffers over private memory, which have no folio.
+	 * For a file's buffer, the buffer lock keeps the folio from being
+	 * truncated.
+	 */
 	if (!bh->b_this_page)
 		return;
 	rcu_read_lock();
@@ -71,7 +75,10 @@ EXPORT_SYMBOL_GPL(__iopro_buffer_changed);
 
 void __iopro_buffer_dirty(struct buffer_head *bh)
 {
-	/* The first private bit is a journal's, which dirties a buffer again once committed. */
+	/*
+	 * Skip a journal's buffers (BH_PrivateStart is BH_JBD). jbd2 dirties
+	 * them after a commit, which is not a new change.
+	 */
 	if (iopro_is_mounted(bh->b_bdev) && !test_bit(BH_PrivateStart, &bh->b_state))
 		__iopro_buffer_changed(bh);
 }
@@ -112,7 +119,8 @@ EXPORT_SYMBOL_GPL(__iopro_fast_commit_change);
 void __iopro_commit_wanted(struct block_device *journal, u32 tid, unsigned long expires)
 {
 	if (iopro_announce_device(journal))
-		iopro_emit_thread(COMMIT_WANTED, time_after_eq(jiffies, expires), journal->bd_dev, tid);
+		iopro_emit_thread(COMMIT_WANTED, time_after_eq(jiffies, expires), journal->bd_dev,
+				  tid);
 }
 EXPORT_SYMBOL_GPL(__iopro_commit_wanted);
 

@@ -16,15 +16,17 @@ static noinline iopro_frame_t enter_read(struct file *file, loff_t offset, size_
 	iopro_frame_t fs = 0, cache;
 
 	if (with_fs)
-		fs = iopro_open(FS, iopro_enter_file(IOPRO_EV_FS, IOPRO_OP_READ, file, offset, size));
+		fs = iopro_open(FS,
+				iopro_enter_file(IOPRO_EV_FS, IOPRO_OP_READ, file, offset, size));
 	cache = iopro_open(CACHE,
 			   iopro_enter_file(IOPRO_EV_CACHE, IOPRO_CACHE_READ, file, offset, size));
 	return fs ?: cache;
 }
 
 /*
- * A file system does next to nothing around a buffered read. So its frame
- * shares a clock reading with the cache's, and the VFS frame closes with both.
+ * A file system does almost nothing around a buffered read. So this opens its
+ * frame too, with the same clock reading, and one event later closes both and
+ * the VFS frame.
  */
 iopro_frame_t __iopro_cache_read(const struct kiocb *iocb, size_t size)
 {
@@ -77,7 +79,11 @@ iopro_frame_t __iopro_cache_write(const struct kiocb *iocb, size_t size)
 		return iopro_enter_file(IOPRO_EV_CACHE, IOPRO_CACHE_WRITE, iocb->ki_filp,
 					iocb->ki_pos, size);
 	frame = iopro_enter_same(IOPRO_EV_CACHE_SAME, IOPRO_CACHE_WRITE);
-	/* Unless a sync follows, the write is as good as over, and its LEAVE closes this too. */
+	/*
+	 * Unless a sync or direct I/O follows, the write ends right after the
+	 * copy. Then the enclosing frame's LEAVE closes this frame too, which
+	 * saves an event.
+	 */
 	return iocb->ki_flags & IOCB_DIRECT || iocb_is_dsync(iocb) ? frame : 0;
 }
 EXPORT_SYMBOL_GPL(__iopro_cache_write);
@@ -113,7 +119,7 @@ void __iopro_refault(struct folio *folio)
 {
 	struct inode *inode = folio->mapping->host;
 
-	if (inode && !(S_ISBLK(inode->i_mode) && iopro_is_mounted(I_BDEV(inode))))
+	if (inode && !iopro_holds_metadata(inode))
 		iopro_leave(iopro_enter_inode(IOPRO_EV_CACHE, IOPRO_CACHE_REFAULT, inode,
 					      folio_pos(folio), folio_size(folio)));
 }
@@ -125,13 +131,13 @@ void __iopro_dirty(enum iopro_dirty how, struct inode *inode, loff_t offset, siz
 	if (!id)
 		return;
 	iopro_emit_thread(DIRTY, how, id, offset, size);
-	iopro_advance_token(inode);
+	iopro_advance_dirty_seq(inode);
 }
 EXPORT_SYMBOL_GPL(__iopro_dirty);
 
 static __always_inline void write_copy(struct inode *inode, loff_t offset, size_t size)
 {
-	u32 token = iopro_next_token(inode), owner;
+	u32 dirty_seq = iopro_next_dirty_seq(inode), owner;
 	struct iopro_range *range;
 	struct iopro_writer w;
 
@@ -140,12 +146,12 @@ static __always_inline void write_copy(struct inode *inode, loff_t offset, size_
 	*range = (struct iopro_range){ READ_ONCE(inode->i_iopro.stamp.id), offset, size };
 	owner = iopro_new_id();
 	current->iopro.write_id = owner;
-	iopro_open_extent(&range->offset, owner, token, offset + size);
+	iopro_open_extent(&range->offset, owner, dirty_seq, offset + size);
 	iopro_commit_irq(&w);
-	iopro_advance_token(inode);
+	iopro_advance_dirty_seq(inode);
 }
 
-static noinline void write_unusual_copy(struct inode *inode, loff_t offset, size_t size)
+static noinline void write_copy_slowpath(struct inode *inode, loff_t offset, size_t size)
 {
 	if (size && iopro_inode_id(inode))
 		write_copy(inode, offset, size);
@@ -156,7 +162,7 @@ void __iopro_dirty_copy(struct inode *inode, loff_t offset, size_t size)
 	if (likely(size) && iopro_inode_is_announced(inode))
 		write_copy(inode, offset, size);
 	else
-		write_unusual_copy(inode, offset, size);
+		write_copy_slowpath(inode, offset, size);
 }
 EXPORT_SYMBOL_GPL(__iopro_dirty_copy);
 
@@ -178,14 +184,14 @@ void __iopro_drop(struct inode *inode, loff_t first, loff_t last)
 {
 	u32 id;
 
-	/* The log says nothing of an inode that this run has not seen. */
+	/* If this run has not seen the inode, the reader has no dirty ranges to drop. */
 	if (!inode || !iopro_known_in_run(&inode->i_iopro.stamp))
 		return;
 	id = iopro_inode_id(inode);
 	if (!id)
 		return;
 	iopro_emit_thread(DROP, 0, id, first, last < 0 ? IOPRO_NO_SIZE : last - first + 1);
-	iopro_advance_token(inode);
+	iopro_advance_dirty_seq(inode);
 }
 EXPORT_SYMBOL_GPL(__iopro_drop);
 
@@ -194,7 +200,10 @@ static iopro_frame_t wait_for_swap(struct folio *folio, enum iopro_wait wait)
 #ifdef CONFIG_SWAP
 	/* The waiter does not hold the folio's lock. */
 	swp_entry_t entry = data_race(iopro_swap_entry(folio));
-	/* Without an entry it has left the swap cache, and the first area may be long gone. */
+	/*
+	 * With no entry the folio has left the swap cache. Entry 0 would name a
+	 * swap area that may have been freed.
+	 */
 	struct swap_info_struct *area = entry.val ? swp_swap_info(entry) : NULL;
 	struct block_device *bdev = area ? READ_ONCE(area->bdev) : NULL;
 
@@ -215,7 +224,7 @@ static iopro_frame_t wait_for_file(struct folio *folio, enum iopro_wait wait)
 	inode = mapping->host;
 	if (!inode || !iopro_inode_is_recorded(inode))
 		return 0;
-	if (S_ISBLK(inode->i_mode) && iopro_is_mounted(I_BDEV(inode))) {
+	if (iopro_holds_metadata(inode)) {
 		iopro_announce_device(I_BDEV(inode));
 		object = I_BDEV(inode)->bd_dev;
 		wait = IOPRO_WAIT_BUFFER;
@@ -240,7 +249,10 @@ iopro_frame_t __iopro_wait_folio(struct folio *folio, bool writeback)
 
 iopro_frame_t __iopro_wait_throttle(void)
 {
-	/* What the write dirties after its sleep should not seem dirty before. */
+	/*
+	 * Pages dirtied after the sleep need a new event, or they would get a
+	 * time from before it.
+	 */
 	stop_extending();
 	/* With no frame open, the file is not one that is recorded. */
 	return current->iopro.depth ? iopro_enter_wait(IOPRO_WAIT_THROTTLE, 0, 0, 0) : 0;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Writes the calls that were put off until they did something that is recorded. */
+/* Writes the CALL event of a call that has now done something that is recorded. */
 #ifndef _IOPRO_CALL_H
 #define _IOPRO_CALL_H
 
@@ -7,28 +7,31 @@
 
 void iopro_put_async_call(struct iopro_writer *w);
 
-/* A call may have begun on a CPU whose counter is a little ahead, or by another clock. */
+/*
+ * Never negative: the call may have begun on a CPU whose counter is ahead, or
+ * under another clock.
+ */
 static __always_inline u64 iopro_age(u64 start_ticks)
 {
 	return max_t(s64, iopro_cpu_read(ticks) - start_ticks, 0);
 }
 
-/* Results too large for the log are addresses and offsets, and must not look like errors. */
+/* A result beyond 32 bits is an address or an offset. Truncated, it might look like an error. */
 static __always_inline s32 iopro_result(long result)
 {
 	return likely(result == (s32)result) ? result : S32_MAX;
 }
 
 /*
- * For a hook that writes the pending call itself, in its own reservation, and
- * so spares the slow path. No asynchronous call may be pending.
+ * Lets a hook write the pending call in its own reservation, which avoids the
+ * slow path. No asynchronous call may be pending.
  */
 static __always_inline void iopro_take_pending_call(void)
 {
 	struct iopro_task *task = &current->iopro;
 
 	task->call_state = IOPRO_CALL_WRITTEN;
-	task->token = READ_ONCE(task->stamp.id);
+	task->cookie = READ_ONCE(task->stamp.id);
 }
 
 static __always_inline void iopro_put_call(struct iopro_writer *w, int fd)

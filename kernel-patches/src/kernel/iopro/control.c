@@ -172,7 +172,7 @@ static int trigger_us_store(char *text)
 	return 0;
 }
 
-/* Programs may leave their marks in place while nothing is recorded. */
+/* A mark is no error while recording is off, so that programs can always write theirs. */
 static int mark_store(char *text)
 {
 	size_t bytes = strlen(text);

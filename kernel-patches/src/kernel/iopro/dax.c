@@ -11,7 +11,7 @@ iopro_frame_t __iopro_dax(enum iopro_op op, struct inode *inode, loff_t offset, 
 {
 	iopro_frame_t frame = iopro_enter_inode(IOPRO_EV_FS, op, inode, offset, size);
 
-	/* Memory that has pages, as all for DAX files must, lies in the direct map. */
+	/* DAX memory always has struct pages, so it lies in the direct map. */
 	if (frame)
 		iopro_emit_thread(ADDRESS, IOPRO_ADDRESS_DAX, .value = virt_to_phys(memory));
 	return frame;

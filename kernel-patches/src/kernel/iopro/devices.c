@@ -8,12 +8,15 @@
 #include "names.h"
 #include "session.h"
 
-#define MAX_CHOSEN	64
+#define MAX_SELECTED	64
 #define MAX_STACK_DEPTH	8
-/* The stackings that one question or announcement may follow. */
+/* The most stackings that one filter lookup or one announcement follows. */
 #define MAX_STEPS	4096
 
-/* It goes before either device does, and readers need only RCU. */
+/*
+ * Says that @upper is stacked on @lower. It is removed before either device is
+ * freed, so readers need only RCU.
+ */
 struct stacking {
 	struct hlist_node among_lowers;	/* of @upper */
 	struct hlist_node among_uppers;	/* of @lower */
@@ -30,11 +33,11 @@ struct stacking {
 static DEFINE_SPINLOCK(stackings_lock);
 
 /* The filter. Empty means all. It changes only while recording is off. */
-static struct chosen {
+static struct selected {
 	dev_t device;
 	char name[BDEVNAME_SIZE];
-} chosen[MAX_CHOSEN];
-static unsigned int chosen_count;
+} selected[MAX_SELECTED];
+static unsigned int selected_count;
 
 /* A driver may send commands to a disk before it has added it. */
 static bool has_number(struct block_device *bdev)
@@ -47,7 +50,7 @@ static void forget_device(struct block_device *bdev)
 {
 	WRITE_ONCE(bdev->bd_iopro.epoch, 0);
 	WRITE_ONCE(bdev->bd_iopro.skipped_epoch, 0);
-	WRITE_ONCE(bdev->bd_iopro.told_epoch, 0);
+	WRITE_ONCE(bdev->bd_iopro.described_epoch, 0);
 }
 
 void iopro_stack_add(struct gendisk *upper, struct block_device *lower)
@@ -74,7 +77,7 @@ static void unstack(struct stacking *stacking)
 	kfree_rcu(stacking, rcu);
 }
 
-/* With no @lower, from all. */
+/* Removes the stacking of @upper on @lower, or on every device if @lower is NULL. */
 static void unstack_from(struct block_device *upper, struct block_device *lower)
 {
 	struct stacking *stacking;
@@ -112,43 +115,44 @@ void iopro_device_released(struct block_device *bdev)
 
 bool iopro_records_all_devices(void)
 {
-	return !READ_ONCE(chosen_count);
+	return !READ_ONCE(selected_count);
 }
 
-static bool is_chosen(struct block_device *bdev)
+static bool is_selected(struct block_device *bdev)
 {
 	unsigned int i;
 
-	for (i = 0; i < READ_ONCE(chosen_count); i++)
-		if (chosen[i].device == bdev->bd_dev || chosen[i].device == disk_devt(bdev->bd_disk))
+	for (i = 0; i < READ_ONCE(selected_count); i++)
+		if (selected[i].device == bdev->bd_dev ||
+		    selected[i].device == disk_devt(bdev->bd_disk))
 			return true;
 	return false;
 }
 
-/* Of a stack that is too large to search, it is safer to record too much. */
-static bool lies_under_chosen(struct block_device *bdev, int depth, int *steps)
+/* If the stack is too large to search, the answer is yes: it is safer to record too much. */
+static bool is_below_selected(struct block_device *bdev, int depth, int *steps)
 {
 	struct stacking *stacking;
 
 	if (!has_number(bdev))
 		return false;
-	if (is_chosen(bdev) || --*steps < 0)
+	if (is_selected(bdev) || --*steps < 0)
 		return true;
 	for_each_upper(stacking, bdev)
-		if (depth && lies_under_chosen(stacking->upper, depth - 1, steps))
+		if (depth && is_below_selected(stacking->upper, depth - 1, steps))
 			return true;
-	return bdev != bdev_whole(bdev) && lies_under_chosen(bdev_whole(bdev), depth, steps);
+	return bdev != bdev_whole(bdev) && is_below_selected(bdev_whole(bdev), depth, steps);
 }
 
-/* The files that cause a chosen disk's I/O may be on a device above it. */
-static bool lies_over_chosen(struct block_device *bdev, int depth, int *steps)
+/* Devices above a selected one are recorded, as the files that cause its I/O are on them. */
+static bool is_above_selected(struct block_device *bdev, int depth, int *steps)
 {
 	struct stacking *stacking;
 
-	if (is_chosen(bdev) || --*steps < 0)
+	if (is_selected(bdev) || --*steps < 0)
 		return true;
 	for_each_lower(stacking, bdev_whole(bdev))
-		if (depth && lies_over_chosen(stacking->lower, depth - 1, steps))
+		if (depth && is_above_selected(stacking->lower, depth - 1, steps))
 			return true;
 	return false;
 }
@@ -167,15 +171,15 @@ bool iopro_device_is_recorded(struct block_device *bdev)
 	if (READ_ONCE(bdev->bd_iopro.skipped_epoch) == epoch)
 		return false;
 	rcu_read_lock();
-	recorded = lies_under_chosen(bdev, MAX_STACK_DEPTH, &steps) ||
-		   lies_over_chosen(bdev, MAX_STACK_DEPTH, &steps);
+	recorded = is_below_selected(bdev, MAX_STACK_DEPTH, &steps) ||
+		   is_above_selected(bdev, MAX_STACK_DEPTH, &steps);
 	rcu_read_unlock();
 	if (!recorded)
 		WRITE_ONCE(bdev->bd_iopro.skipped_epoch, epoch);
 	return recorded;
 }
 
-static int find_device(const char *name, struct chosen *found)
+static int find_device(const char *name, struct selected *found)
 {
 	struct device *device;
 	dev_t number;
@@ -199,7 +203,7 @@ static int find_device(const char *name, struct chosen *found)
 
 int iopro_set_devices(char *names)
 {
-	struct chosen *found = kcalloc(MAX_CHOSEN, sizeof(*found), GFP_KERNEL);
+	struct selected *found = kcalloc(MAX_SELECTED, sizeof(*found), GFP_KERNEL);
 	unsigned int count = 0;
 	bool all = false;
 	int error = 0;
@@ -211,11 +215,11 @@ int iopro_set_devices(char *names)
 		if (!strcmp(name, "all"))
 			all = true;
 		else
-			error = count < MAX_CHOSEN ? find_device(name, &found[count++]) : -E2BIG;
+			error = count < MAX_SELECTED ? find_device(name, &found[count++]) : -E2BIG;
 	}
 	if (!error) {
-		memcpy(chosen, found, sizeof(chosen));
-		WRITE_ONCE(chosen_count, all ? 0 : count);
+		memcpy(selected, found, sizeof(selected));
+		WRITE_ONCE(selected_count, all ? 0 : count);
 	}
 	kfree(found);
 	return error;
@@ -226,10 +230,10 @@ ssize_t iopro_show_devices(char *page)
 	unsigned int i;
 	int length = 0;
 
-	if (!chosen_count)
+	if (!selected_count)
 		return sysfs_emit(page, "all\n");
-	for (i = 0; i < chosen_count; i++)
-		length += sysfs_emit_at(page, length, "%s ", chosen[i].name);
+	for (i = 0; i < selected_count; i++)
+		length += sysfs_emit_at(page, length, "%s ", selected[i].name);
 	page[length - 1] = '\n';
 	return length;
 }
@@ -253,21 +257,21 @@ static void write_device(struct block_device *bdev, u32 flags)
 	iopro_emit_variable(IOPRO_EV_DEVICE, flags, &event, sizeof(event), name, length);
 }
 
-/* One that has no size yet is still being set up, and is announced until it has. */
+/* A device with no size is still being set up. It is announced at each use until it has one. */
 static bool is_set_up(struct block_device *bdev)
 {
 	/* Its driver may be setting it just now. */
 	return data_race(bdev_nr_sectors(bdev));
 }
 
-/* Also announces devices that the filter leaves out, where others are told in terms of them. */
+/* Announces @bdev, its disk and the devices below it, even those that the filter leaves out. */
 static void announce(struct block_device *bdev, u32 epoch, int depth, int *steps)
 {
 	struct block_device *disk = bdev_whole(bdev);
 	bool stacked = !hlist_empty(&disk->bd_iopro.lowers);
 	struct stacking *stacking;
 
-	if (READ_ONCE(bdev->bd_iopro.told_epoch) == epoch || !depth)
+	if (READ_ONCE(bdev->bd_iopro.described_epoch) == epoch || !depth)
 		return;
 	if (bdev != disk)
 		announce(disk, epoch, depth, steps);
@@ -280,7 +284,7 @@ static void announce(struct block_device *bdev, u32 epoch, int depth, int *steps
 			   .second = stacking->lower->bd_dev);
 	}
 	if (is_set_up(bdev))
-		WRITE_ONCE(bdev->bd_iopro.told_epoch, epoch);
+		WRITE_ONCE(bdev->bd_iopro.described_epoch, epoch);
 }
 
 bool iopro_announce_any_device(struct block_device *bdev)
@@ -301,6 +305,6 @@ bool __iopro_announce_device(struct block_device *bdev)
 	bdev = iopro_device(bdev);
 	if (!bdev || !iopro_device_is_recorded(bdev) || !iopro_announce_any_device(bdev))
 		return false;
-	WRITE_ONCE(bdev->bd_iopro.epoch, READ_ONCE(bdev->bd_iopro.told_epoch));
+	WRITE_ONCE(bdev->bd_iopro.epoch, READ_ONCE(bdev->bd_iopro.described_epoch));
 	return true;
 }

@@ -19,7 +19,7 @@ void __iopro_command_stage(struct iopro_staging *staging, const struct request *
 {
 	if (staging->newest.flags == iopro_run()) {
 		if (unlikely(!staging->queue))
-			staging->queue = iopro_draw_id();
+			staging->queue = iopro_alloc_id();
 		iopro_emit(STAGE, driver, staging->newest.id, staging->queue);
 		staging->has_older = true;
 	}

@@ -7,40 +7,46 @@
 
 #include "log.h"
 
-/* No ID has this value, and neither has a bio or a thread that lacks one. */
+/* Matches no owner: no ID has this value, and a bio or thread without an ID has 0. */
 #define IOPRO_NO_OWNER IOPRO_ID_BATCH
 
-/* How DIRTY and FILE_PART both end. A write is below 4 GiB, so half of its size will do. */
+/*
+ * The last fields of both DIRTY and FILE_PART. DIRTY's size has 64 bits, but a
+ * write is below 4 GiB, so only the low half needs updating.
+ */
 struct iopro_logged_extent {
 	u64 offset;
 	u32 size;
 } __packed;
 
-/* Its chunk is not yet sealed. */
+/* Writes an extent's final size into its event, whose chunk must not be sealed yet. */
 static __always_inline void iopro_log_extent_size(struct iopro_logged_extent *logged, u64 end)
 {
 	logged->size = end - logged->offset;
 }
 
-/* Before the event reads the clock. Returns the token as the event will leave it. */
-static __always_inline u32 iopro_next_token(const struct inode *inode)
+/* Call before beginning the event. Returns the value that dirty_seq will have after it. */
+static __always_inline u32 iopro_next_dirty_seq(const struct inode *inode)
 {
-	return atomic_read_acquire(&inode->i_iopro.token) + 1;
+	return atomic_read_acquire(&inode->i_iopro.dirty_seq) + 1;
 }
 
-/* After the event was written. */
-static __always_inline void iopro_advance_token(struct inode *inode)
+/* Call after the event is written. */
+static __always_inline void iopro_advance_dirty_seq(struct inode *inode)
 {
-	atomic_inc(&inode->i_iopro.token);
+	atomic_inc(&inode->i_iopro.dirty_seq);
 }
 
-/* In the reservation of the event whose offset is at @logged. Closes the CPU's last extent. */
-static __always_inline void iopro_open_extent(void *logged, u32 owner, u32 token, u64 end)
+/*
+ * Closes this CPU's extent, and opens one for the event being written, whose
+ * offset field is at @logged.
+ */
+static __always_inline void iopro_open_extent(void *logged, u32 owner, u32 dirty_seq, u64 end)
 {
 	iopro_log_extent_size(raw_cpu_read(iopro_extent.logged), raw_cpu_read(iopro_extent.end));
 	raw_cpu_write(iopro_extent.logged, logged);
 	raw_cpu_write(iopro_extent.owner, owner);
-	raw_cpu_write(iopro_extent.token, token);
+	raw_cpu_write(iopro_extent.dirty_seq, dirty_seq);
 	raw_cpu_write(iopro_extent.end, end);
 }
 

@@ -13,7 +13,7 @@
 
 /* The digests of one event are gathered on the stack, which may be an interrupt's. */
 #define SECTORS_PER_EVENT 16
-/* Of one request, where its driver issues or ends it with interrupts off. */
+/* The most that is hashed of a request whose driver issues or ends it with interrupts off. */
 #define MAX_BYTES_WITHOUT_INTERRUPTS SZ_16K
 
 struct hasher {
@@ -38,7 +38,7 @@ struct deferred {
 
 static DEFINE_PER_CPU(struct deferred, deferred);
 
-/* As the block layer's softirq would, but others can run between one request and the next. */
+/* Completes requests as the block softirq would, but lets other tasks run between them. */
 static void complete_deferred(struct work_struct *work)
 {
 	struct llist_head *requests = &container_of(work, struct deferred, work)->requests;
@@ -137,7 +137,7 @@ void iopro_write_fingerprints(struct request *rq, unsigned int bytes)
 	};
 	struct req_iterator iter;
 	struct bio_vec segment;
-	bool cut = (in_hardirq() || irqs_disabled()) && bytes > MAX_BYTES_WITHOUT_INTERRUPTS;
+	bool truncated = (in_hardirq() || irqs_disabled()) && bytes > MAX_BYTES_WITHOUT_INTERRUPTS;
 
 	/* Pairs with the release in iopro_fingerprint_set(). */
 	md5->tfm = smp_load_acquire(&md5_transform);
@@ -145,7 +145,7 @@ void iopro_write_fingerprints(struct request *rq, unsigned int bytes)
 	if (!md5->tfm || !rq->bio || bio_has_crypt_ctx(rq->bio))
 		return;
 
-	if (cut)
+	if (truncated)
 		bytes = MAX_BYTES_WITHOUT_INTERRUPTS;
 	rq_for_each_segment(segment, rq, iter) {
 		unsigned int piece = min(bytes, segment.bv_len);
@@ -161,7 +161,7 @@ void iopro_write_fingerprints(struct request *rq, unsigned int bytes)
 	}
 done:
 	write_digests(&hasher);
-	if (cut)
+	if (truncated)
 		iopro_emit_variable(IOPRO_EV_FINGERPRINTS, 1, &hasher.event, sizeof(hasher.event),
 				    hasher.digests, 0);
 	shash_desc_zero(md5);

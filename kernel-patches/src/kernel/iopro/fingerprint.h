@@ -7,7 +7,10 @@
 
 #include "bio.h"
 
-/* A read's data and an append's place are known only then. A write is hashed as it is issued. */
+/*
+ * A read's data and a zone append's sector are known only at completion. Other
+ * writes are hashed at issue.
+ */
 static inline bool iopro_is_hashed_at_end(const struct request *rq)
 {
 	return req_op(rq) == REQ_OP_READ || iopro_is_zone_append(rq->cmd_flags);
@@ -16,7 +19,7 @@ static inline bool iopro_is_hashed_at_end(const struct request *rq)
 /* Needs iopro_mutex, and fails where MD5 is forbidden. */
 int iopro_fingerprint_set(bool on);
 
-/* For the first @bytes of an open request. */
+/* Hashes the first @bytes of an open request, and logs the digests. */
 void iopro_write_fingerprints(struct request *rq, unsigned int bytes);
 
 #endif /* _IOPRO_FINGERPRINT_H */

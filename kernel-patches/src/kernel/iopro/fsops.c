@@ -22,7 +22,10 @@ static __always_inline struct file_range file_range(loff_t first, loff_t last)
 	return (struct file_range){ first, last == LLONG_MAX ? IOPRO_NO_SIZE : last - first + 1 };
 }
 
-/* The VFS has little left to do when such an operation returns, so one LEAVE closes both. */
+/*
+ * Returns the enclosing VFS frame where it can. The VFS does little after such
+ * an operation returns, so one LEAVE closes both frames.
+ */
 static __always_inline iopro_frame_t enter_under_vfs(enum iopro_op op, struct file *file,
 						     u64 offset, u64 size)
 {
@@ -104,7 +107,7 @@ iopro_frame_t __iopro_fs_writepages(struct address_space *mapping,
 	struct file_range range = wbc->range_cyclic ? file_range(0, LLONG_MAX) :
 						      file_range(wbc->range_start, wbc->range_end);
 
-	/* As in an fsync, which has found dirty pages already. */
+	/* The short form is for an fsync of this file, which has already found dirty pages. */
 	if (iopro_same_op(task->op_file, range.offset, range.size) &&
 	    task->op_file->f_mapping == mapping)
 		return iopro_enter_same(IOPRO_EV_FS_SAME, IOPRO_OP_WRITEPAGES);
@@ -123,7 +126,7 @@ iopro_frame_t __iopro_work_on_range(enum iopro_work work, struct inode *inode, u
 	if (!id)
 		return 0;
 	frame = iopro_enter_work(work, id, offset, size);
-	iopro_advance_token(inode);
+	iopro_advance_dirty_seq(inode);
 	return frame;
 }
 EXPORT_SYMBOL_GPL(__iopro_work_on_range);

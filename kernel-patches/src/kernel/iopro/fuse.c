@@ -14,13 +14,16 @@ u32 __iopro_fuse_sent(void)
 	/* With no frame open, the request is for nothing that is recorded. */
 	if (!in_task() || !current->iopro.depth)
 		return 0;
-	id = iopro_draw_id();
+	id = iopro_alloc_id();
 	iopro_emit_thread(HANDOFF, IOPRO_HANDOFF_SENT, id, current->pid);
 	return id;
 }
 EXPORT_SYMBOL_GPL(__iopro_fuse_sent);
 
-/* Not a thread event, which would make a recorded call of each read of /dev/fuse. */
+/*
+ * Not a thread event: that would turn each of the daemon's reads of /dev/fuse
+ * into a logged call.
+ */
 void __iopro_fuse_step(enum iopro_handoff_step step, u32 id)
 {
 	if (iopro_records_all_devices())

@@ -21,7 +21,7 @@ static struct block_device *device_of(struct inode *inode)
 	return is_raw_device(inode) ? I_BDEV(inode) : READ_ONCE(inode->i_sb->s_bdev);
 }
 
-/* Some file systems have several devices, or keep theirs to themselves. */
+/* Includes file systems that have no s_bdev, such as Btrfs and FUSE. */
 static bool is_storage(struct inode *inode)
 {
 	const struct super_block *sb = inode->i_sb;
@@ -48,8 +48,9 @@ static bool is_recorded_as(struct inode *inode, struct dentry *name)
 }
 
 /*
- * The caller may hold i_lock, or have interrupted its holder. Needs RCU, which
- * does not keep the dentry of a file that the kernel opened for itself.
+ * Returns one of the inode's dentries, or NULL. It only tries i_lock, which the
+ * caller or the interrupted code may hold. Needs RCU, and so skips DCACHE_NORCU
+ * dentries, which RCU does not keep alive.
  */
 static struct dentry *any_name(struct inode *inode)
 {
@@ -106,7 +107,7 @@ u32 __iopro_announce_inode(struct inode *inode, struct dentry *name)
 	id = iopro_stamp_id(stamp);
 	write_inode(inode, id, name ? iopro_name_id(name) : 0);
 	rcu_read_unlock();
-	/* One that is still being read in has no mode yet. */
+	/* An inode that is still being read in has no mode, so it will be announced again. */
 	iopro_set_announced(stamp, id, inode->i_mode ? epoch : READ_ONCE(iopro_run_epoch));
 	return id;
 }
@@ -156,7 +157,7 @@ struct iopro_subject __iopro_announce_file(struct file *file)
 
 	if (known == IOPRO_NEVER_RECORDED || known == ~epoch)
 		return subject;
-	/* A device's node is on another file system than its pages. */
+	/* For a block device, use the inode that holds its pages, not the node in /dev. */
 	if (S_ISBLK(inode->i_mode))
 		inode = file->f_mapping->host;
 	if (!is_ever_recorded(inode)) {
@@ -168,8 +169,9 @@ struct iopro_subject __iopro_announce_file(struct file *file)
 		subject.inode = iopro_inode_id(inode);
 	} else if (is_overlay(file->f_path.dentry->d_sb) && !is_overlay(inode->i_sb)) {
 		/*
-		 * Older kernels open the file beneath an overlay's under the upper
-		 * one's path, which iopro_file_subject() must not be asked for.
+		 * Older kernels open the real file under the overlay's path.
+		 * iopro_file_subject() would give the wrong name for it, so it is
+		 * never marked as announced.
 		 */
 		fill_subject(&subject, NULL, file_dentry(file), inode);
 		epoch = 0;

@@ -17,7 +17,10 @@ static u32 host_id(struct inode *inode)
 	if (!inode)
 		return 0;
 	id = iopro_inode_id(inode);
-	/* A file system's private inodes never get the mode that marks others as complete. */
+	/*
+	 * A file system's internal inodes never get a mode, so they would be
+	 * announced at every use.
+	 */
 	if (id && !inode->i_mode && !iopro_announced_inode_id(inode))
 		iopro_set_announced(&inode->i_iopro.stamp, id, epoch);
 	return id;
@@ -66,7 +69,10 @@ iopro_frame_t iopro_device_wait(enum iopro_wait wait, struct block_device *bdev,
 }
 EXPORT_SYMBOL_GPL(iopro_device_wait);
 
-/* The event would be void, and would keep a write's own from growing. */
+/*
+ * Whether the current write has just logged this page as dirty. A REWRITE would
+ * then add nothing, and would stop the write's own event from being extended.
+ */
 static bool was_just_copied(const struct inode *inode, loff_t offset)
 {
 	const struct iopro_extent *extent;
@@ -74,7 +80,7 @@ static bool was_just_copied(const struct inode *inode, loff_t offset)
 
 	local_irq_disable();
 	extent = this_cpu_ptr(&iopro_extent);
-	copied = extent->owner == current->iopro.write_id && iopro_holds_token(inode) &&
+	copied = extent->owner == current->iopro.write_id && iopro_extent_is_latest(inode) &&
 		 round_up(extent->end, PAGE_SIZE) == offset + PAGE_SIZE &&
 		 container_of((void *)extent->logged, struct iopro_range, offset)->object ==
 		 READ_ONCE(inode->i_iopro.stamp.id);

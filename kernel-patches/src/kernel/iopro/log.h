@@ -2,7 +2,7 @@
 /*
  * What the layers use to write to the log. Nothing here sleeps, allocates or
  * waits for a lock, and nothing fails: an event for which there is no room is
- * written to a scrap area and counted.
+ * written to a scratch area and counted.
  *
  *	struct iopro_writer w;
  *
@@ -10,7 +10,9 @@
  *	iopro_put(&w, ISSUE, 0)->id = id;
  *	iopro_commit(&w);
  *
- * Reservations do not nest: announce what an event names before beginning it.
+ * The span from begin to commit is a "reservation", and has interrupts off.
+ * Reservations do not nest, so announce the objects that an event refers to
+ * before beginning it.
  */
 #ifndef _IOPRO_LOG_H
 #define _IOPRO_LOG_H
@@ -45,7 +47,7 @@ DECLARE_PER_CPU(u32, iopro_last_id);
 #include "trigger.h"
 #include "writer.h"
 
-/* For events after IOPRO_EV_MARK, in any context but NMI. */
+/* Begins a reservation for events that are not thread events, in any context but NMI. */
 static __always_inline void iopro_begin(struct iopro_writer *w)
 {
 	local_irq_save(w->irq_flags);
@@ -53,13 +55,14 @@ static __always_inline void iopro_begin(struct iopro_writer *w)
 }
 
 /*
- * For thread events. Whatever is due comes first: the thread's announcement,
- * SWITCH, and its pending CALL. An interrupt uses iopro_begin() instead.
+ * Begins a reservation for thread events. It first writes whichever are due of
+ * the thread's announcement, a SWITCH and its pending CALL. Interrupts must use
+ * iopro_begin().
  */
 static __always_inline void iopro_begin_thread(struct iopro_writer *w)
 {
 	local_irq_save(w->irq_flags);
-	iopro_reserve_for_thread(w, current->iopro.token);
+	iopro_reserve_for_thread(w, current->iopro.cookie);
 }
 
 static __always_inline void iopro_commit(const struct iopro_writer *w)
@@ -73,7 +76,7 @@ static __always_inline void iopro_begin_thread_irq(struct iopro_writer *w)
 {
 	lockdep_assert_irqs_enabled();
 	local_irq_disable();
-	iopro_reserve_for_thread(w, current->iopro.token);
+	iopro_reserve_for_thread(w, current->iopro.cookie);
 }
 
 static __always_inline void iopro_commit_irq(const struct iopro_writer *w)
@@ -119,11 +122,12 @@ static __always_inline u32 iopro_new_id(void)
 
 /* ---- Announcements. Each returns 0 or false for what is not recorded. ---- */
 
-/* Changes whenever everything has to be announced again. Never 0. */
+/* The current epoch, which is never 0. Each object is announced once in each epoch. */
 extern u32 iopro_epoch;
 /*
- * The number before the run's first epoch, which marks what has an ID but is not
- * announced. A multiple of the step, which leaves low bits for flags.
+ * Identifies the run: it is one less than the run's first epoch. As the epoch
+ * of a stamp, it means that the object has an ID but is not announced. It is a
+ * multiple of IOPRO_EPOCH_STEP, which leaves the low bits free for flags.
  */
 #define IOPRO_EPOCH_STEP 32
 extern u32 iopro_run_epoch;
@@ -136,7 +140,7 @@ static __always_inline bool iopro_is_current(u32 epoch)
 bool __iopro_announce_device(struct block_device *bdev);
 u32 __iopro_announce_inode(struct inode *inode, struct dentry *name);
 
-/* For a device that the filter may leave out, but that a recorded bio goes on to. */
+/* Announces a device even if the filter leaves it out, because a recorded bio is sent to it. */
 bool iopro_announce_any_device(struct block_device *bdev);
 
 /* These two announce nothing. The inode need only be held by RCU. */
@@ -190,7 +194,7 @@ static __always_inline u32 iopro_pop_frames(iopro_frame_t frame)
 	return frames;
 }
 
-/* Whether the innermost frame is an operation on exactly this, so that *_SAME will do. */
+/* Whether the innermost frame is on this same file and range, so that a *_SAME event is enough. */
 static __always_inline bool iopro_same_op(const struct file *file, u64 offset, u64 size)
 {
 	const struct iopro_task *task = &current->iopro;
@@ -212,7 +216,7 @@ static __always_inline void iopro_put_enter(struct iopro_writer *w, u32 type, u3
 	iopro_if_trigger(iopro_cold_call(__iopro_time_operation, event, file));
 }
 
-/* Says what the frame that was just pushed is an operation on. */
+/* Notes the file and range of the frame that was just pushed, for iopro_same_op(). */
 static __always_inline void iopro_set_op(struct file *file, u64 offset, u64 size)
 {
 	struct iopro_task *task = &current->iopro;

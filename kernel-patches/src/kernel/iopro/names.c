@@ -1,30 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Names and mounts, one component to an event. No lock is taken, since a hook
- * may be running under any of them.
+ * Announces dentries and mounts. Each event gives one path component and its
+ * parent. No lock is taken, as a hook may be running under any VFS lock.
  */
 #include <linux/iopro/vfs.h>
 
 #include "names.h"
 
-/* The names and mounts that one ID may have announced: as many as a path of PATH_MAX holds. */
+/* The most ancestors that one lookup announces: more than a path of PATH_MAX can have. */
 #define MAX_STEPS (PATH_MAX / 2 + 64)
 
-struct climb {
+struct walk {
 	u32 epoch;
 	unsigned int steps;	/* that are left */
 };
 
 /* Names and mounts both form trees, in which a parent is announced before its child. */
 struct tree {
-	/* A root is its own. */
+	/* A root is its own parent. */
 	void *(*parent)(void *node);
 	struct iopro_stamp *(*stamp)(void *node);
 	/* Returns false if the parent is not announced after all, as after a move. */
-	bool (*announce)(void *node, struct climb *climb);
+	bool (*announce)(void *node, struct walk *walk);
 };
 
-/* Another CPU may be a few epochs ahead of the caller. */
+/* A later epoch counts too, as another CPU may have moved on since the caller read @epoch. */
 static bool is_announced(const struct iopro_stamp *stamp, u32 epoch)
 {
 	/* Pairs with iopro_set_announced(). */
@@ -33,9 +33,12 @@ static bool is_announced(const struct iopro_stamp *stamp, u32 epoch)
 	return announced && announced - epoch < IOPRO_EPOCH_STEP;
 }
 
-/* Announces @node and the @count - 1 above it, from the top. Halving keeps the stack small. */
+/*
+ * Announces @node and its @count - 1 nearest ancestors, topmost first.
+ * Recursing on halves keeps the stack depth logarithmic.
+ */
 static bool announce_downward(const struct tree *tree, void *node, unsigned int count,
-			      struct climb *climb)
+			      struct walk *walk)
 {
 	while (count > 1) {
 		unsigned int lower_half = count / 2, i;
@@ -43,50 +46,51 @@ static bool announce_downward(const struct tree *tree, void *node, unsigned int 
 
 		for (i = 0; i < lower_half; i++)
 			middle = tree->parent(middle);
-		if (!announce_downward(tree, middle, count - lower_half, climb))
+		if (!announce_downward(tree, middle, count - lower_half, walk))
 			return false;
 		count = lower_half;
 	}
-	return tree->announce(node, climb);
+	return tree->announce(node, walk);
 }
 
 /*
- * A move may get in the way, and may be what this CPU was interrupted in. So
- * each try takes its steps from the same allowance.
+ * Tries again if a rename or a mount move interferes. That move may be the code
+ * that this CPU interrupted, and so never finish. All tries therefore share one
+ * budget of steps.
  */
-static bool announce_with_ancestors(const struct tree *tree, void *node, struct climb *climb)
+static bool announce_with_ancestors(const struct tree *tree, void *node, struct walk *walk)
 {
-	while (!is_announced(tree->stamp(node), climb->epoch)) {
+	while (!is_announced(tree->stamp(node), walk->epoch)) {
 		unsigned int count = 0;
 		void *top = node, *below;
 
 		do {
-			if (!climb->steps)
+			if (!walk->steps)
 				return false;
-			climb->steps--;
+			walk->steps--;
 			count++;
 			below = top;
 			top = tree->parent(below);
-		} while (top != below && !is_announced(tree->stamp(top), climb->epoch));
-		announce_downward(tree, node, count, climb);
-		if (!iopro_epoch_is_in_run(climb->epoch))
-			climb->epoch = READ_ONCE(iopro_epoch);
+		} while (top != below && !is_announced(tree->stamp(top), walk->epoch));
+		announce_downward(tree, node, count, walk);
+		if (!iopro_epoch_is_in_run(walk->epoch))
+			walk->epoch = READ_ONCE(iopro_epoch);
 	}
 	return true;
 }
 
 static bool announce(const struct tree *tree, void *node)
 {
-	struct climb climb = { READ_ONCE(iopro_epoch), MAX_STEPS };
+	struct walk walk = { READ_ONCE(iopro_epoch), MAX_STEPS };
 	bool announced;
 
 	rcu_read_lock();
-	announced = announce_with_ancestors(tree, node, &climb);
+	announced = announce_with_ancestors(tree, node, &walk);
 	rcu_read_unlock();
 	return announced;
 }
 
-/* Either the mover sees the stamp, or whoever set the stamp sees the move. */
+/* Either the mover sees that the object is announced, or its announcer sees the move. */
 static bool must_announce_move(struct iopro_stamp *stamp)
 {
 	/* Pairs with iopro_set_announced(). */
@@ -127,17 +131,17 @@ static noinline bool write_name(struct dentry *dentry, struct dentry *parent, u3
 	return true;
 }
 
-static bool announce_name(void *node, struct climb *climb)
+static bool announce_name(void *node, struct walk *walk)
 {
 	struct dentry *dentry = node;
 	unsigned int sequence = raw_seqcount_begin(&dentry->d_seq);
 	struct dentry *parent = name_parent(dentry);
 	u32 id = iopro_stamp_id(&dentry->d_iopro);
 
-	if ((parent != dentry && !is_announced(&parent->d_iopro, climb->epoch)) ||
+	if ((parent != dentry && !is_announced(&parent->d_iopro, walk->epoch)) ||
 	    !write_name(dentry, parent, id, sequence))
 		return false;
-	iopro_set_announced(&dentry->d_iopro, id, climb->epoch);
+	iopro_set_announced(&dentry->d_iopro, id, walk->epoch);
 	if (!read_seqcount_retry(&dentry->d_seq, sequence))
 		return true;
 	iopro_set_unannounced(&dentry->d_iopro, id);
@@ -154,7 +158,7 @@ u32 iopro_name_id(struct dentry *dentry)
 	return iopro_stamp_id(&dentry->d_iopro);
 }
 
-/* Even where its new place is too deep to tell, the reader must not keep the old one. */
+/* If the new path is too deep to announce, the name is still written, to replace the old one. */
 void __iopro_name_moved(struct dentry *dentry)
 {
 	if (must_announce_move(&dentry->d_iopro) && !announce(&names, dentry))
@@ -198,19 +202,19 @@ static u32 write_mount(struct mount *mount, struct mount *parent, struct dentry 
 	return event.id;
 }
 
-static bool announce_mount(void *node, struct climb *climb)
+static bool announce_mount(void *node, struct walk *walk)
 {
 	struct mount *mount = node, *parent = mount_parent(mount);
 	struct dentry *mountpoint = READ_ONCE(mount->mnt_mountpoint);
 	u32 id;
 
-	if (parent != mount && (!is_announced(&parent->mnt_iopro, climb->epoch) ||
-				!announce_with_ancestors(&names, mountpoint, climb)))
+	if (parent != mount && (!is_announced(&parent->mnt_iopro, walk->epoch) ||
+				!announce_with_ancestors(&names, mountpoint, walk)))
 		return false;
-	if (!announce_with_ancestors(&names, mount->mnt.mnt_root, climb))
+	if (!announce_with_ancestors(&names, mount->mnt.mnt_root, walk))
 		return false;
 	id = write_mount(mount, parent, mountpoint);
-	iopro_set_announced(&mount->mnt_iopro, id, climb->epoch);
+	iopro_set_announced(&mount->mnt_iopro, id, walk->epoch);
 	if (mount_parent(mount) == parent && READ_ONCE(mount->mnt_mountpoint) == mountpoint)
 		return true;
 	iopro_set_unannounced(&mount->mnt_iopro, id);
@@ -220,9 +224,9 @@ static bool announce_mount(void *node, struct climb *climb)
 static const struct tree mounts = { mount_parent, mount_stamp, announce_mount };
 
 /*
- * The kernel's private mounts, such as an overlay's layers, lead to no one's
- * root, and have no ID. Beneath a path that is too deep, a mount is still told
- * by itself: that is all that a thread needs whose root is on it.
+ * Internal mounts, such as an overlay's layers, are in no namespace and get no
+ * ID. If the path above a mount is too deep to announce, the mount is written
+ * alone, which is enough for a thread whose root is on it.
  */
 u32 iopro_mount_id(struct vfsmount *mnt)
 {

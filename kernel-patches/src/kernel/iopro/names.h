@@ -8,18 +8,21 @@
 #include "../../fs/mount.h"
 #include "stamp.h"
 
-/* A path that is too deep is left unannounced, and the reader then knows that it lacks it. */
+/*
+ * These return an ID even if the path is too deep to announce. The reader then
+ * reports the path as unknown.
+ */
 u32 iopro_name_id(struct dentry *dentry);
 u32 iopro_mount_id(struct vfsmount *mnt);
 
-/* Only a file that is recorded ever is. */
+/* True only for a file that is recorded. */
 static __always_inline bool iopro_file_is_announced(const struct file *file)
 {
 	/* Pairs with __iopro_announce_file(). */
 	return likely(iopro_is_current(smp_load_acquire(&file->f_iopro.epoch)));
 }
 
-/* Of a file that has been announced. */
+/* @file must have been announced. */
 static __always_inline struct iopro_subject iopro_file_subject(const struct file *file)
 {
 	return (struct iopro_subject){ READ_ONCE(real_mount(file->f_path.mnt)->mnt_iopro.id),
@@ -36,7 +39,7 @@ static __always_inline struct iopro_subject iopro_announce_file(struct file *fil
 					       __iopro_announce_file(file);
 }
 
-/* Announces it too. */
+/* Also announces the file, if it is recorded. */
 static __always_inline bool iopro_file_is_recorded(struct file *file)
 {
 	return iopro_file_is_announced(file) || __iopro_announce_file(file).inode;

@@ -11,7 +11,7 @@
 static __always_inline void write_part(enum iopro_part part, struct bio *bio, struct inode *inode,
 				       loff_t offset, u32 size)
 {
-	u32 token = iopro_next_token(inode);
+	u32 dirty_seq = iopro_next_dirty_seq(inode);
 	struct iopro_file_part *event;
 	struct iopro_writer w;
 
@@ -23,10 +23,10 @@ static __always_inline void write_part(enum iopro_part part, struct bio *bio, st
 	if (!bio->bi_iopro.id)
 		bio->bi_iopro.id = iopro_new_id();
 	event->bio = bio->bi_iopro.id;
-	iopro_open_extent(&event->offset, bio->bi_iopro.id, token, offset + size);
+	iopro_open_extent(&event->offset, bio->bi_iopro.id, dirty_seq, offset + size);
 	iopro_commit_irq(&w);
 	if (part == IOPRO_PART_WRITEBACK)
-		iopro_advance_token(inode);
+		iopro_advance_dirty_seq(inode);
 }
 
 static noinline void add_part(enum iopro_part part, struct bio *bio, struct inode *inode,
@@ -55,7 +55,10 @@ void __iopro_file_part(enum iopro_part part, struct bio *bio, struct inode *inod
 }
 EXPORT_SYMBOL_GPL(__iopro_file_part);
 
-/* Costs no event unless a hole or an append has taken the bio off the operation's range. */
+/*
+ * Usually the bio holds the next bytes of the operation, and a flag in its BIO
+ * event says so. It needs a FILE_PART only after a hole or for an append.
+ */
 notrace void __iopro_direct_part(struct bio *bio, struct inode *inode, loff_t offset)
 {
 	struct iopro_task *task = &current->iopro;

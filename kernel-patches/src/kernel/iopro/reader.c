@@ -15,12 +15,12 @@
 struct reader {
 	struct mutex lock;	/* among threads that share the file */
 	bool begun;
-	bool consumed;		/* some chunk's room was given back */
+	bool consumed;		/* some chunks were freed after being read */
 	bool ended;
 	u64 sequence;		/* of the next chunk */
 	u64 last_ticks;		/* of the last one */
 	unsigned long next_seal;
-	struct iopro_chunk watermark;	/* due unless its magic is 0 */
+	struct iopro_chunk watermark;	/* waiting to be read, unless its magic is 0 */
 
 	/* The piece being copied out, so that no fault happens under iopro_mutex. */
 	u32 offset;
@@ -59,11 +59,18 @@ static void set_piece(struct reader *reader, const void *data, u32 bytes)
 	reader->bytes = bytes;
 }
 
+/* Higher types are stored inside EXTENDED events, which carry their own length. */
+static void describe_event(u8 *words, unsigned int type, u8 length)
+{
+	if (type < IOPRO_TYPES)
+		words[type] = length;
+}
+
 static void describe_events(u8 *words)
 {
-#define FIXED(name, number, payload)	(words[number] = sizeof(struct payload) / sizeof(u32))
-#define BARE(name, number)		(words[number] = 0)
-#define VARIABLE(name, number, payload)	(words[number] = IOPRO_VARIABLE)
+#define FIXED(name, number, payload)	describe_event(words, number, sizeof(struct payload) / 4)
+#define BARE(name, number)		describe_event(words, number, 0)
+#define VARIABLE(name, number, payload)	describe_event(words, number, IOPRO_VARIABLE)
 	IOPRO_EVENTS(; FIXED, ; BARE, ; VARIABLE);
 }
 
@@ -92,8 +99,10 @@ static void begin_log(struct reader *reader)
 }
 
 /*
- * An idle CPU's chunk holds up all later ones, and must not do so until the buffer
- * is full. The chunks that the CPUs claim after one seal must not call for the next.
+ * An idle CPU's unsealed chunk blocks the reading of all later ones. So seal at
+ * regular intervals, and sooner if the buffer is filling. The threshold is
+ * above the chunks that the CPUs claim right after a seal, or each seal would
+ * cause the next.
  */
 static void seal_if_due(struct reader *reader)
 {
@@ -119,7 +128,7 @@ static bool take_chunk(struct reader *reader)
 	return true;
 }
 
-/* The time was read before the seal, so what is still unread began after it. */
+/* The watermark's time was read before the seal, so every unread event is later than it. */
 static bool take_watermark(struct reader *reader)
 {
 	struct iopro_chunk *mark = &reader->watermark;
@@ -166,7 +175,7 @@ static bool fill(struct reader *reader)
 	return reader->offset < reader->bytes;
 }
 
-/* The file may have been opened by a shell, for its child. */
+/* Called on each read too, as a shell may have opened the file for its child. */
 static void note_reader_process(void)
 {
 	if (xchg(&iopro_reader_pid, current->tgid) != current->tgid)

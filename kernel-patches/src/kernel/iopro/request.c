@@ -9,7 +9,8 @@
 
 /*
  * Announces the queue's disk, and returns its number or 0. A SCSI queue takes
- * commands while its disk comes and goes, so only RCU keeps that.
+ * commands while its disk is being removed or added, so only RCU keeps the disk
+ * alive here.
  */
 static dev_t disk_of(const struct request_queue *q, bool if_recorded)
 {
@@ -28,17 +29,22 @@ static dev_t disk_of(const struct request_queue *q, bool if_recorded)
 #define any_disk_of(q)		disk_of(q, false)
 #define recorded_disk_of(q)	disk_of(q, true)
 
-/* The device filter may name a partition, which only the bios know. */
+/*
+ * The device filter may name a partition, which only the request's bio knows.
+ * The bio of a passthrough command is not asked: it may point to a disk that
+ * has been freed.
+ */
 static dev_t recorded_target_of(const struct request *rq)
 {
-	struct block_device *bdev = rq->bio ? iopro_bio_device(rq->bio) : NULL;
+	bool has_device = rq->bio && !blk_rq_is_passthrough(rq);
+	struct block_device *bdev = has_device ? iopro_bio_device(rq->bio) : NULL;
 
 	if (bdev && bdev->bd_disk == READ_ONCE(rq->q->disk))
 		return iopro_announce_device(bdev) ? disk_devt(bdev->bd_disk) : 0;
 	return recorded_disk_of(rq->q);
 }
 
-/* Returns false for no @disk. */
+/* Logs a REQUEST and gives @rq its ID. Returns false if @disk is 0. */
 static bool open_request(struct request *rq, dev_t disk, u32 flags, u32 origin)
 {
 	struct iopro_writer w;
@@ -65,15 +71,15 @@ static bool open_request(struct request *rq, dev_t disk, u32 flags, u32 origin)
 	return true;
 }
 
-/* Opens a request whose beginning was not seen. False if it is not recorded. */
-static bool adopt(struct request *rq)
+/* Logs a request whose start was not seen, unless it is open. False if it is not recorded. */
+static bool ensure_open(struct request *rq)
 {
 	return iopro_request_is_open(rq) ||
 	       open_request(rq, recorded_target_of(rq), IOPRO_REQUEST_INTERRUPT, 0);
 }
 
-/* The same, whatever the filter says, as one that is recorded depends on it. */
-static bool adopt_anyway(struct request *rq)
+/* Like ensure_open(), but ignores the filter, as a recorded request depends on this one. */
+static bool force_open(struct request *rq)
 {
 	return iopro_request_is_open(rq) ||
 	       open_request(rq, any_disk_of(rq->q), IOPRO_REQUEST_INTERRUPT, 0);
@@ -93,7 +99,7 @@ void __iopro_request_from_bio(struct request *rq, const struct bio *bio)
 
 	local_irq_disable();
 	iopro_reserve(&w);
-	/* One that needs a flush first waits for that, and not in the plug. */
+	/* A request that needs a flush first goes to blk-flush, not into the plug. */
 	if (plug && !plug->rq_count && !(bio->bi_opf & IOPRO_REQ_NOT_PLUGGED))
 		iopro_put(&w, BIO_REQUEST, IOPRO_REQUEST_PLUGS)->id = rq->iopro.id;
 	else
@@ -108,7 +114,7 @@ void __iopro_request_passthrough(struct request *rq)
 
 void __iopro_request_clone(struct request *clone, struct request *origin)
 {
-	bool follows = adopt(origin);
+	bool follows = ensure_open(origin);
 
 	open_request(clone, disk_of(clone->q, !follows), IOPRO_REQUEST_INTERRUPT,
 		     follows ? origin->iopro.id : 0);
@@ -120,7 +126,7 @@ void __iopro_request_flush(struct request *flush, struct list_head *waiters)
 	struct request *waiter;
 
 	list_for_each_entry(waiter, waiters, IOPRO_FLUSH_LINK)
-		if (adopt(waiter) && adopt_anyway(flush))
+		if (ensure_open(waiter) && force_open(flush))
 			iopro_emit(JOIN, IOPRO_JOIN_FLUSH, flush->iopro.id, waiter->iopro.id);
 }
 
@@ -128,9 +134,9 @@ void __iopro_request_add_bio(struct request *rq, struct bio *bio, enum iopro_joi
 {
 	bool bio_is_open = iopro_bio_is_open(bio);
 
-	if (!(bio_is_open ? adopt(rq) : iopro_request_is_open(rq)))
+	if (!(bio_is_open ? ensure_open(rq) : iopro_request_is_open(rq)))
 		return;
-	if (bio_is_open || iopro_bio_adopt(bio))
+	if (bio_is_open || iopro_bio_open_late(bio))
 		iopro_emit(JOIN, side, rq->iopro.id, bio->bi_iopro.id);
 	else
 		iopro_emit(JOIN, IOPRO_JOIN_UNSEEN, rq->iopro.id, bio->bi_iter.bi_size);
@@ -140,8 +146,11 @@ void __iopro_request_merge(struct request *rq, struct request *next)
 {
 	if (!iopro_request_is_open(rq) && !iopro_request_is_open(next))
 		return;
-	/* Once one is recorded both are, even if the other's partition is not. */
-	if (adopt_anyway(rq) && adopt_anyway(next))
+	/*
+	 * If either is recorded both must be, even if the filter leaves out the
+	 * other's partition.
+	 */
+	if (force_open(rq) && force_open(next))
 		iopro_emit(JOIN, IOPRO_JOIN_REQUEST, rq->iopro.id, next->iopro.id);
 	next->iopro.flags = 0;
 }
@@ -163,9 +172,9 @@ void __iopro_unplug(const struct request *first, unsigned int requests, bool on_
 	iopro_emit_thread(UNPLUG, on_sleep, .id = requests);
 }
 
-static noinline void issue_unusual_request(struct request *rq)
+static noinline void issue_request_slowpath(struct request *rq)
 {
-	if (!(iopro_on(BLOCK) || iopro_on(DRIVER)) || !adopt(rq))
+	if (!(iopro_on(BLOCK) || iopro_on(DRIVER)) || !ensure_open(rq))
 		return;
 	/* Only a request that was issued before has a deadline. */
 	if (iopro_fingerprint_get() && req_op(rq) == REQ_OP_WRITE && !rq->deadline)
@@ -176,7 +185,7 @@ static noinline void issue_unusual_request(struct request *rq)
 void __iopro_request_issue(struct request *rq)
 {
 	if (unlikely(!iopro_request_is_open(rq)) || iopro_fingerprint_get())
-		return issue_unusual_request(rq);
+		return issue_request_slowpath(rq);
 	iopro_emit(ISSUE, 0, .id = rq->iopro.id);
 }
 
@@ -201,8 +210,8 @@ static bool appends_to_zone(const struct request *rq)
 	       (rq->bio && rq->bio->bi_flags & IOPRO_EMULATES_APPEND);
 }
 
-static noinline void complete_unusual_request(struct request *rq, blk_status_t status,
-					      unsigned int bytes)
+static noinline void complete_request_slowpath(struct request *rq, blk_status_t status,
+					       unsigned int bytes)
 {
 	u32 error = status ? iopro_error_index(status) : 0;
 
@@ -221,7 +230,10 @@ static noinline void complete_unusual_request(struct request *rq, blk_status_t s
 	iopro_emit(REQUEST_END, error, .id = rq->iopro.id);
 }
 
-/* Whether the request has one bio, which nothing will keep from ending with it. */
+/*
+ * Whether the request has a single bio that is sure to end with it, so both
+ * ends can be logged now.
+ */
 static __always_inline bool ends_its_bio(const struct request *rq, struct bio *bio)
 {
 	return bio && !bio->bi_next && bio->bi_iopro.flags == rq->iopro.flags &&
@@ -237,7 +249,7 @@ void __iopro_request_complete(struct request *rq, blk_status_t status, unsigned 
 	if (unlikely(!iopro_request_is_open(rq)) || unlikely(status) ||
 	    unlikely(bytes < blk_rq_bytes(rq)) || unlikely(rq->rq_flags & RQF_FLUSH_SEQ) ||
 	    iopro_fingerprint_get() || unlikely(!ends_its_bio(rq, bio)))
-		return complete_unusual_request(rq, status, bytes);
+		return complete_request_slowpath(rq, status, bytes);
 
 	iopro_begin(&w);
 	iopro_put(&w, REQUEST_END, 0)->id = rq->iopro.id;
@@ -256,7 +268,10 @@ iopro_frame_t __iopro_wait_for_request(const struct request *rq)
 
 iopro_frame_t __iopro_wait_for_queue(enum iopro_wait wait, const struct request_queue *q)
 {
-	/* A thread with a frame open is at work on something recorded, such as a partition. */
+	/*
+	 * A thread with a frame open is working on something recorded, perhaps
+	 * one partition of this disk, so the filter is not asked.
+	 */
 	dev_t disk = disk_of(q, !current->iopro.depth);
 
 	return disk ? iopro_enter_wait(wait, disk, 0, 0) : 0;

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Runs, epochs and the ring. Writers only ever find the buffer full or not;
- * everything that takes a lock or an IPI is done here, in process context.
+ * Starts and stops runs and epochs, and overwrites the ring. Hooks only find
+ * out whether the buffer has room. Everything that needs a lock or an IPI is
+ * done here, in process context.
  */
 #include <linux/capability.h>
 #include <linux/irq_work.h>
@@ -13,7 +14,7 @@
 #include "session.h"
 #include "stamp.h"
 
-/* A million direct reads. */
+/* Enough for a million direct reads. */
 #define DEFAULT_BUFFER_MB	160
 #define MIN_CHUNKS_PER_CPU	4
 #define EPOCHS_PER_RING		8
@@ -34,15 +35,18 @@ u32 iopro_run_epoch __read_mostly = IOPRO_EPOCH_STEP;
 
 static u32 default_buffer_mb;
 
-/* Where the log can be cut and keep its names, oldest first. */
-static struct cut {
+/* The starts of epochs, oldest first. The log can be cut at any of them and lose no names. */
+static struct boundary {
 	u64 sequence;
 	u64 ns;
-} cuts[2 * EPOCHS_PER_RING];
-static unsigned int cut_count;
+} boundaries[2 * EPOCHS_PER_RING];
+static unsigned int boundary_count;
 
 static void housekeep(struct work_struct *work);
-/* A kick is served on the CPU that made it. The regular rounds keep off isolated CPUs. */
+/*
+ * Urgent housekeeping runs on the CPU that asked. The regular kind is unbound,
+ * to keep off isolated CPUs.
+ */
 static DECLARE_WORK(housekeeping, housekeep);
 static DECLARE_DELAYED_WORK(regular_housekeeping, housekeep);
 static struct workqueue_struct *unbound_workqueue;
@@ -92,25 +96,26 @@ static bool has_room(void)
 	return free_chunks() >= 2 * epoch_chunks();
 }
 
-static u64 last_cut(void)
+static u64 last_boundary(void)
 {
-	return cut_count ? cuts[cut_count - 1].sequence : iopro_buffer.tail;
+	return boundary_count ? boundaries[boundary_count - 1].sequence : iopro_buffer.tail;
 }
 
 static void release_chunks(u64 tail)
 {
 	unsigned int passed = 0;
 
-	while (passed < cut_count && cuts[passed].sequence <= tail)
+	while (passed < boundary_count && boundaries[passed].sequence <= tail)
 		passed++;
-	cut_count -= passed;
-	memmove(cuts, cuts + passed, cut_count * sizeof(*cuts));
+	boundary_count -= passed;
+	memmove(boundaries, boundaries + passed, boundary_count * sizeof(*boundaries));
 	iopro_buffer_release(tail);
 }
 
 /*
- * Has everything announced again. @first was the head before the CPUs were last
- * sealed, so no announcement of the new epoch can be in an earlier chunk.
+ * Makes every object due for announcing again. @first is the buffer's head from
+ * before the CPUs were last sealed, so no announcement of the new epoch can be
+ * in an earlier chunk.
  */
 static void begin_epoch(u64 first, bool new_run)
 {
@@ -120,10 +125,11 @@ static void begin_epoch(u64 first, bool new_run)
 
 	if (first == iopro_buffer.tail && !iopro_session.start_ns)
 		iopro_session.start_ns = ns;
-	else if (first >= last_cut() + epoch_chunks() && cut_count < ARRAY_SIZE(cuts))
-		cuts[cut_count++] = (struct cut){ first, ns };
+	else if (first >= last_boundary() + epoch_chunks() &&
+		 boundary_count < ARRAY_SIZE(boundaries))
+		boundaries[boundary_count++] = (struct boundary){ first, ns };
 
-	/* In this order, what is stamped with the new epoch was not dropped. */
+	/* The state changes before the epoch, so no announcement of the new epoch is dropped. */
 	local_irq_disable();
 	if (new_run) {
 		iopro_renew_ids();
@@ -131,7 +137,7 @@ static void begin_epoch(u64 first, bool new_run)
 		smp_store_release(&iopro_buffer.state, IOPRO_RUNNING);
 		WRITE_ONCE(iopro_run_epoch, run_epoch);
 	}
-	/* See above. */
+	/* Pairs with iopro_epoch_is_in_run(). */
 	smp_store_release(&iopro_epoch, epoch);
 	local_irq_enable();
 	iopro_forget_threads();
@@ -145,23 +151,27 @@ static void roll_epoch(void)
 	begin_epoch(first, false);
 }
 
-static void overwrite_up_to(struct cut cut)
+static void overwrite_up_to(struct boundary boundary)
 {
 	u64 sequence;
 
-	for (sequence = iopro_buffer.tail; sequence < cut.sequence; sequence++)
+	for (sequence = iopro_buffer.tail; sequence < boundary.sequence; sequence++)
 		iopro_session.overwritten += iopro_slot(sequence)->events;
-	iopro_session.start_ns = cut.ns;
-	release_chunks(cut.sequence);
+	iopro_session.start_ns = boundary.ns;
+	release_chunks(boundary.sequence);
 }
 
-/* Every chunk before a cut is sealed. With no cut left, so must all others be. */
+/*
+ * All chunks before a boundary are sealed. If there is no boundary, the caller
+ * must have sealed all.
+ */
 static void overwrite_oldest_epoch(void)
 {
-	overwrite_up_to(cut_count ? cuts[0] : (struct cut){ .sequence = iopro_head() });
+	overwrite_up_to(boundary_count ? boundaries[0] :
+					 (struct boundary){ .sequence = iopro_head() });
 }
 
-/* From when on the chunks from @sequence hold every event. */
+/* The time from which the chunks from @sequence on hold every event. */
 static u64 complete_since(u64 sequence)
 {
 	u64 ns = iopro_session.start_ns, earlier;
@@ -171,7 +181,7 @@ static u64 complete_since(u64 sequence)
 	return ns;
 }
 
-/* A reader that has begun must not have chunks taken from under it. */
+/* Nothing is overwritten once a reader has begun to read. */
 static bool may_overwrite(void)
 {
 	return iopro_session.ring && !iopro_session.being_read;
@@ -207,7 +217,7 @@ static void describe_next_run(struct iopro_chunk *chunk)
 	const struct iopro_buffer *buffer = &iopro_buffer;
 	u64 lost = iopro_events_dropped();
 
-	/* A run that left no trace is part of the gap before it. */
+	/* A run that wrote no chunk and no watermark is merged into the gap before it. */
 	if (chunk->run <= 1 || iopro_session.run_was_seen ||
 	    iopro_session.run_first_chunk != iopro_head()) {
 		chunk->run++;
@@ -247,7 +257,10 @@ static void resume_if_possible(void)
 		begin_run();
 }
 
-/* The first SLOW_CALL may have found the buffer full. This one begins the log's last chunk. */
+/*
+ * The first SLOW_CALL may have been dropped, so it is repeated at the start of
+ * a new, last chunk.
+ */
 static void stop_after_slow_call(void)
 {
 	iopro_seal_all();
@@ -272,11 +285,11 @@ static void housekeep(struct work_struct *work)
 	resume_if_possible();
 	kick_at = iopro_head() + epoch_chunks();
 	if (may_overwrite() && READ_ONCE(iopro_buffer.state) == IOPRO_RUNNING) {
-		if (iopro_head() >= last_cut() + epoch_chunks())
+		if (iopro_head() >= last_boundary() + epoch_chunks())
 			roll_epoch();
-		while (cut_count && !has_room())
+		while (boundary_count && !has_room())
 			overwrite_oldest_epoch();
-		kick_at = last_cut() + epoch_chunks();
+		kick_at = last_boundary() + epoch_chunks();
 	}
 	WRITE_ONCE(iopro_buffer.kick_at, kick_at);
 	wake_reader();
@@ -293,7 +306,7 @@ static void discard_log(void)
 	struct iopro_session *session = &iopro_session;
 
 	iopro_buffer_empty();
-	cut_count = 0;
+	boundary_count = 0;
 	memset(&iopro_buffer.run_end, 0, sizeof(iopro_buffer.run_end));
 	iopro_buffer.run = (struct iopro_chunk){
 		.magic = IOPRO_CHUNK_MAGIC,
@@ -324,7 +337,10 @@ static u32 megabytes_for(unsigned int chunks_per_cpu)
 	return DIV_ROUND_UP(num_present_cpus() * chunks_per_cpu, IOPRO_CHUNKS_PER_MB);
 }
 
-/* A size that was asked for is given or refused. The default leaves half of what is available. */
+/*
+ * A size that the user chose is given or refused. The default size shrinks to
+ * at most half of the available memory.
+ */
 static int allocate_buffer(void)
 {
 	struct iopro_session *session = &iopro_session;
@@ -361,10 +377,10 @@ int iopro_start(void)
 	session->layers_off |= ~session->layers & (BIT(IOPRO_LAYERS) - 1);
 	iopro_trigger_arm();
 	WRITE_ONCE(iopro_buffer.kick_at, 0);
-	/* Hooks come alive one by one. The run begins when they all have. */
+	/* The keys are switched on one by one, so the run begins only after all of them. */
 	set_layer_keys(session->layers | BIT(IOPRO_LAYER_ANY));
 	begin_run();
-	/* However quiet the run is, the log must show that there was a stop before it. */
+	/* Write one event, so that the log shows the earlier stop even if this run has no I/O. */
 	if (iopro_buffer.run.run > 1)
 		iopro_emit(TIME, 0, .value = iopro_cpu_read(ticks));
 	iopro_housekeep_soon();
@@ -394,7 +410,10 @@ int iopro_clear(void)
 	pid_t reader = READ_ONCE(iopro_reader_pid);
 	bool enabled = iopro_session.enabled;
 
-	/* A recorder opens the log at the start, long before it reads. */
+	/*
+	 * iopro record opens the log long before it reads, so having it open is
+	 * enough to refuse.
+	 */
 	if (iopro_session.being_read || (reader && reader != current->tgid))
 		return -EBUSY;
 	iopro_stop(IOPRO_GAP_STOPPED);
@@ -414,10 +433,10 @@ int iopro_trim(void)
 		return -EBUSY;
 	if (iopro_used_chunks() < 2)
 		return -ENODATA;
-	if (cut_count && cuts[0].sequence < iopro_head())
+	if (boundary_count && boundaries[0].sequence < iopro_head())
 		overwrite_oldest_epoch();
 	else
-		overwrite_up_to((struct cut){ middle, complete_since(middle) });
+		overwrite_up_to((struct boundary){ middle, complete_since(middle) });
 	return 0;
 }
 
@@ -437,7 +456,7 @@ void iopro_reader_left(bool consumed, bool ended)
 		if (consumed)
 			release_chunks(iopro_head());
 	} else if (consumed && READ_ONCE(iopro_buffer.state) == IOPRO_RUNNING) {
-		/* The names went with that reader. */
+		/* That reader took the announcements with it, so the next one needs them again. */
 		roll_epoch();
 	}
 	iopro_housekeep_soon();

@@ -15,7 +15,7 @@ struct iopro_session {
 	/* Settings */
 	u32 buffer_mb;		/* as asked for */
 	u32 layers;		/* a bit for each enum iopro_layer */
-	u32 layers_off;		/* in any run of the log */
+	u32 layers_off;		/* layers that were off in any run of the log */
 	u64 trigger_us;
 	bool ring;
 
@@ -28,7 +28,7 @@ struct iopro_session {
 	u64 start_ns;		/* from which the chunks in use hold every event */
 	u64 overwritten;
 	struct iopro_chunk end;	/* what follows the chunks while recording is off */
-	unsigned int wakeups;	/* counts iopro_wake_reader() */
+	unsigned int wakeups;	/* counts calls of wake_reader() */
 };
 
 /* Guards iopro_session and iopro_buffer, and is needed for the first group below. */
@@ -40,7 +40,7 @@ int iopro_start(void);
 void iopro_stop(enum iopro_gap_reason reason);
 int iopro_clear(void);
 int iopro_trim(void);
-/* The size of the buffer that there is, or else the one asked for. */
+/* The size of the allocated buffer, or the size asked for if there is none. */
 u32 iopro_buffer_mb(void);
 int iopro_set_buffer_mb(u32 megabytes);
 void iopro_set_trigger(u64 microseconds);
@@ -57,7 +57,10 @@ void iopro_kick(void);
 /* thread.c */
 extern pid_t iopro_reader_pid;
 void iopro_put_switch(struct iopro_writer *w);
-/* Announces its cgroup, and returns its iopro_thread_flags. Needs RCU, and interrupts off. */
+/*
+ * Fills in @event, announces the task's cgroup, and returns its
+ * iopro_thread_flags. Needs RCU, and interrupts off.
+ */
 u32 iopro_describe_thread(struct iopro_thread *event, struct task_struct *task);
 void iopro_write_thread(const struct iopro_thread *event, u32 flags);
 void iopro_mark(const char *text, u32 bytes);

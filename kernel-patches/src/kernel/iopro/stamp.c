@@ -36,8 +36,11 @@ void iopro_renew_ids(void)
 	WRITE_ONCE(last_id_before_run, atomic_read(&last_id));
 }
 
-/* A run gets half of them, so that a hook which is late cannot bring in one that is in use. */
-static u32 draw_id(void)
+/*
+ * A run may use half of all IDs, and then ends. The margin keeps a hook that is
+ * still running from getting an ID that is in use.
+ */
+static u32 alloc_id(void)
 {
 	u32 mask = READ_ONCE(id_mask) | 1, id;
 
@@ -56,7 +59,7 @@ u32 iopro_stamp_id(struct iopro_stamp *stamp)
 
 	if (iopro_epoch_is_in_run(old.epoch))
 		return old.id;
-	new.id = draw_id();
+	new.id = alloc_id();
 	new.epoch = READ_ONCE(iopro_run_epoch);
 	/* If another CPU was first, its ID holds. */
 	cmpxchg(&stamp->both, old.both, new.both);

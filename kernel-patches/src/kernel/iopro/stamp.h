@@ -25,7 +25,7 @@ static inline bool iopro_known_in_run(const struct iopro_stamp *stamp)
 /* The object's ID in this run. It may not have been announced yet. */
 u32 iopro_stamp_id(struct iopro_stamp *stamp);
 
-/* These two are full barriers, and do nothing if a new run has taken @id away. */
+/* These two are full memory barriers. They do nothing if @id is from an earlier run. */
 void iopro_set_announced(struct iopro_stamp *stamp, u32 id, u32 epoch);
 
 static inline void iopro_set_unannounced(struct iopro_stamp *stamp, u32 id)
@@ -33,7 +33,7 @@ static inline void iopro_set_unannounced(struct iopro_stamp *stamp, u32 id)
 	iopro_set_announced(stamp, id, READ_ONCE(iopro_run_epoch));
 }
 
-/* Before a run begins. */
+/* Call before a run begins, to reset the count of its IDs. */
 void iopro_renew_ids(void);
 
 #endif /* _IOPRO_STAMP_H */

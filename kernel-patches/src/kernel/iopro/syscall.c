@@ -2,7 +2,7 @@
 /* The end of a system call or a fault, and its sleeps that are not for storage. */
 #include "call.h"
 
-static noinline void return_unseen(void)
+static noinline void return_unrecorded(void)
 {
 	iopro_leave(1);
 	current->iopro.call_state = IOPRO_CALL_NONE;
@@ -21,7 +21,7 @@ static __always_inline void put_return(s32 result)
 	iopro_commit_irq(&w);
 }
 
-static noinline void return_slowly(long result)
+static noinline void return_slowpath(long result)
 {
 	if (result != (s32)result)
 		iopro_emit_thread(ADDRESS, IOPRO_ADDRESS_RESULT, .value = result);
@@ -31,16 +31,16 @@ static noinline void return_slowly(long result)
 
 void __iopro_call_return(long result)
 {
-	if (unlikely(current->iopro.call_state == IOPRO_CALL_UNSEEN))
-		return return_unseen();
+	if (unlikely(current->iopro.call_state == IOPRO_CALL_UNRECORDED))
+		return return_unrecorded();
 	if (iopro_trigger_is_set() || unlikely(result != (s32)result))
-		return return_slowly(result);
+		return return_slowpath(result);
 	put_return(result);
 }
 
 /*
- * As for the load average, a sleep that any signal may end is not one for
- * storage. FUSE is the exception, and has a wait of its own around it.
+ * An interruptible sleep is taken not to be for storage, as in the load
+ * average. FUSE is the exception, and opens its own wait around the sleep.
  */
 iopro_frame_t __iopro_sleep(void)
 {
@@ -50,7 +50,10 @@ iopro_frame_t __iopro_sleep(void)
 	if (!(iopro_task_state(current) & TASK_INTERRUPTIBLE) || irqs_disabled() ||
 	    task->op_depth == IOPRO_IN_WAIT || !(in_call || task->async_id))
 		return 0;
-	/* Outside its operations, a call's time is not taken for storage's anyway. */
+	/*
+	 * Outside its operations a call's time does not count as storage
+	 * anyway, so skip the event.
+	 */
 	if (in_call && task->depth == 1 && iopro_on(VFS))
 		return 0;
 	return iopro_enter_wait(IOPRO_WAIT_IDLE, 0, 0, 0);

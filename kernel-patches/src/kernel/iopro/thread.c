@@ -36,7 +36,7 @@ static char *build_cgroup_path(struct cgroup *cgroup, char *buffer, char *end)
 	return path;
 }
 
-/* Remembering the last one spares most new threads an event. */
+/* Each CPU remembers the last cgroup that it announced, which saves most new threads an event. */
 static u64 announce_cgroup(struct task_struct *task)
 {
 	static DEFINE_PER_CPU(struct { u64 id; u32 epoch; char path[PATH_MAX]; }, last_cgroup);
@@ -62,8 +62,9 @@ static u64 announce_cgroup(struct task_struct *task)
 #endif
 
 /*
- * The root is only where paths stop, so it needs IDs and no announcement. Whoever
- * changes it has the thread announced again, so a torn pair does not last.
+ * The reader only needs to recognise the root directory, so it gets IDs but is
+ * not announced. A change of root has the thread announced again, which
+ * corrects a torn read here.
  */
 static void describe_root(struct iopro_thread *event)
 {
@@ -125,11 +126,14 @@ static noinline void write_current_thread(void)
 	iopro_write_thread(&event, flags);
 }
 
-/* Interrupts are off. A new token each time makes every CPU write a new SWITCH. */
+/*
+ * Announces the current thread if that is due. It gets a new cookie each time,
+ * which makes every CPU write a new SWITCH for it. Needs interrupts off.
+ */
 static void announce_thread(void)
 {
 	struct iopro_stamp *stamp = &current->iopro.stamp;
-	static atomic_t last_token;
+	static atomic_t last_cookie;
 	u32 epoch;
 
 	/* Either a new epoch is seen here, or iopro_forget_threads() comes to this CPU. */
@@ -138,20 +142,21 @@ static void announce_thread(void)
 	if (READ_ONCE(stamp->id) && stamp->epoch == epoch)
 		return;
 	stamp->epoch = epoch;
-	/* Neither 0 nor all ones. A change that comes after this clears it again. */
-	xchg(&stamp->id, ((u32)atomic_inc_return(&last_token) % S32_MAX) + 1);
+	/* A cookie is never 0 or NO_THREAD. A later change to the thread clears it again. */
+	xchg(&stamp->id, ((u32)atomic_inc_return(&last_cookie) % S32_MAX) + 1);
 	write_current_thread();
 }
 
+/* Writes a SWITCH, unless the last one in this CPU's chunk was for the current thread. */
 void iopro_put_switch(struct iopro_writer *w)
 {
 	const struct iopro_task *task = &current->iopro;
-	u32 token = READ_ONCE(task->stamp.id);
+	u32 cookie = READ_ONCE(task->stamp.id);
 
-	if (!iopro_cpu_read(limit) || token == iopro_cpu_read(thread))
+	if (!iopro_cpu_read(limit) || cookie == iopro_cpu_read(thread))
 		return;
 	iopro_put(w, SWITCH, min_t(u32, task->depth, BIT(IOPRO_ARG_BITS) - 1))->id = current->pid;
-	iopro_cpu_write(thread, token ?: U32_MAX);
+	iopro_cpu_write(thread, cookie ?: U32_MAX);
 }
 
 notrace u64 iopro_make_room_for_thread(void)
@@ -170,7 +175,7 @@ notrace u64 iopro_make_room_for_thread(void)
 	}
 	if (task->pending_async)
 		iopro_put_async_call(&w);
-	task->token = READ_ONCE(task->stamp.id);
+	task->cookie = READ_ONCE(task->stamp.id);
 	iopro_publish(&w);
 	return w.delta;
 }
@@ -190,7 +195,7 @@ void __iopro_thread_changed(struct task_struct *task)
 {
 	/* Pairs with announce_thread(): the change is visible first. */
 	xchg(&task->iopro.stamp.id, 0);
-	WRITE_ONCE(task->iopro.token, 0);
+	WRITE_ONCE(task->iopro.cookie, 0);
 }
 
 void __iopro_process_changed(struct task_struct *task)

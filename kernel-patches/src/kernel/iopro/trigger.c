@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Each thread's stopwatch, and the call that fires the trigger. */
+/* Times each thread on storage, and fires the trigger when a call has been there too long. */
 #include <linux/file.h>
 #include <linux/pid_namespace.h>
 
@@ -13,10 +13,16 @@ enum trigger_state { ARMED, FIRING, FIRED };
 
 static enum trigger_state trigger_state;
 static u64 trigger_ticks __read_mostly;
-/* A new number for each stretch in which all the hooks here are alive, and 0 in between. */
-static u32 setting __read_mostly;
+/*
+ * Gets a new value each time a trigger is set, and is 0 while none is. A timer
+ * that was started in another generation has missed hooks, and is ignored.
+ */
+static u32 generation __read_mostly;
 
-/* Belongs to whoever has made the state FIRING. In @call, ages are still ticks. */
+/*
+ * Written only by the thread that set the state to FIRING. The ages in @call
+ * hold absolute ticks.
+ */
 static struct {
 	struct iopro_thread thread;
 	u32 thread_flags;
@@ -29,39 +35,42 @@ static u64 ticks_between(u64 start, u64 end)
 	return max_t(s64, end - start, 0);
 }
 
-/* ---- The stopwatch ---- */
+/* ---- The timer ---- */
 
-static bool is_running(const struct iopro_stopwatch *watch)
+static bool is_running(const struct iopro_storage_timer *timer)
 {
-	return watch->depth && watch->setting && watch->setting == READ_ONCE(setting);
+	return timer->depth && timer->generation && timer->generation == READ_ONCE(generation);
 }
 
-/* Returns whether frame @depth, which is about to open, is the outermost that counts. */
+/*
+ * Starts the timer for frame @depth, which is about to open. Returns false if
+ * an enclosing frame is already being timed.
+ */
 static bool start(u8 depth)
 {
 	struct iopro_task *task = &current->iopro;
-	struct iopro_stopwatch *watch = &task->stopwatch;
+	struct iopro_storage_timer *timer = &task->timer;
 
-	if (watch->call_ticks != task->call_ticks) {
-		watch->call_ticks = task->call_ticks;
-		watch->total_before_call = watch->total;
-		watch->longest_wait_start = 0;
-		watch->longest_wait_end = 0;
-		watch->mount_id = 0;
-		watch->name_id = 0;
-		watch->inode_id = 0;
-		watch->offset = IOPRO_NO_OFFSET;
-		watch->size = IOPRO_NO_SIZE;
-		watch->depth = 0;
+	if (timer->call_ticks != task->call_ticks) {
+		timer->call_ticks = task->call_ticks;
+		timer->total_before_call = timer->total;
+		timer->longest_wait_start = 0;
+		timer->longest_wait_end = 0;
+		timer->mount_id = 0;
+		timer->name_id = 0;
+		timer->inode_id = 0;
+		timer->offset = IOPRO_NO_OFFSET;
+		timer->size = IOPRO_NO_SIZE;
+		timer->depth = 0;
 	}
-	if (is_running(watch) && watch->depth < depth)
+	if (is_running(timer) && timer->depth < depth)
 		return false;
-	watch->setting = READ_ONCE(setting);
-	watch->depth = depth;
-	watch->since = iopro_cpu_read(ticks);
-	watch->wait_depth = 0;
-	watch->file = NULL;
-	watch->dentry = NULL;
+	timer->generation = READ_ONCE(generation);
+	timer->depth = depth;
+	timer->since = iopro_cpu_read(ticks);
+	timer->wait_depth = 0;
+	timer->file = NULL;
+	timer->dentry = NULL;
 	return true;
 }
 
@@ -72,26 +81,29 @@ static bool works_for_own_call(void)
 
 static void note_subject(const struct iopro_subject *subject)
 {
-	struct iopro_stopwatch *watch = &current->iopro.stopwatch;
+	struct iopro_storage_timer *timer = &current->iopro.timer;
 
-	watch->mount_id = subject->mount;
-	watch->name_id = subject->name;
-	watch->inode_id = subject->inode;
-	watch->epoch = READ_ONCE(iopro_epoch);
+	timer->mount_id = subject->mount;
+	timer->name_id = subject->name;
+	timer->inode_id = subject->inode;
+	timer->epoch = READ_ONCE(iopro_epoch);
 }
 
-/* What the file system does after the VFS, such as evicting, does not say what the call was on. */
+/*
+ * Notes what the call acts on. A later operation with no name, such as an
+ * eviction, does not replace one that had a name.
+ */
 static void note_operation(u32 op, const struct iopro_enter *event, struct file *file)
 {
-	struct iopro_stopwatch *watch = &current->iopro.stopwatch;
+	struct iopro_storage_timer *timer = &current->iopro.timer;
 
-	if (!works_for_own_call() || (watch->name_id && !event->subject.name))
+	if (!works_for_own_call() || (timer->name_id && !event->subject.name))
 		return;
 	note_subject(&event->subject);
-	watch->op = op;
-	watch->offset = event->offset;
-	watch->size = event->size;
-	watch->file = file;
+	timer->op = op;
+	timer->offset = event->offset;
+	timer->size = event->size;
+	timer->file = file;
 }
 
 notrace void __iopro_time_operation(const struct iopro_enter *event, struct file *file)
@@ -121,15 +133,15 @@ notrace void __iopro_time_io_call(u32 op)
 notrace void __iopro_time_wait(u32 wait)
 {
 	struct iopro_task *task = &current->iopro;
-	struct iopro_stopwatch *watch = &task->stopwatch;
+	struct iopro_storage_timer *timer = &task->timer;
 
 	if (wait != IOPRO_WAIT_IDLE)
 		start(task->depth + 1);
-	if (!is_running(watch) || (watch->wait_depth && watch->wait_depth <= task->depth))
+	if (!is_running(timer) || (timer->wait_depth && timer->wait_depth <= task->depth))
 		return;
-	watch->wait_depth = task->depth + 1;
-	watch->wait = wait;
-	watch->wait_since = iopro_cpu_read(ticks);
+	timer->wait_depth = task->depth + 1;
+	timer->wait = wait;
+	timer->wait_since = iopro_cpu_read(ticks);
 }
 
 notrace void __iopro_time_work(u32 work)
@@ -143,7 +155,7 @@ void iopro_time_rest_of_call(const struct iopro_subject *subject)
 	const struct iopro_enter event = { *subject, IOPRO_NO_OFFSET, IOPRO_NO_SIZE };
 	struct iopro_task *task = &current->iopro;
 
-	if (is_running(&task->stopwatch) && task->stopwatch.call_ticks == task->call_ticks)
+	if (is_running(&task->timer) && task->timer.call_ticks == task->call_ticks)
 		return;
 	start(task->depth);
 	note_operation(IOPRO_OP_OPEN, &event, NULL);
@@ -153,9 +165,9 @@ void iopro_time_path(struct vfsmount *mnt, struct dentry *dentry)
 {
 	struct iopro_task *task = &current->iopro;
 
-	if (works_for_own_call() && task->stopwatch.depth == task->depth) {
-		task->stopwatch.mnt = mnt;
-		task->stopwatch.dentry = dentry;
+	if (works_for_own_call() && task->timer.depth == task->depth) {
+		task->timer.mnt = mnt;
+		task->timer.dentry = dentry;
 	}
 }
 
@@ -165,62 +177,62 @@ void iopro_time_created(const struct iopro_subject *subject)
 		note_subject(subject);
 }
 
-static void end_wait(struct iopro_stopwatch *watch, u64 now)
+static void end_wait(struct iopro_storage_timer *timer, u64 now)
 {
-	u64 ticks = ticks_between(watch->wait_since, now);
+	u64 ticks = ticks_between(timer->wait_since, now);
 
-	watch->wait_depth = 0;
-	if (watch->wait == IOPRO_WAIT_IDLE) {
-		watch->since += ticks;
-	} else if (ticks > watch->longest_wait_end - watch->longest_wait_start) {
-		watch->longest_wait = watch->wait;
-		watch->longest_wait_start = watch->wait_since;
-		watch->longest_wait_end = now;
+	timer->wait_depth = 0;
+	if (timer->wait == IOPRO_WAIT_IDLE) {
+		timer->since += ticks;
+	} else if (ticks > timer->longest_wait_end - timer->longest_wait_start) {
+		timer->longest_wait = timer->wait;
+		timer->longest_wait_start = timer->wait_since;
+		timer->longest_wait_end = now;
 	}
 }
 
-/* The ring may be past the epoch in which the operation's file was announced. */
-static void announce_subject_again(struct iopro_stopwatch *watch)
+/* The ring may have overwritten the announcement of the operation's file. */
+static void announce_subject_again(struct iopro_storage_timer *timer)
 {
 	struct iopro_subject subject = {};
 
-	if (watch->file)
-		subject = iopro_announce_file(watch->file);
-	else if (watch->dentry && !iopro_path_subject(&subject, watch->mnt, watch->dentry))
+	if (timer->file)
+		subject = iopro_announce_file(timer->file);
+	else if (timer->dentry && !iopro_path_subject(&subject, timer->mnt, timer->dentry))
 		return;
 	if (!subject.name && !subject.inode)
 		return;
-	subject.mount = subject.mount ?: watch->mount_id;
+	subject.mount = subject.mount ?: timer->mount_id;
 	note_subject(&subject);
 }
 
-static void stop(struct iopro_stopwatch *watch, u64 now)
+static void stop(struct iopro_storage_timer *timer, u64 now)
 {
-	watch->depth = 0;
-	watch->total += ticks_between(watch->since, now);
-	if (!iopro_is_current(watch->epoch) && watch->call_ticks == current->iopro.call_ticks &&
+	timer->depth = 0;
+	timer->total += ticks_between(timer->since, now);
+	if (!iopro_is_current(timer->epoch) && timer->call_ticks == current->iopro.call_ticks &&
 	    current->iopro.call_state == IOPRO_CALL_WRITTEN)
-		announce_subject_again(watch);
+		announce_subject_again(timer);
 }
 
 void iopro_time_leave(void)
 {
 	struct iopro_task *task = &current->iopro;
-	struct iopro_stopwatch *watch = &task->stopwatch;
+	struct iopro_storage_timer *timer = &task->timer;
 
-	if (!is_running(watch))
+	if (!is_running(timer))
 		return;
-	if (watch->wait_depth > task->depth)
-		end_wait(watch, iopro_ticks());
-	if (watch->depth > task->depth)
-		stop(watch, iopro_ticks());
+	if (timer->wait_depth > task->depth)
+		end_wait(timer, iopro_ticks());
+	if (timer->depth > task->depth)
+		stop(timer, iopro_ticks());
 }
 
 u64 iopro_storage_ticks(void)
 {
-	const struct iopro_stopwatch *watch = &current->iopro.stopwatch;
+	const struct iopro_storage_timer *timer = &current->iopro.timer;
 
-	return watch->total + (is_running(watch) ? ticks_between(watch->since, iopro_ticks()) : 0);
+	return timer->total + (is_running(timer) ? ticks_between(timer->since, iopro_ticks()) : 0);
 }
 
 /* ---- Firing ---- */
@@ -271,19 +283,19 @@ static void fire(const struct iopro_slow_call *call, struct task_struct *task)
 static noinline void fire_for_own_call(u64 storage_ticks, u64 now, long result)
 {
 	const struct iopro_task *task = &current->iopro;
-	const struct iopro_stopwatch *watch = &task->stopwatch;
+	const struct iopro_storage_timer *timer = &task->timer;
 	const struct iopro_slow_call call = {
 		.call = { task->call_ticks, task->call_type, IOPRO_NO_FD },
 		.end_age = now,
 		.storage_ticks = storage_ticks,
 		.tid = current->pid,
 		.result = iopro_result(result),
-		.op = watch->op,
-		.operation = { { watch->mount_id, watch->name_id, watch->inode_id },
-			       watch->offset, watch->size },
-		.wait = watch->longest_wait,
-		.wait_start_age = watch->longest_wait_start,
-		.wait_end_age = watch->longest_wait_end,
+		.op = timer->op,
+		.operation = { { timer->mount_id, timer->name_id, timer->inode_id },
+			       timer->offset, timer->size },
+		.wait = timer->longest_wait,
+		.wait_start_age = timer->longest_wait_start,
+		.wait_end_age = timer->longest_wait_end,
 	};
 
 	rcu_read_lock();
@@ -291,17 +303,20 @@ static noinline void fire_for_own_call(u64 storage_ticks, u64 now, long result)
 	rcu_read_unlock();
 }
 
-/* A read or write may leave its frame open for the return, when it has let go of its file. */
-static noinline void stop_at_return(struct iopro_stopwatch *watch, u64 now)
+/*
+ * A read or write may leave its frame open until the call returns. By then it
+ * has dropped its reference to the file, so the file is looked up again.
+ */
+static noinline void stop_at_return(struct iopro_storage_timer *timer, u64 now)
 {
 	struct file *file = NULL;
 
-	if (watch->file && !iopro_is_current(watch->epoch) && current->files)
+	if (timer->file && !iopro_is_current(timer->epoch) && current->files)
 		file = fget(current->iopro.call_argument);
-	if (watch->file != file)
-		watch->file = NULL;
-	watch->dentry = NULL;
-	stop(watch, now);
+	if (timer->file != file)
+		timer->file = NULL;
+	timer->dentry = NULL;
+	stop(timer, now);
 	if (file)
 		fput(file);
 }
@@ -309,15 +324,15 @@ static noinline void stop_at_return(struct iopro_stopwatch *watch, u64 now)
 void iopro_time_return(long result)
 {
 	struct iopro_task *task = &current->iopro;
-	struct iopro_stopwatch *watch = &task->stopwatch;
+	struct iopro_storage_timer *timer = &task->timer;
 	u64 now, storage_ticks;
 
-	if (watch->call_ticks != task->call_ticks)
+	if (timer->call_ticks != task->call_ticks)
 		return;
 	now = iopro_ticks();
-	if (is_running(watch))
-		stop_at_return(watch, now);
-	storage_ticks = min(watch->total - watch->total_before_call,
+	if (is_running(timer))
+		stop_at_return(timer, now);
+	storage_ticks = min(timer->total - timer->total_before_call,
 			    ticks_between(task->call_ticks, now));
 	if (is_slow(storage_ticks))
 		fire_for_own_call(storage_ticks, now, result);
@@ -356,7 +371,7 @@ void iopro_time_async_end(struct iopro_async_state *state, long result, struct f
 
 /* ---- For the session ---- */
 
-/* A hook fires with interrupts off, so the last stop has waited it out. */
+/* The state cannot be FIRING: that lasts only with interrupts off, and the last stop sent IPIs. */
 void iopro_trigger_arm(void)
 {
 	cmpxchg(&trigger_state, FIRED, ARMED);
@@ -364,14 +379,14 @@ void iopro_trigger_arm(void)
 
 void iopro_trigger_set(u64 ticks)
 {
-	static u32 settings;
+	static u32 generations;
 
 	if (ticks) {
 		WRITE_ONCE(trigger_ticks, ticks);
 		static_branch_enable(&iopro_trigger_key);
-		WRITE_ONCE(setting, setting ?: ++settings);
+		WRITE_ONCE(generation, generation ?: ++generations);
 	} else {
-		WRITE_ONCE(setting, 0);
+		WRITE_ONCE(generation, 0);
 		static_branch_disable(&iopro_trigger_key);
 	}
 }

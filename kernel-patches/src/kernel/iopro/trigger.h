@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Times each call's stay on recorded storage, as the log format defines it, and
- * fires the trigger. The hooks call this only while a trigger is set.
+ * Measures each call's time on storage, as <uapi/linux/iopro.h> defines it, and
+ * fires the trigger. The hooks call these functions only while a trigger is
+ * set.
  */
 #ifndef _IOPRO_TRIGGER_H
 #define _IOPRO_TRIGGER_H
@@ -10,14 +11,15 @@
 #include <linux/iopro/hook.h>
 
 /*
- * These stand in the reservation of the event that opens a frame, before the
- * frame is pushed. @file is NULL unless it is held for as long as the frame.
+ * Call these inside the reservation of the event that opens a frame, before the
+ * frame is pushed. @file must be NULL unless it stays alive as long as the
+ * frame.
  */
 __iopro_cold void __iopro_time_operation(const struct iopro_enter *event, struct file *file);
 __iopro_cold void __iopro_time_io_call(u32 op);
 __iopro_cold void __iopro_time_wait(u32 wait);
 __iopro_cold void __iopro_time_work(u32 work);
-/* In place of an operation whose layer is off: the rest of the call counts. */
+/* Used when the VFS layer is off: all the rest of the call counts as time on storage. */
 void iopro_time_rest_of_call(const struct iopro_subject *subject);
 
 /* The operation that has just begun is on this path, which is held for as long as its frame. */

@@ -14,7 +14,7 @@ static __always_inline bool call_is_pending(void)
 	return current->iopro.call_state == IOPRO_CALL_PENDING;
 }
 
-/* An argument is the call's descriptor if it leads to the name being worked on. */
+/* Returns @fd if it is open on @dentry. That tells whether a call's argument is its descriptor. */
 static __always_inline int fd_if_open_on(unsigned int fd, const struct dentry *dentry)
 {
 	struct files_struct *files = current->files;
@@ -30,7 +30,8 @@ static __always_inline int fd_if_open_on(unsigned int fd, const struct dentry *d
 
 static __always_inline int call_fd(const struct dentry *dentry)
 {
-	return call_is_pending() ? fd_if_open_on(current->iopro.call_argument, dentry) : IOPRO_NO_FD;
+	return call_is_pending() ? fd_if_open_on(current->iopro.call_argument, dentry) :
+				   IOPRO_NO_FD;
 }
 
 static void write_subject(enum iopro_subject_role role, const struct iopro_subject *subject)
@@ -61,7 +62,7 @@ static __always_inline void begin_with_call(struct iopro_writer *w, int fd)
 	}
 }
 
-static noinline void name_call(const struct iopro_subject *subject, int fd)
+static noinline void set_call_subject(const struct iopro_subject *subject, int fd)
 {
 	struct iopro_writer w;
 
@@ -89,7 +90,7 @@ static iopro_frame_t enter(enum iopro_op op, const struct iopro_subject *subject
 {
 	if (iopro_on(VFS))
 		return put_op(op, *subject, offset, size, fd, file);
-	name_call(subject, fd);
+	set_call_subject(subject, fd);
 	return 0;
 }
 
@@ -133,8 +134,8 @@ iopro_frame_t __iopro_vfs_file(enum iopro_op op, struct file *file, u64 offset, 
 	return enter_ready_file(op, file, offset, size, fd);
 }
 
-/* The long form, for a call that is too old for the short one. Ends the reservation. */
-static noinline void put_old_io_call(u32 *next, u32 delta, enum iopro_op op)
+/* Writes CALL and VFS, for a call whose age does not fit in an IO_CALL. Ends the reservation. */
+static noinline void put_long_io_call(u32 *next, u32 delta, enum iopro_op op)
 {
 	struct iopro_writer w = { .next = next, .delta = delta };
 	struct iopro_task *task = &current->iopro;
@@ -162,7 +163,7 @@ static __always_inline void put_io_call(struct file *file, size_t size, loff_t o
 	iopro_begin_thread_irq(&w);
 	age = iopro_cpu_read(ticks) - task->call_ticks;
 	if (unlikely(age > S32_MAX))
-		return put_old_io_call(w.next, w.delta, op);
+		return put_long_io_call(w.next, w.delta, op);
 	event = iopro_put(&w, IO_CALL, op);
 	event->age = age;
 	event->type = task->call_type;
@@ -181,8 +182,8 @@ static __always_inline bool fits_io_call(size_t size)
 	       likely(current->iopro.call_argument < U16_MAX);
 }
 
-static noinline void enter_io_slowly(struct file *file, size_t size, const loff_t *offset,
-				     enum iopro_op op)
+static noinline void enter_io_slowpath(struct file *file, size_t size, const loff_t *offset,
+				       enum iopro_op op)
 {
 	struct iopro_task *task = &current->iopro;
 
@@ -192,7 +193,7 @@ static noinline void enter_io_slowly(struct file *file, size_t size, const loff_
 		return put_io_call(file, size, *offset, op);
 	enter_file(op, file, offset ? *offset : IOPRO_NO_OFFSET, size, task->call_argument);
 	if (task->call_state == IOPRO_CALL_NONE)
-		task->call_state = IOPRO_CALL_UNSEEN;
+		task->call_state = IOPRO_CALL_UNRECORDED;
 }
 
 static __always_inline void enter_io(struct file *file, size_t size, const loff_t *offset,
@@ -201,7 +202,7 @@ static __always_inline void enter_io(struct file *file, size_t size, const loff_
 	if (likely(offset) && is_ready(file) && fits_io_call(size))
 		put_io_call(file, size, *offset, op);
 	else
-		enter_io_slowly(file, size, offset, op);
+		enter_io_slowpath(file, size, offset, op);
 }
 
 void __iopro_vfs_read(struct file *file, size_t size, const loff_t *offset)
@@ -226,7 +227,10 @@ notrace void __iopro_vfs_append(const struct kiocb *iocb)
 		task->op_offset = iocb->ki_pos;
 }
 
-/* Such a call syncs nothing before the file of its descriptor, which spares looking that up. */
+/*
+ * In fsync() and fdatasync() the first argument is this file's descriptor, so
+ * it needs no lookup.
+ */
 static __always_inline bool in_fsync_call(void)
 {
 	return current->iopro.call_type == __NR_fsync || current->iopro.call_type == __NR_fdatasync;
@@ -251,7 +255,10 @@ iopro_frame_t __iopro_vfs_sync(void)
 		     IOPRO_NO_FD, NULL);
 }
 
-/* The operation is on the source if that is recorded. Its descriptor may be any of three. */
+/*
+ * A copy is logged on its source if that is recorded, and else on its target.
+ * The descriptor is one of the call's first three arguments.
+ */
 iopro_frame_t __iopro_vfs_copy(struct file *in, const loff_t *in_offset, struct file *out,
 			       const loff_t *out_offset, size_t size)
 {
@@ -285,7 +292,7 @@ iopro_frame_t __iopro_vfs_mmap(struct file *file, u64 offset, u64 size)
 	return enter_file(IOPRO_OP_MMAP, file, offset, size, fd);
 }
 
-/* A device's node leads to the device only once it is open. */
+/* A block device's file points to the device only once it is open, so it is examined again here. */
 void __iopro_vfs_opened(struct file *file)
 {
 	if (!S_ISBLK(file_inode(file)->i_mode))
@@ -310,7 +317,10 @@ iopro_frame_t __iopro_vfs_path(enum iopro_op op, const struct path *path, u64 of
 	return frame;
 }
 
-/* Operations on a name are not told the mount. They take the one that the walk was in. */
+/*
+ * The VFS gives operations on a dentry no mount, so the mount of the path walk
+ * is noted for them.
+ */
 void __iopro_walk_in(const struct path *directory)
 {
 	struct iopro_task *task = &current->iopro;
@@ -322,7 +332,7 @@ void __iopro_walk_in(const struct path *directory)
 	task->subject_name = iopro_name_id(directory->dentry->d_sb->s_root);
 }
 
-static u32 walked_mount(const struct dentry *dentry)
+static u32 last_walk_mount(const struct dentry *dentry)
 {
 	const struct iopro_task *task = &current->iopro;
 	const struct dentry *root = dentry->d_sb->s_root;
@@ -345,11 +355,11 @@ void __iopro_subject(enum iopro_subject_role role, struct vfsmount *mnt, struct 
 		rcu_read_unlock();
 	}
 	if (!mnt)
-		subject.mount = walked_mount(dentry);
+		subject.mount = last_walk_mount(dentry);
 	write_subject(role, &subject);
 }
 
-/* A missing name was told at its step. Any other failure is told where the walk stopped. */
+/* iopro_walk_step() has logged a missing name. For other errors, log where the walk stopped. */
 void __iopro_walk_ended(const struct path *path, int error)
 {
 	if (error != -ECHILD && error != -ENOENT && path->dentry && path->mnt)
@@ -362,9 +372,10 @@ iopro_frame_t __iopro_vfs_name(enum iopro_op op, struct dentry *dentry)
 	struct iopro_subject subject;
 	iopro_frame_t frame;
 
-	if ((op == IOPRO_OP_LOOKUP && !iopro_on(VFS)) || !iopro_path_subject(&subject, NULL, dentry))
+	if ((op == IOPRO_OP_LOOKUP && !iopro_on(VFS)) ||
+	    !iopro_path_subject(&subject, NULL, dentry))
 		return 0;
-	subject.mount = walked_mount(dentry);
+	subject.mount = last_walk_mount(dentry);
 	if (creates)
 		current->iopro.creating_name = subject.name;
 	frame = enter(op, &subject, IOPRO_NO_OFFSET, IOPRO_NO_SIZE, IOPRO_NO_FD, NULL);
@@ -382,8 +393,8 @@ void __iopro_instantiate(struct dentry *dentry, struct inode *inode)
 	if (!inode || !subject.name || subject.name != task->creating_name || !task->depth)
 		return;
 	task->creating_name = 0;
-	subject.mount = walked_mount(dentry);
-	/* Again, if the file system used it before it had its number. */
+	subject.mount = last_walk_mount(dentry);
+	/* Announce it anew, as an earlier announcement may have lacked its inode number. */
 	subject.inode = __iopro_announce_inode(inode, dentry);
 	write_subject(IOPRO_SUBJECT_CREATED, &subject);
 	iopro_if_trigger(iopro_time_created(&subject));
@@ -414,7 +425,7 @@ iopro_frame_t __iopro_wait_direct_drain(struct inode *inode)
 
 iopro_frame_t __iopro_wait_thaw(struct super_block *sb)
 {
-	/* A freeze that begins just now is only missed. */
+	/* Racing with a freeze does no harm: that one wait is not logged. */
 	if (likely(data_race(sb->s_writers.frozen) == SB_UNFROZEN) || !sb->s_bdev ||
 	    !iopro_announce_device(sb->s_bdev))
 		return 0;

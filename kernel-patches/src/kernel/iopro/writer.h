@@ -25,12 +25,15 @@ struct iopro_cursor {
 	u32 *limit;	/* the last place where a reservation may begin */
 	u64 ticks;	/* of the last event */
 	u64 events;
-	u32 thread;	/* the token of the last SWITCH */
+	u32 thread;	/* the cookie of the thread of the last SWITCH */
 };
 
 IOPRO_DECLARE_CURSOR;
 
-/* A reservation. It lives in registers: pass it to __always_inline functions only. */
+/*
+ * A reservation: room in this CPU's chunk for a few events that share one time.
+ * To keep it in registers, pass it to __always_inline functions only.
+ */
 struct iopro_writer {
 	u32 *next;
 	u32 delta;
@@ -38,7 +41,7 @@ struct iopro_writer {
 	unsigned long irq_flags;
 };
 
-/* Takes @now as the time of the next event, if the chunk can hold that. */
+/* Reserves room at time @now. Fails if the chunk is full, or the delta is too large for a head. */
 static __always_inline bool iopro_try_reserve(struct iopro_writer *w, u64 now)
 {
 	u64 delta = now - iopro_cpu_read(ticks);
@@ -65,9 +68,9 @@ static __always_inline void iopro_reserve(struct iopro_writer *w)
 		iopro_reserved_slowly(w, iopro_slow_begin());
 }
 
-static __always_inline void iopro_reserve_for_thread(struct iopro_writer *w, u32 token)
+static __always_inline void iopro_reserve_for_thread(struct iopro_writer *w, u32 cookie)
 {
-	if (unlikely(token != iopro_cpu_read(thread)) ||
+	if (unlikely(cookie != iopro_cpu_read(thread)) ||
 	    unlikely(!iopro_try_reserve(w, iopro_ticks())))
 		iopro_reserved_slowly(w, iopro_slow_begin_thread());
 }
@@ -84,7 +87,31 @@ static __always_inline void *iopro_append(struct iopro_writer *w, u32 type, u32 
 	return head + 1;
 }
 
-/* A reservation has moved the chunk's time on, so it must hold at least one event. */
+/* iopro_append() in the form that can hold any type: inside an EXTENDED event. */
+static __always_inline void *iopro_append_extended(struct iopro_writer *w, u32 type, u32 arg,
+						   u32 bytes)
+{
+	struct iopro_extended *wrapper;
+
+	bytes += sizeof(*wrapper);
+	wrapper = (struct iopro_extended *)iopro_append(w, IOPRO_EV_EXTENDED, arg, bytes);
+	wrapper->bytes = bytes;
+	wrapper->type = type;
+	wrapper->reserved = 0;
+	return wrapper + 1;
+}
+
+/* Chooses the form that @type needs. With a constant @type, the choice costs nothing. */
+static __always_inline void *iopro_append_any(struct iopro_writer *w, u32 type, u32 arg, u32 bytes)
+{
+	return type < IOPRO_TYPES ? iopro_append(w, type, arg, bytes) :
+				    iopro_append_extended(w, type, arg, bytes);
+}
+
+/*
+ * Ends a reservation. It must hold at least one event: reserving has advanced
+ * the cursor's time, and only an event's head records that in the log.
+ */
 static __always_inline void iopro_publish(const struct iopro_writer *w)
 {
 	iopro_cpu_write(next, w->next);
@@ -94,12 +121,12 @@ static __always_inline void iopro_publish(const struct iopro_writer *w)
 #define IOPRO_PUT_FIXED(name, number, payload)						\
 static __always_inline struct payload *iopro_put_##name(struct iopro_writer *w, u32 arg)	\
 {											\
-	return (struct payload *)iopro_append(w, number, arg, sizeof(struct payload));	\
+	return (struct payload *)iopro_append_any(w, number, arg, sizeof(struct payload));	\
 }
 #define IOPRO_PUT_BARE(name, number)							\
 static __always_inline void iopro_put_##name(struct iopro_writer *w, u32 arg)		\
 {											\
-	iopro_append(w, number, arg, 0);						\
+	iopro_append_any(w, number, arg, 0);						\
 }
 #define IOPRO_PUT_VARIABLE(name, number, payload)
 IOPRO_EVENTS(IOPRO_PUT_FIXED, IOPRO_PUT_BARE, IOPRO_PUT_VARIABLE)

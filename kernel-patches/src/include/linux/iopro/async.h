@@ -9,14 +9,14 @@
 
 #include <linux/iopro/clock.h>
 
-/* One thread's stretch of work on an operation. It lives on that thread's stack. */
+/* Describes one period in which a thread works on an operation. It is on that thread's stack. */
 struct iopro_async_call {
-	struct iopro_async_state *state;	/* may be freed once the work is handed on */
+	struct iopro_async_state *state;	/* may be freed once the operation is queued */
 	u32 type;
 	s32 fd;
 	iopro_frame_t frame;
 	bool has_file;
-	u64 storage_before;	/* the thread's stopwatch, when the stretch began */
+	u64 storage_before;	/* the thread's time on storage when the period began */
 };
 
 void __iopro_async_submit(struct iopro_async_state *state);
@@ -54,17 +54,20 @@ static __always_inline void iopro_async_leave(struct iopro_async_call *call)
 	iopro_async.state = NULL;					\
 	iopro_hook(SYSCALL, __iopro_async_enter(&iopro_async, &(operation)->iopro, type, file, fd))
 
-/* Declarations. The thread works on @operation until the block ends, or until it is done. */
+/*
+ * The thread starts to work on @operation. With _scope that lasts to the end of
+ * the block, and with _begin until iopro_async_done(). Both are declarations.
+ */
 #define iopro_async_scope(...) \
 	__iopro_async_work(__attribute__((__cleanup__(iopro_async_leave))), __VA_ARGS__)
 #define iopro_async_begin(...) __iopro_async_work(, __VA_ARGS__)
 #define iopro_async_done() iopro_async_leave(&iopro_async)
 
-/* @file is the operation's, which it still holds, or NULL. */
+/* @file is the operation's file if it still holds a reference, or else NULL. */
 #define iopro_async_end(operation, result, file) \
 	iopro_hook(SYSCALL, __iopro_async_end(&(operation)->iopro, result, file))
 
-/* From here on the operation waits for its program to come back for it, and not for storage. */
+/* Stops the trigger's timer, as the operation now waits for its program and not for storage. */
 #define iopro_async_pause(operation) iopro_if_trigger(__iopro_async_pause(&(operation)->iopro))
 
 #else

@@ -20,18 +20,18 @@ void __iopro_bio_remap(struct bio *clone, sector_t at);
 
 #define iopro_bio_submit(bio)		iopro_hook(BLOCK, __iopro_bio_submit(bio))
 #define iopro_bio_end(bio)		iopro_hook(BLOCK, __iopro_bio_end(bio))
-/* Before submission: it only writes zeros, or it is the kernel's own work. */
+/* Before submission, these mark a bio that only writes zeros, or that no process asked for. */
 #define iopro_bio_zeros(bio)		iopro_hook(BLOCK, __iopro_bio_zeros(bio))
 #define iopro_bio_kernel(bio)		iopro_hook(BLOCK, __iopro_bio_kernel(bio))
-/* A clone is linked to its source only once iopro_bio_remap() tells its range. */
+/* A clone is linked to its source only when iopro_bio_remap() gives its position in the source. */
 #define iopro_bio_clone(clone, source)	iopro_hook(BLOCK, __iopro_bio_clone(clone, source))
 #define iopro_bio_remap(clone, at)	iopro_hook(BLOCK, __iopro_bio_remap(clone, at))
 #define iopro_bio_link(child, parent, at) iopro_hook(BLOCK, __iopro_bio_link(child, parent, at))
-/* @proxy goes on in place of @source, whose end counts for both. */
+/* @proxy is submitted instead of @source and shares its ID. Only the end of @source is logged. */
 #define iopro_bio_proxy(proxy, source)	iopro_hook(BLOCK, __iopro_bio_proxy(proxy, source))
 #define iopro_bio_split(front, rest)	iopro_hook(BLOCK, __iopro_bio_split(front, rest))
 
-/* ---- Requests. Commands need theirs, so some are recorded for the driver layer too. ---- */
+/* ---- Requests. The driver layer needs some of these, so they test ANY. ---- */
 
 void __iopro_request_from_bio(struct request *rq, const struct bio *bio);
 void __iopro_request_passthrough(struct request *rq);
@@ -51,7 +51,7 @@ void __iopro_unplug(const struct request *first, unsigned int requests, bool on_
 #define iopro_request_passthrough(rq)	iopro_hook(BLOCK, __iopro_request_passthrough(rq))
 #define iopro_request_clone(clone, origin) iopro_hook(BLOCK, __iopro_request_clone(clone, origin))
 #define iopro_request_flush(rq, waiters) iopro_hook(BLOCK, __iopro_request_flush(rq, waiters))
-/* These two come before @rq grows. */
+/* Call these two before @rq has grown. */
 #define iopro_request_add_bio(rq, bio, side) \
 	iopro_hook(BLOCK, __iopro_request_add_bio(rq, bio, side))
 #define iopro_request_merge(rq, next)	iopro_hook(BLOCK, __iopro_request_merge(rq, next))
@@ -63,7 +63,7 @@ void __iopro_unplug(const struct request *first, unsigned int requests, bool on_
 /* Unless @status is BLK_STS_OK, @rq is about to be freed without having been completed. */
 #define iopro_request_refused(rq, status) \
 	iopro_hook(ANY, (status) ? __iopro_request_gone(rq, IOPRO_GONE_REFUSED_REQUEST) : (void)0)
-/* Its bios are taken back, to be sent on another path. */
+/* Multipath takes the request's bios back, to send them on another path. */
 #define iopro_request_failed_over(rq) \
 	iopro_hook(ANY, __iopro_request_gone(rq, IOPRO_GONE_FAILED_OVER_REQUEST))
 #define iopro_unplug(first, requests, on_sleep) \
@@ -85,7 +85,7 @@ iopro_frame_t __iopro_loop_work(const struct request *rq, u64 offset);
 
 /* ---- Drivers ---- */
 
-/* Of a queue whose commands reach the device together. The queue's lock guards it. */
+/* Kept in a driver's queue that rings one doorbell for several commands, under the queue's lock. */
 struct iopro_staging {
 #ifdef CONFIG_IOPRO
 	u32 queue;
@@ -115,7 +115,11 @@ static inline enum iopro_completion iopro_polled_or(const struct request *rq,
 	return rq->mq_hctx->type == HCTX_TYPE_POLL ? IOPRO_BY_POLLING : otherwise;
 }
 
-/* A UFS poller also reaps other threads' commands. Interrupt threads are kernel threads. */
+/*
+ * A thread that polls UFS also completes other threads' commands, so the
+ * context decides. A threaded interrupt runs in a kernel thread, and is not
+ * polling.
+ */
 static inline enum iopro_completion iopro_ufs_completion(const struct request *rq)
 {
 	if (in_task() && !(current->flags & PF_KTHREAD))
@@ -177,7 +181,7 @@ void iopro_device_released(struct block_device *bdev);
 /* Once the set-up can no longer fail. @file is NULL when the device is detached. */
 void iopro_loop_bind(struct gendisk *loop, struct file *file);
 
-/* One of the paths to an NVMe namespace. @head is NULL where there can be no other. */
+/* @path is a path to the NVMe namespace @head, which is NULL without native multipath. */
 static inline void iopro_path_added(struct gendisk *head, struct gendisk *path)
 {
 	if (head)

@@ -9,7 +9,7 @@
 
 #ifdef CONFIG_IOPRO
 
-/* In b_iopro.flags: bound for a journal, so its folio says nothing about it. */
+/* In b_iopro.flags: the buffer is being written to a journal, whatever file its folio is of. */
 #define IOPRO_BUFFER_JOURNAL BIT(0)
 
 void __iopro_buffer_part(struct bio *bio, struct buffer_head *bh);
@@ -24,7 +24,10 @@ static __always_inline bool iopro_in_device_cache(const struct buffer_head *bh)
 	       READ_ONCE(iopro_buffer_folio(bh)->mapping) == iopro_device_cache(bh->b_bdev);
 }
 
-/* Not behind a key: a buffer may be cached long before the recording starts. */
+/*
+ * Notes which kind of metadata a buffer holds. This runs even while recording
+ * is off, as a buffer may be cached long before recording starts.
+ */
 static inline void iopro_label(struct buffer_head *bh, enum iopro_detail detail)
 {
 	if (bh && bh->b_iopro.detail != detail)

@@ -46,7 +46,7 @@ static __always_inline void iopro_leave_reading(const struct iopro_reading *read
 		__iopro_cache_read_end(reading->frame, *reading->position - reading->start);
 }
 
-/* Like iopro_scope(), for a read that moves *@where on by what it copies. */
+/* Like iopro_scope(), for a read. How far *@where has advanced at the end is logged as copied. */
 #define iopro_read_scope(where, call)							\
 	struct iopro_reading __iopro_reading __maybe_unused				\
 		__attribute__((__cleanup__(iopro_leave_reading))) =			\
@@ -71,9 +71,10 @@ static __always_inline void iopro_leave_reading(const struct iopro_reading *read
 #define iopro_refault(folio) iopro_hook(CACHE, __iopro_refault(folio))
 
 /* The folio is locked. @how is COPY or OTHER. */
-#define iopro_dirty(how, inode, offset, size) iopro_hook(CACHE, iopro_dirty_range(how, inode, offset, size))
+#define iopro_dirty(how, inode, offset, size) \
+	iopro_hook(CACHE, iopro_dirty_range(how, inode, offset, size))
 #define iopro_dirty_by_fault(folio) iopro_hook(CACHE, __iopro_dirty_by_fault(folio))
-/* After the folios are gone, for writeback may still take them until then. */
+/* Call this after the folios are gone, as writeback may still write them until then. */
 #define iopro_drop(inode, first, last) iopro_hook(CACHE, __iopro_drop(inode, first, last))
 
 #define iopro_wait_folio(folio, bit) \

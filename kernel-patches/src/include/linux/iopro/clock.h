@@ -24,7 +24,7 @@ DECLARE_STATIC_KEY_FALSE(iopro_ns_clock);
 #define iopro_counter_ordered()		__arch_counter_get_cntvct()
 #define iopro_counter_rate()		((u64)arch_timer_get_rate())
 
-/* An erratum may be of one kind of core only, and all of them share the one clock. */
+/* An erratum may affect only some of the cores, but all of them must use the same clock. */
 static inline bool iopro_counter_is_trusted(void)
 {
 	const struct arch_timer_erratum_workaround *workaround;

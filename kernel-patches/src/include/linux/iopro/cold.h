@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Calls that the compiler does not see, to notrace functions that save every
- * register. A hook that calls nothing else needs no stack frame, and the code
- * around a hook that is off need not keep its variables safe from a call.
+ * Calls to slow paths that cost the fast path nothing. On x86 the call is
+ * hidden in inline assembly, and the callee saves every register, so the
+ * compiler treats the caller as if it made no call: it needs no stack frame,
+ * and keeps its variables in registers. The callee must be __iopro_cold and
+ * notrace.
  */
 #ifndef _LINUX_IOPRO_COLD_H
 #define _LINUX_IOPRO_COLD_H

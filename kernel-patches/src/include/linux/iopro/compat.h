@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * All that differs between the supported versions of Linux, for the recorder
- * and its hooks alike. A test names the first supported version that has a
- * change, so a port to a version in between may have to move it.
+ * Every difference between the supported versions of Linux is hidden here. Each
+ * version test names the first supported version that has the change, so a port
+ * to a version in between may have to adjust it.
  */
 #ifndef _LINUX_IOPRO_COMPAT_H
 #define _LINUX_IOPRO_COMPAT_H
@@ -11,14 +11,17 @@
 
 #define IOPRO_LINUX_BEFORE(major, minor) (LINUX_VERSION_CODE < KERNEL_VERSION(major, minor, 0))
 
-/* Hooks that last to the end of a block are declarations, and stand among statements. */
+/* Hooks built on iopro_scope() are declarations, and come after statements. */
 #if IOPRO_LINUX_BEFORE(6, 12)
 #pragma GCC diagnostic ignored "-Wdeclaration-after-statement"
 #endif
 
 /* ---- Threads ---- */
 
-/* The compiler would keep current in a saved register across the whole system call. */
+/*
+ * Reads current afresh. With plain current, the compiler would tie up a
+ * callee-saved register for the whole system call.
+ */
 #ifndef CONFIG_X86
 #define iopro_reread_current() current
 #elif IOPRO_LINUX_BEFORE(6, 12) || !IOPRO_LINUX_BEFORE(7, 3)
@@ -42,7 +45,10 @@
 /* ---- Memory ---- */
 
 #if IOPRO_LINUX_BEFORE(6, 1)
-/* There are no folios yet: hooks take a head page, and each caller reads a page itself. */
+/*
+ * There are no folios yet, so hooks take a head page. No one function reads
+ * pages in, so each caller has an iopro_fill_page().
+ */
 #define folio page
 #define iopro_buffer_folio(bh)	((bh)->b_page)
 #define iopro_swap_entry(page)	((swp_entry_t){ page_private(page) })
@@ -64,7 +70,10 @@
 
 /* ---- Files ---- */
 
-/* The name beneath an overlay's. Older kernels can tell only that of its data. */
+/*
+ * The real dentry beneath an overlayfs dentry. Older kernels can only give the
+ * one with the data.
+ */
 #if IOPRO_LINUX_BEFORE(6, 12)
 #define iopro_real_name(dentry) d_real(dentry, NULL)
 #else
@@ -78,7 +87,7 @@
 #define iopro_inode_flags(inode)	inode_state_read(inode)
 #define IOPRO_ALIAS_LINK		d_alias
 
-/* Hooks that only this version needs. A new file is not zeroed. */
+/* Hooks that only this version needs. It does not zero a new struct file. */
 #ifdef CONFIG_IOPRO
 #define iopro_file_init(file) ((file)->f_iopro = (struct iopro_file_state){})
 #else
@@ -105,9 +114,10 @@
 
 #if IOPRO_LINUX_BEFORE(6, 1)
 /*
- * A struct block_device exists only while the device is open, and a bio has
- * none. So each partition and disk holds one more, which stands for it in the
- * recorder. iopro_device() leads there, or to NULL if the device is closed.
+ * In this version a struct block_device exists only while the device is open,
+ * and bios do not point to one. So the patches embed a permanent one in each
+ * disk and partition, for the recorder's use. iopro_device() finds it from the
+ * kernel's own, or gives NULL if the device is closed.
  */
 #define iopro_device(bdev)					\
 ({								\
@@ -160,7 +170,7 @@
 
 #if IOPRO_LINUX_BEFORE(6, 12)
 #define iopro_device_cache(bdev) ((bdev)->bd_inode->i_mapping)
-/* Nothing says what a device's holder is, so a hook notes which one is a file system. */
+/* The kernel does not tell whether a device's holder is a file system, so a hook notes it. */
 #define iopro_held_by_file_system(bdev) \
 	((bdev)->bd_iopro_file_system && READ_ONCE((bdev)->bd_holder) == (bdev)->bd_iopro_file_system)
 #ifdef CONFIG_IOPRO
@@ -170,7 +180,7 @@
 #endif
 #else
 #define iopro_device_cache(bdev) ((bdev)->bd_mapping)
-/* Only file systems give their holder operations. */
+/* Only file systems set bd_holder_ops. */
 #define iopro_held_by_file_system(bdev) (READ_ONCE((bdev)->bd_holder_ops) != NULL)
 #endif
 
@@ -178,7 +188,7 @@
 
 #if IOPRO_LINUX_BEFORE(6, 1)
 #define blk_opf_t unsigned int
-/* The log numbers operations as later kernels do, in which 7 is a kind of write too. */
+/* The log uses the REQ_OP_* numbers of later kernels, where zone append is 7. */
 #define iopro_opf(opf)								\
 	(blk_op_is_scsi((opf) & REQ_OP_MASK) ? (opf) + REQ_OP_DRV_IN - REQ_OP_SCSI_IN :	\
 	 ((opf) & REQ_OP_MASK) == REQ_OP_ZONE_APPEND ? ((opf) & ~REQ_OP_MASK) | 7 : (opf))
@@ -192,7 +202,7 @@
 #define iopro_next_plugged(rq)		((rq)->rq_next)
 #endif
 
-/* Which requests go to the flush machinery and not into the plug, and how it lists them. */
+/* The flags that send a request to blk-flush and not to the plug, and the list that it joins. */
 #if IOPRO_LINUX_BEFORE(6, 12)
 #define IOPRO_REQ_NOT_PLUGGED	(REQ_PREFLUSH | REQ_FUA)
 #define IOPRO_FLUSH_LINK	flush.list
@@ -208,7 +218,7 @@
 #define IOPRO_EMULATES_APPEND BIT(BIO_EMULATES_ZONE_APPEND)
 #endif
 
-/* What a request that is complete is listed by. The oldest version has a list_head there. */
+/* The node that puts a completed request on an llist. In 5.10 the field is a list_head. */
 #define iopro_completion_link(rq) ((struct llist_node *)&(rq)->ipi_list)
 
 /* bio_integrity() has moved between headers. */
@@ -218,7 +228,7 @@
 #define iopro_bio_has_integrity(bio) false
 #endif
 
-/* ---- Fingerprints. This code is safe in any context, as an accelerated one may not be. ---- */
+/* ---- Fingerprints. Generic MD5 is safe in any context; an accelerated one may not be. ---- */
 
 #if IOPRO_LINUX_BEFORE(7, 3)
 #define IOPRO_MD5_DRIVER "md5-generic"
@@ -230,7 +240,10 @@
 
 #endif /* _LINUX_IOPRO_COMPAT_H */
 
-/* ---- The recorder is written for 6.12. Only its own files get the names that others lack. ---- */
+/*
+ * The recorder is written for 6.12. What follows supplies the names that other
+ * versions lack, for the recorder's own files only.
+ */
 
 #if defined(IOPRO_RECORDER) && !defined(_LINUX_IOPRO_COMPAT_RECORDER_H)
 #define _LINUX_IOPRO_COMPAT_RECORDER_H
@@ -253,7 +266,7 @@
 #define iocb_is_dsync(iocb)		((iocb)->ki_flags & IOCB_DSYNC)
 #define FUSE_SUPER_MAGIC		0x65735546
 
-/* No operation has these numbers yet. */
+/* This version lacks these operations, and uses their numbers for nothing else. */
 #define IORING_OP_MKDIRAT		37
 #define IORING_OP_SYMLINKAT		38
 #define IORING_OP_LINKAT		39
@@ -277,7 +290,10 @@ static inline int iopro_lookup_bdev(const char *path, dev_t *number)
 }
 #define lookup_bdev iopro_lookup_bdev
 
-/* Whoever does I/O on a partition has it open. A bio for one that is gone will fail. */
+/*
+ * The caller has the partition open, so it cannot be freed. If it has been
+ * deleted, the bio will fail, and the whole disk is returned.
+ */
 static inline struct block_device *iopro_partition_device(struct gendisk *disk, int number)
 {
 	struct hd_struct *part;

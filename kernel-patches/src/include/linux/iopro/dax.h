@@ -14,11 +14,11 @@ iopro_frame_t __iopro_dax(enum iopro_op op, struct inode *inode, loff_t offset, 
 #define iopro_dax(op, inode, offset, size, memory) \
 	iopro_scope(FS, __iopro_dax(op, inode, offset, size, memory))
 
-/* Of no length, for kernels in which a goto would jump past a scope. */
+/* Opens and closes the frame at once, for versions in which a goto would jump past a scope. */
 #define iopro_dax_mapped(inode, offset, size, memory) \
 	iopro_hook(FS, iopro_leave(__iopro_dax(IOPRO_OP_DAX_MAP, inode, offset, size, memory)))
 
-/* Around one statement, as its caller goes on with interrupts off. */
+/* Covers only the statement @flush, as the caller then turns interrupts off. */
 #define iopro_dax_flush(inode, index, pages, pfn, flush)				\
 	do {										\
 		iopro_dax(IOPRO_OP_DAX_FLUSH, inode, (loff_t)(index) << PAGE_SHIFT,	\

@@ -1,12 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Lets the last DIRTY or FILE_PART that a CPU wrote grow by the next folio,
- * so that events and calls into the recorder follow extents and not pages.
+ * Merges consecutive folios into one event. The last DIRTY or FILE_PART that a
+ * CPU wrote stays open as an "extent", and the next folio only adds to its
+ * size. So a large write costs one event, and not one for each page.
  *
- * The added bytes take the event's earlier time. For a write or a writeback,
- * that is only right if nothing else has happened to the file's dirty bytes
- * since, on any CPU. Each such event adds one to the inode's token before its
- * folio is unlocked, and an extent may grow while the token stays as it left it.
+ * The added bytes get the earlier time of that event. For a write or writeback,
+ * this is correct only if no CPU has since logged anything else about the
+ * file's dirty bytes. Each such event increments the inode's dirty_seq before
+ * its folio is unlocked, and an extent may grow only while dirty_seq is
+ * unchanged.
  */
 #ifndef _LINUX_IOPRO_EXTENT_H
 #define _LINUX_IOPRO_EXTENT_H
@@ -19,27 +21,30 @@
 #ifdef CONFIG_IOPRO
 
 struct iopro_extent {
-	u32 owner;	/* the ID of the bio or the write that may add to it */
-	u32 token;
+	u32 owner;	/* the ID of the bio or buffered write that may extend it */
+	u32 dirty_seq;
 	u64 end;
-	struct iopro_logged_extent *logged;	/* gets its size when the extent is closed */
+	struct iopro_logged_extent *logged;	/* in the log; gets its final size later */
 };
 
 DECLARE_PER_CPU(struct iopro_extent, iopro_extent);
 
-/* Interrupts are off. */
-static __always_inline bool iopro_holds_token(const struct inode *inode)
+/* Whether nothing was logged about @inode's dirty bytes after this extent. Needs interrupts off. */
+static __always_inline bool iopro_extent_is_latest(const struct inode *inode)
 {
-	return raw_cpu_read(iopro_extent.token) == atomic_read(&inode->i_iopro.token);
+	return raw_cpu_read(iopro_extent.dirty_seq) == atomic_read(&inode->i_iopro.dirty_seq);
 }
 
-/* @ordered says whether these are dirty bytes. Needs interrupts on. */
+/*
+ * Adds a range to this CPU's extent, and returns false if it cannot. @ordered
+ * is for dirty bytes, where the order of events matters. Needs interrupts on.
+ */
 static __always_inline bool iopro_extend(u32 owner, const struct inode *inode, bool ordered,
 					 u64 offset, u64 size)
 {
 	local_irq_disable();
 	if (raw_cpu_read(iopro_extent.owner) != owner || raw_cpu_read(iopro_extent.end) != offset ||
-	    (ordered && !iopro_holds_token(inode))) {
+	    (ordered && !iopro_extent_is_latest(inode))) {
 		local_irq_enable();
 		return false;
 	}

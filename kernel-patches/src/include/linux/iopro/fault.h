@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A page fault from user mode is a call. So is one on the arguments of a system
- * call that has done nothing recorded yet, and may never. Any other is part of
- * its system call.
+ * Hooks for page faults. A fault from user mode is recorded as a call. So is a
+ * fault in a system call that has done nothing recorded yet, as that system
+ * call may never be logged. Any other fault counts as part of its system call.
  */
 #ifndef _LINUX_IOPRO_FAULT_H
 #define _LINUX_IOPRO_FAULT_H
@@ -14,7 +14,7 @@
 
 struct iopro_fault {
 	bool is_call;
-	/* Of the system call that goes on afterwards. */
+	/* The system call that the fault interrupted, to be restored afterwards. */
 	bool interrupts_call;
 	u16 type;
 	u32 argument;
@@ -49,7 +49,7 @@ static __always_inline void iopro_fault_end(const struct iopro_fault *fault)
 	}
 }
 
-/* Lasts to the end of the architecture's handler, so that retries stay one call. */
+/* Lasts to the end of the architecture's fault handler, so that retries count as one call. */
 #define iopro_fault(from_user, write)							\
 	struct iopro_fault __iopro_fault __maybe_unused					\
 		__attribute__((__cleanup__(iopro_fault_end))) = iopro_fault_begin(from_user, write)

@@ -61,8 +61,9 @@ iopro_frame_t __iopro_resume_call(u32 async_id);
 /* Metadata that changes in this scope is charged to the writers of the range. */
 #define iopro_work_on_range(work, inode, offset, size) \
 	iopro_scope(JOURNAL, __iopro_work_on_range(work, inode, offset, size))
+/* I/O in this scope is the kernel's own, and is charged to no process. */
 #define iopro_kernel_work(bdev) iopro_scope(ANY, __iopro_kernel_work(bdev, IOPRO_DETAIL_NONE))
-/* The same, where what is zeroed is metadata of this kind. */
+/* Like iopro_kernel_work(), for zeroing metadata of the kind @detail. */
 #define iopro_kernel_zeroing(bdev, detail) iopro_scope(ANY, __iopro_kernel_work(bdev, detail))
 /* Evaluates @work on behalf of an asynchronous call, or of none if its ID is 0. */
 #define iopro_for_call(async_id, work)						\

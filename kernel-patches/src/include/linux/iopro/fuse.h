@@ -14,7 +14,7 @@ iopro_frame_t __iopro_fuse_wait(u32 id);
 	iopro_hook(FS, __iopro_fuse_step(IOPRO_HANDOFF_##step, (req)->iopro_id))
 #define iopro_fuse_wait(req) iopro_scope(FS, __iopro_fuse_wait((req)->iopro_id))
 
-/* Dirty pages leave for the daemon, which writes them in calls of its own. */
+/* Dirty pages are sent to the daemon, whose own system calls then write them. */
 #define iopro_fuse_write_back(inode, offset, size) \
 	iopro_scope(CACHE, __iopro_work_on_range(IOPRO_WORK_REPACK, inode, offset, size))
 

@@ -1,7 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What the hooks of every layer are made of. A hook is one line, costs a no-op
- * while its layer is not recorded, and is nothing without CONFIG_IOPRO.
+ * The macros that all hooks are built from. A hook is one line in the kernel's
+ * code. While its layer is not recorded, a static key makes it a no-op. Without
+ * CONFIG_IOPRO it compiles to nothing.
+ *
+ * Each iopro_x() hook calls a function __iopro_x() in kernel/iopro/. The words
+ * "frame", "run" and "announce" are explained in <uapi/linux/iopro.h>.
  */
 #ifndef _LINUX_IOPRO_HOOK_H
 #define _LINUX_IOPRO_HOOK_H
@@ -14,12 +18,13 @@
 #include <uapi/linux/iopro.h>
 
 /*
- * The thread's depth just after a frame was opened, or 0 if none was. Depth is
- * kept whether or not events reach the log, so a frame may outlive a recording.
+ * A handle for closing a frame: the thread's number of open frames just after
+ * it was opened, or 0 if none was opened. That number is kept up even when
+ * events do not reach the log, so a frame may outlive a recording.
  */
 typedef u32 iopro_frame_t;
 
-/* Each layer has a key, and one more is on whenever something is recorded. */
+/* Each layer has a static key. The key ANY is on whenever recording is on. */
 #define IOPRO_LAYER_ANY		IOPRO_LAYERS
 #define IOPRO_LAYER_KEYS	(IOPRO_LAYERS + 1)
 
@@ -47,7 +52,7 @@ DECLARE_STATIC_KEY_FALSE(iopro_trigger_key);
 
 void __iopro_leave(iopro_frame_t frame);
 
-/* Closes @frame and all inside it, unless that has been done. Needs interrupts on. */
+/* Closes @frame and the frames nested in it, unless already closed. Needs interrupts on. */
 static __always_inline void iopro_leave(iopro_frame_t frame)
 {
 	if (unlikely(frame) && current->iopro.depth >= frame)
@@ -59,7 +64,11 @@ static __always_inline void iopro_leave_scope(const iopro_frame_t *frame)
 	iopro_leave(*frame);
 }
 
-/* @call opens a frame. No goto may jump past iopro_scope(), which is a declaration. */
+/*
+ * @call opens a frame. After iopro_open() the caller closes it with
+ * iopro_leave(). iopro_scope() closes it at the end of the block; it is a
+ * declaration, so no goto may jump past it.
+ */
 #define iopro_open(layer, call) (iopro_on(layer) ? (call) : 0)
 #define iopro_scope(layer, call)					\
 	iopro_frame_t __UNIQUE_ID(iopro_frame) __maybe_unused		\

@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * For file systems that keep no buffer heads: what they change now and write
- * later. An item is page @number of @inode, or with no inode, whatever the file
- * system on @bdev means by @number.
+ * Hooks for f2fs and XFS, whose metadata is not in buffer heads. They report it
+ * as "items": see struct iopro_item.
  */
 #ifndef _LINUX_IOPRO_ITEMS_H
 #define _LINUX_IOPRO_ITEMS_H
@@ -13,7 +12,10 @@ struct bio;
 struct block_device;
 struct inode;
 
-/* Items that are neither pages nor sectors. */
+/*
+ * Numbers for items that are neither pages nor sectors: an inode in memory, the
+ * freeing of a deleted inode, and a request for a cache flush.
+ */
 #define IOPRO_ITEM_INODE(ino)	(1ULL << 60 | (ino))
 #define IOPRO_ITEM_RELEASE(ino)	(2ULL << 60 | (ino))
 #define IOPRO_ITEM_FLUSH(ino)	(3ULL << 60 | (ino))
@@ -32,13 +34,16 @@ void iopro_rewrite(struct inode *inode, loff_t offset);
 
 void __iopro_touch(struct inode *inode);
 
-/* With lazytime, f2fs learns of a new timestamp only when some thread comes to write it. */
+/*
+ * Notes who changed a timestamp. With lazytime, f2fs itself hears of the change
+ * only later, from whichever thread writes the inode.
+ */
 #define iopro_touch(inode, flags) \
 	iopro_hook(JOURNAL, (flags) == I_DIRTY_TIME ? __iopro_touch(inode) : (void)0)
 
 void __iopro_bio_converting(const struct bio *bio);
 
-/* Before submission: IOPRO_WORK_CONVERT will need to know who wrote these pages. */
+/* Before submission: the reader must remember who wrote these pages, for an IOPRO_WORK_CONVERT. */
 #define iopro_bio_converting(bio, converts) \
 	iopro_hook(JOURNAL, (converts) ? __iopro_bio_converting(bio) : (void)0)
 

@@ -13,7 +13,7 @@ void __iopro_commit_wanted(struct block_device *journal, u32 tid, unsigned long 
 iopro_frame_t __iopro_journal_work(enum iopro_work work, struct block_device *journal, u32 tid);
 iopro_frame_t __iopro_journal_wait(enum iopro_wait wait, struct block_device *journal, u32 tid);
 
-/* Not behind a key, as the recording may start between this and submit_bh(). */
+/* This runs even while recording is off, as recording may start before the submit_bh(). */
 static inline void __iopro_journal_block(dev_t journal, u32 tid, struct buffer_head *bh,
 					 enum iopro_detail detail)
 {
@@ -23,11 +23,18 @@ static inline void __iopro_journal_block(dev_t journal, u32 tid, struct buffer_h
 	current->iopro.transaction = tid;
 }
 
-/* Just before the thread submits @bh. With no detail it is a copy of @bh->b_private. */
+/*
+ * Just before the thread submits @bh to the journal. With no detail, @bh is a
+ * copy of the buffer @bh->b_private.
+ */
 #define iopro_journal_block(journal, tid, bh, detail) \
 	__iopro_journal_block((journal)->j_fs_dev->bd_dev, tid, bh, detail)
 
-/* A fast commit begins where a goto would skip a scope, and ends with the scope of @frame. */
+/*
+ * A fast commit begins at a point that a goto jumps past, so it cannot use
+ * iopro_scope(). This declares @frame earlier, and iopro_fast_commit_begin()
+ * gives its value.
+ */
 #define iopro_fast_commit_scope(frame) \
 	iopro_frame_t frame __attribute__((__cleanup__(iopro_leave_scope))) = 0
 
@@ -49,7 +56,7 @@ static inline void __iopro_journal_block(dev_t journal, u32 tid, struct buffer_h
 #define iopro_journal_wait(wait, journal, tid) \
 	iopro_scope(JOURNAL, __iopro_journal_wait(IOPRO_WAIT_##wait, (journal)->j_fs_dev, tid))
 
-/* For whatever holds up the running transaction, which is the one after the last commit. */
+/* A wait for the running transaction, which is the one after the last that was committed. */
 #define iopro_journal_wait_busy(journal)						\
 	iopro_scope(JOURNAL,								\
 		    __iopro_journal_wait((journal)->j_flags & JBD2_FAST_COMMIT_ONGOING ?	\

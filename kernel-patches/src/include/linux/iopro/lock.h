@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Tells the slow path of a semaphore, which knows nothing of inodes, whose it is. */
+/* Notes whose i_rwsem is being taken, as the wait's hook in rwsem.c sees only the semaphore. */
 #ifndef _LINUX_IOPRO_LOCK_H
 #define _LINUX_IOPRO_LOCK_H
 

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Hooks by which whoever fills a bio says whose bytes it holds. A page does not
- * tell why it is in a bio, so nobody else can.
+ * Hooks that declare a bio's parts: which bytes of which file it holds. Only
+ * the code that fills the bio knows this. The pages cannot tell, as they may be
+ * bounce pages, or another file's pages that serve as a buffer for direct I/O.
  */
 #ifndef _LINUX_IOPRO_PARTS_H
 #define _LINUX_IOPRO_PARTS_H
@@ -20,7 +21,10 @@ __iopro_cold void __iopro_direct_part(struct bio *bio, struct inode *inode, loff
 void __iopro_swap_part(struct bio *bio, struct folio *folio);
 iopro_frame_t __iopro_wait_direct(struct inode *inode);
 
-/* For a bio that one thread fills, from one file. Any other takes __iopro_file_part(). */
+/*
+ * Declares a part, or extends the previous one. Only for a bio that one thread
+ * fills from one file; for any other, call __iopro_file_part().
+ */
 static __always_inline void iopro_next_part(enum iopro_part part, struct bio *bio,
 					    struct inode *inode, loff_t offset, u32 size)
 {
@@ -38,7 +42,7 @@ static __always_inline void iopro_next_part(enum iopro_part part, struct bio *bi
 #define iopro_zeros_part(bio, host, offset, size) \
 	iopro_file_part(ZEROS, bio, (struct inode *)(host), offset, size)
 
-/* These two stand for the whole bio. The first passes over one that was declared as zeros. */
+/* These two declare the whole bio. The first skips a bio that was already declared as zeros. */
 #define iopro_direct_part(bio, inode, offset) \
 	iopro_hook(BLOCK, iopro_cold_call(__iopro_direct_part, bio, inode, (loff_t)(offset)))
 #define iopro_swap_part(bio, folio) iopro_hook(BLOCK, __iopro_swap_part(bio, folio))

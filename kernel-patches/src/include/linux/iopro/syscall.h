@@ -13,7 +13,7 @@ enum iopro_call_state {
 	IOPRO_CALL_NONE,
 	IOPRO_CALL_PENDING,	/* begun, but it has done nothing that is recorded */
 	IOPRO_CALL_WRITTEN,
-	IOPRO_CALL_UNSEEN,	/* its beginning was not recorded, but it has left a frame open */
+	IOPRO_CALL_UNRECORDED,	/* began before recording did, but has a frame open */
 };
 
 void __iopro_call_return(long result);
@@ -22,13 +22,17 @@ void __iopro_thread_exit(void);
 void __iopro_thread_changed(struct task_struct *task);
 void __iopro_process_changed(struct task_struct *task);
 
-/* A system call or a fault begins. It is written with its first thread event, if any. */
+/*
+ * Notes that a system call or a fault begins. Nothing is logged yet: the CALL
+ * event is written just before the call's first thread event, if it ever has
+ * one.
+ */
 static __always_inline void iopro_call_begin(unsigned int type, unsigned int first_argument)
 {
 	if (iopro_on(SYSCALL)) {
 		struct iopro_task *task = &iopro_reread_current()->iopro;
 
-		task->token = 0;
+		task->cookie = 0;
 		task->call_type = type;
 		task->call_state = IOPRO_CALL_PENDING;
 		task->call_argument = first_argument;
@@ -36,7 +40,7 @@ static __always_inline void iopro_call_begin(unsigned int type, unsigned int fir
 	}
 }
 
-/* Not behind a key: a call must end even if the recording ended first. */
+/* This runs even while recording is off, as recording may have stopped during the call. */
 static __always_inline void iopro_call_end(long result)
 {
 	struct iopro_task *task = &iopro_reread_current()->iopro;
@@ -49,11 +53,11 @@ static __always_inline void iopro_call_end(long result)
 		__iopro_call_return(result);
 }
 
-/* For op_depth, which no depth reaches. The second says that the innermost frame is a wait. */
+/* Special values of iopro_task.op_depth: the innermost frame is no operation, or is a wait. */
 #define IOPRO_NO_OP	U8_MAX
 #define IOPRO_IN_WAIT	(U8_MAX - 1)
 
-/* A new task is a copy of its parent, open call and all. */
+/* A new task starts as a copy of its parent, so the parent's open call must be cleared. */
 #define iopro_thread_init(task) ((task)->iopro = (struct iopro_task){ .op_depth = IOPRO_NO_OP })
 
 #else
@@ -64,7 +68,7 @@ static inline void iopro_call_end(long result) { }
 
 #endif
 
-/* In schedule(), to the end of its block. */
+/* In schedule(): records a sleep that is not for storage, to the end of the block. */
 #define iopro_sleep() iopro_scope(SYSCALL, current->iopro.depth ? __iopro_sleep() : 0)
 
 #define iopro_thread_exit()		iopro_hook(ANY, __iopro_thread_exit())

@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * What IOPro keeps in the kernel's own structures. Nearly every file includes
- * this one, so it holds nothing else.
+ * The fields that IOPro adds to the kernel's own structures. Nearly every file
+ * includes this header, so it holds nothing else.
+ *
+ * An "epoch" is a period in which each object is announced at most once.
+ * Starting a new epoch makes every object due for announcing again.
  */
 #ifndef _LINUX_IOPRO_TYPES_H
 #define _LINUX_IOPRO_TYPES_H
@@ -15,7 +18,7 @@ struct inode;
 struct iopro_async_call;
 struct vfsmount;
 
-/* The object has been announced as @id if @epoch is the current one. */
+/* An object's ID. The object counts as announced if @epoch is the current epoch. */
 struct iopro_stamp {
 	union {
 		struct {
@@ -29,17 +32,17 @@ struct iopro_stamp {
 /* A dentry's stamp takes the end of its inline name, so that the dentry does not grow. */
 #define IOPRO_DENTRY_BYTES (IS_ENABLED(CONFIG_IOPRO) ? 8 : 0)
 
-/* A thread's time on recorded storage, kept while a trigger is set. Times are in ticks. */
-struct iopro_stopwatch {
+/* Adds up a thread's time on storage while a trigger is set. Times are in ticks. */
+struct iopro_storage_timer {
 	u64 total;
-	u64 since;		/* frame @depth, the outermost that counts, has been open */
-	u64 wait_since;		/* the same for the outermost wait */
-	u32 setting;		/* of the trigger, under which that frame was opened */
-	u8 depth;		/* 0 while no such frame is open */
+	u64 since;		/* when frame @depth was opened */
+	u64 wait_since;		/* when the outermost wait was opened */
+	u32 generation;		/* of the trigger, when that frame was opened */
+	u8 depth;		/* of the outermost frame that counts as storage, or 0 */
 	u8 wait_depth;
 	u8 wait;
 
-	/* Of the call that began at @call_ticks: its longest wait and its latest operation. */
+	/* The longest wait and the latest operation of the call that began at @call_ticks. */
 	u8 longest_wait;
 	u8 op;
 	u32 epoch;		/* in which the operation's file was announced */
@@ -53,14 +56,14 @@ struct iopro_stopwatch {
 	u64 offset;
 	u64 size;
 
-	/* Set only where the operation's caller holds them until frame @depth closes. */
+	/* Set only if the operation's caller keeps them alive until frame @depth closes. */
 	struct file *file;
 	struct vfsmount *mnt;
 	struct dentry *dentry;
 };
 
 struct iopro_task {
-	u32 token;		/* @stamp.id, or 0 while there is more to write first */
+	u32 cookie;		/* @stamp.id, or 0 if a THREAD or CALL may be due first */
 	u16 call_type;
 	u8 call_state;
 	u8 depth;		/* open frames */
@@ -69,43 +72,44 @@ struct iopro_task {
 	u32 call_argument;	/* the first, which may be a descriptor */
 	u32 async_id;		/* the AIO or io_uring operation being worked on */
 
-	/* The innermost frame is this operation if @op_depth is @depth. */
+	/* The file and range of the innermost frame, valid if @op_depth equals @depth. */
 	u8 op_depth;
 	struct file *op_file;
 	u64 op_offset;
 	u64 op_size;
 
-	/* Where the next bytes of direct I/O lie, for frame @direct_depth. */
+	/* The file position that the next direct bio of frame @direct_depth is expected to have. */
 	u64 direct_offset;
 	u32 direct_inode;
 	u8 direct_depth;
 	bool filling_directory;
 
-	u32 write_id;		/* of the extent that its buffered write may add to, or 0 */
+	u32 write_id;		/* lets the current buffered write extend its DIRTY event */
 
-	/* Whose blocks the thread is writing. */
+	/* The journal and transaction whose blocks the thread is submitting. */
 	u32 journal;
 	u32 transaction;
 
 	struct inode *locking;	/* whose i_rwsem is being taken */
 	struct iopro_async_call *pending_async;	/* begun, but not yet written */
-	u32 subject_mount;	/* of the last SUBJECT, for operations that lack one */
+	u32 subject_mount;	/* the mount of the last path walk */
 	u32 subject_name;
-	u32 creating_name;	/* which is about to get its inode */
+	u32 creating_name;	/* the ID of the name that is being created */
 
-	struct iopro_async_call *timed_async;	/* whose time on storage is the thread's */
-	struct iopro_stopwatch stopwatch;
+	struct iopro_async_call *timed_async;	/* the operation that @timer is timing */
+	struct iopro_storage_timer timer;
 };
 
 struct iopro_inode_state {
 	struct iopro_stamp stamp;
-	atomic_t token;		/* counts the events that concern its dirty bytes */
+	atomic_t dirty_seq;	/* counts events about its dirty bytes; see extent.h */
 };
 
 /*
- * In @epoch, the file's mount, name and inode have been announced. One that is
- * not recorded has no @inode, and the epoch's complement. More would not fit in
- * the slab object of a file.
+ * If @epoch is current, the file's mount, name and inode have been announced.
+ * For a file that is not recorded, @inode is 0 and @epoch is the complement of
+ * the epoch in which that was decided. More fields would enlarge the slab
+ * object of struct file.
  */
 struct iopro_file_state {
 	u32 inode;
@@ -113,14 +117,14 @@ struct iopro_file_state {
 };
 
 struct iopro_device_state {
-	u32 epoch;		/* in which it was announced, and is recorded */
+	u32 epoch;		/* in which it was announced and passed the filter */
 	u32 skipped_epoch;	/* in which the filter left it out */
-	u32 told_epoch;		/* in which it was announced, whatever the filter says */
+	u32 described_epoch;		/* in which it was announced, filtered or not */
 	struct hlist_head lowers;
 	struct hlist_head uppers;
 };
 
-/* Of a bio or a request. */
+/* Kept in each bio and request. kernel/iopro/bio.h explains @flags. */
 struct iopro_io_state {
 	u32 id;
 	u32 flags;
@@ -131,15 +135,15 @@ struct iopro_buffer_state {
 	u8 flags;
 };
 
-/* Of an AIO or io_uring operation. */
+/* Kept in each AIO or io_uring operation. */
 struct iopro_async_state {
 	u32 id;
-	u32 tid;		/* of the submitter, or 0 if that was not seen */
-	u64 start;		/* ticks at submission, with a @tid */
+	u32 tid;		/* of the submitter, or 0 if the submission was not seen */
+	u64 start;		/* ticks at submission; valid if there is a @tid */
 
 	/* For the trigger, once there is an @id. */
 	u64 storage_ticks;
-	u64 since;		/* storage has been at work on it, or 0 */
+	u64 since;		/* when its current time on storage began, or 0 */
 	u32 type;
 	s32 fd;
 };

@@ -9,7 +9,7 @@
 
 #ifdef CONFIG_IOPRO
 
-/* In f_iopro.epoch, for pipes, sockets and the like: they need not even make a call. */
+/* In f_iopro.epoch, marks pipes, sockets and the like, so that their hooks return inline. */
 #define IOPRO_NEVER_RECORDED 1
 
 void __iopro_vfs_read(struct file *file, size_t size, const loff_t *offset);
@@ -47,11 +47,12 @@ void __iopro_inode_evicted(struct inode *inode);
 
 #endif
 
-/* With the VFS layer off, these still tell a call that it is recorded, and on what. */
+/* These hooks test ANY: even with the VFS layer off, they log the call and its file. */
 
 /*
  * For the read and write families of system calls, whose first argument is the
- * descriptor. The frame ends with the file system's, or else with the call.
+ * descriptor. The frame is closed together with the file system's, or else by
+ * the call's return.
  */
 #define iopro_vfs_io(direction, file, size, offset)					\
 	iopro_hook(ANY, (file)->f_iopro.epoch == IOPRO_NEVER_RECORDED ? (void)0 :	\

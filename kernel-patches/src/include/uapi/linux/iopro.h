@@ -1,14 +1,24 @@
 /* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
 /*
- * The IOPro log format, shared by the kernel that writes it and the tools that
- * read it. All numbers are little-endian.
+ * The IOPro log format, shared by the recorders that write it and the tools
+ * that read it. All numbers are little-endian.
  *
  * A log is a struct iopro_log_header and then chunks. Logs may be concatenated.
  * A chunk is a struct iopro_chunk and then the events of one CPU. An event is a
- * 32-bit head and then a payload of whole words.
+ * 32-bit head and then a payload of whole 32-bit words.
  *
- * IDs are never 0, which stands for "none", and hold for one run. Devices are
- * major << 20 | minor.
+ * Words used throughout:
+ *
+ *   tick      the unit of an event's time, usually that of the CPU's counter
+ *   run       a stretch of the log in which no event is missing
+ *   ID        a number that the recorder gives to an inode, name, mount, bio,
+ *             request or asynchronous call. It is valid for one run, and 0
+ *             means "none". Devices have no ID: they are major << 20 | minor
+ *   announce  to write the event that describes an object, before other events
+ *             refer to it by its ID
+ *   call      a system call, a page fault, or an AIO or io_uring operation
+ *   frame     a call, operation, wait or piece of work that a thread is inside
+ *   part      a range of a bio's bytes, and what they hold
  */
 #ifndef _UAPI_LINUX_IOPRO_H
 #define _UAPI_LINUX_IOPRO_H
@@ -32,8 +42,9 @@
 	((type) | (arg) << IOPRO_TYPE_BITS | (delta) << (IOPRO_TYPE_BITS + IOPRO_ARG_BITS))
 
 /*
- * In iopro_log_header.words: the payload begins with its own length in bytes,
- * ends with text (not terminated) or an array, and is padded with zeros.
+ * Marks a type of variable length in iopro_log_header.words. Its payload begins
+ * with its own length in bytes, ends with text (not terminated) or an array,
+ * and is padded with zeros to a whole word.
  */
 #define IOPRO_VARIABLE		0xff
 
@@ -61,29 +72,37 @@ enum iopro_layer {
 	IOPRO_LAYERS
 };
 
+/*
+ * Attributes may follow this structure, up to its @bytes. Each is a string
+ * "key=value" that ends with a NUL, and further NULs pad the header to whole
+ * words. A reader ignores keys that it does not know.
+ */
+#define IOPRO_KEY_RECORDER	"recorder"	/* "bpf"; without this key, "patch" */
+#define IOPRO_KEY_MISSING	"missing"	/* what could not be recorded; may repeat */
+
 struct iopro_log_header {
 	__u64 magic;
 	__u32 version;
 	__u32 bytes;			/* of this header */
 	__u64 start_ns;			/* CLOCK_MONOTONIC; earlier events are ignored */
 	__u64 start_realtime_ns;	/* the same moment */
-	__u64 overwritten;		/* events that ring mode replaced; part of "lost" */
+	__u64 overwritten;		/* events that ring mode overwrote; they count as lost */
 	__u32 audit_arch[2];		/* numbering of native and of compat syscalls */
 	__u32 cpus;
 	__u32 page_size;
 	__u32 op_flags[IOPRO_OP_FLAGS];
-	__u8 words[IOPRO_TYPES];	/* payload lengths, so that any type can be skipped */
+	__u8 words[IOPRO_TYPES];	/* each type's payload length, so that any can be skipped */
 	char host[68];
-	__u32 layers_off;		/* a bit for each iopro_layer that some run left out */
+	__u32 layers_off;		/* a bit for each iopro_layer that was off in any run */
 	char kernel[72];
 	char machine[16];
 };
 
 enum iopro_chunk_flags {
-	IOPRO_CHUNK_WATERMARK	= 1 << 0,	/* no events: all earlier chunks were read */
-	IOPRO_CHUNK_END		= 1 << 1,	/* no events: the log is whole */
+	IOPRO_CHUNK_WATERMARK	= 1 << 0,	/* empty; only tells that time has passed */
+	IOPRO_CHUNK_END		= 1 << 1,	/* empty; the log is complete */
 	IOPRO_CHUNK_NS_CLOCK	= 1 << 2,	/* ticks are the monotonic clock, not a counter */
-	IOPRO_CHUNK_SWITCHED_OFF = 1 << 3,	/* of an END: sooner than its recorder meant */
+	IOPRO_CHUNK_SWITCHED_OFF = 1 << 3,	/* on an END: another program stopped it */
 };
 
 enum iopro_gap_reason {
@@ -96,16 +115,17 @@ enum iopro_gap_reason {
 };
 
 /*
- * Chunks appear in the order in which they were begun, so each one tells the
- * reader that it holds every event before @ticks.
+ * Chunks appear in the order in which they were begun. So when a reader meets a
+ * chunk, it has already read every event from before that chunk's @ticks.
  *
- * A run is a stretch with nothing missing. It ends at a stop, at the first
- * dropped event or when the clock changes. Every chunk of a run is sealed
- * before the next run begins, and every name is announced again. Events stamped
- * after the end of their run are not linked.
+ * A run ends when recording stops, when the first event is dropped, or when the
+ * clock changes. All its chunks come before those of the next run, which
+ * announces every object again. Events with a time after the end of their run
+ * are not linked.
  *
- * A WATERMARK or END chunk repeats the next @sequence and does not use it up.
- * An END chunk opens a run of its own, and so tells how the last one ended.
+ * A WATERMARK or END chunk carries the @sequence that the next chunk will have.
+ * An END chunk has a new @run, so that its gap fields can say how the last run
+ * ended.
  */
 struct iopro_chunk {
 	__u32 magic;
@@ -119,18 +139,24 @@ struct iopro_chunk {
 	__u64 ticks;
 	__u64 ns;		/* CLOCK_MONOTONIC at @ticks */
 	__u64 ticks_per_second;	/* nominal, for a log that is cut short */
-	__u64 lost;		/* events dropped before this run, in all */
-	__u64 gap_ticks;	/* when the previous run ended, by its clock */
+	__u64 lost;		/* total of the events dropped before this run */
+	__u64 gap_ticks;	/* when the previous run ended, in that run's ticks */
 	__u64 gap_ns;
 };
 
 /*
- * Every event type: name, number, payload. Those up to IOPRO_EV_MARK, and those
- * marked "t", belong to the thread of the chunk's last SWITCH. The others may
- * come from any context, and are tied to the rest by their IDs alone.
+ * Every event type: its name, its number and its payload's structure. "arg"
+ * says what the argument in the event's head holds.
  *
- * A thread has a stack of frames. Each type marked "+" opens one; IO_CALL opens
- * two, the call and its VFS operation. LEAVE and RETURN close them.
+ * Types up to IOPRO_EV_MARK, and those marked "t", are thread events: they
+ * belong to the thread named by the chunk's last SWITCH. The others may come
+ * from any context, interrupts included, and are linked by their IDs alone.
+ *
+ * Each thread has a stack of frames. A type marked "+" pushes one. IO_CALL
+ * pushes two: the call and its VFS operation. LEAVE and RETURN pop them.
+ *
+ * Numbers 61 and 62 are free; keep them for frequent events. Other new types
+ * are numbered from 64 on, and are stored inside an EXTENDED event.
  */
 #define IOPRO_EVENTS(FIXED, BARE, VARIABLE)					\
 	FIXED(SWITCH,		1,  iopro_id)	/* tid; arg: its open frames */	\
@@ -192,7 +218,12 @@ struct iopro_chunk {
 	FIXED(ADDRESS,		57, iopro_offset) /* t; arg: iopro_address */	\
 	FIXED(HANDOFF,		58, iopro_handoff) /* arg: iopro_handoff_step */\
 	FIXED(SLOW_CALL,	59, iopro_slow_call) /* arg: 1 for a repeat */	\
-	FIXED(PLACED,		60, iopro_placed)    /* arg: iopro_placed_what */
+	FIXED(PLACED,		60, iopro_placed)    /* arg: iopro_placed_what */\
+	VARIABLE(EXTENDED,	63, iopro_extended)
+
+#define IOPRO_IS_THREAD_EVENT(type)						\
+	((type) <= IOPRO_EV_MARK || (type) == IOPRO_EV_ITEM ||			\
+	 (type) == IOPRO_EV_ITEM_PART || (type) == IOPRO_EV_ADDRESS)
 
 #define IOPRO_EVENT_NUMBER(name, number, ...) IOPRO_EV_##name = (number),
 enum iopro_event_type {
@@ -201,6 +232,18 @@ enum iopro_event_type {
 
 /* Payloads follow a 32-bit head, so their 64-bit fields are not aligned. */
 #pragma pack(push, 4)
+
+/*
+ * EXTENDED wraps another event, whose payload follows this structure and whose
+ * argument and time are those in the head. It is the only way to store a @type
+ * that does not fit in a head. It may wrap any type but SWITCH, TIME and itself.
+ * A reader skips an EXTENDED event whose @type it does not know.
+ */
+struct iopro_extended {
+	__u32 bytes;		/* of this structure and the wrapped payload */
+	__u16 type;
+	__u16 reserved;		/* 0 */
+};
 
 struct iopro_id {
 	__u32 id;
@@ -215,14 +258,14 @@ struct iopro_result {
 	__s32 result;
 };
 
-/* APPEND: where the innermost write really lands. */
+/* For APPEND, the file offset at which the innermost write really happens. */
 struct iopro_offset {
 	__u64 value;
 };
 
 enum iopro_address {
-	IOPRO_ADDRESS_DAX,	/* of the innermost operation, in physical memory */
-	IOPRO_ADDRESS_RESULT,	/* of the call, which is too large for the RETURN that follows */
+	IOPRO_ADDRESS_DAX,	/* the physical address that the innermost operation uses */
+	IOPRO_ADDRESS_RESULT,	/* the call's result, if it is too large for RETURN */
 };
 
 struct iopro_text {
@@ -233,7 +276,7 @@ struct iopro_text {
 #define IOPRO_NO_SIZE		(~0ULL)	/* in a range: up to the end of the file */
 #define IOPRO_NO_FD		(-1)
 
-/* @object is an inode's ID, unless the event's argument says otherwise. */
+/* @object is an inode's ID, except where enum iopro_work or iopro_wait says otherwise. */
 struct iopro_range {
 	__u32 object;
 	__u64 offset;
@@ -251,10 +294,12 @@ enum iopro_call_type {
 };
 
 /*
- * A call is written when it first does something that is recorded, so @age
- * says how many ticks earlier it began. RETURN ends it, with all its frames.
- * An asynchronous call has an ID: LEAVE closes its frame, IOPRO_WORK_CALL takes
- * it up again, on any thread, and ASYNC_END ends it.
+ * A call is written only when it first does something that is recorded, so @age
+ * says how many ticks earlier it began. RETURN ends it and pops all its frames.
+ *
+ * An asynchronous call (AIO or io_uring) has an @async_id and outlives its
+ * frame. LEAVE pops that frame, IOPRO_WORK_CALL continues the call on any
+ * thread, and ASYNC_END ends it.
  */
 struct iopro_call {
 	__u64 age;
@@ -269,8 +314,9 @@ struct iopro_async_end {
 };
 
 /*
- * A file as the caller reached it. @mount and @name are 0 where only the inode
- * is at hand; @inode is 0 where there is none yet.
+ * The file that an operation acts on, as IDs, by the path that the caller used.
+ * @mount and @name are 0 where only the inode is known. @inode is 0 if the name
+ * has no inode yet.
  */
 struct iopro_subject {
 	__u32 mount;
@@ -279,19 +325,22 @@ struct iopro_subject {
 };
 
 /*
- * A call's file and range are those of its first VFS operation other than a
- * lookup, or of a fault's first operation; a second file there becomes its
- * "other" path. A SUBJECT event overrides that.
+ * A call takes its file and range from its first VFS operation that is not a
+ * lookup, and a fault from its first operation. If that involves a second file,
+ * it is the call's "other" path. A SUBJECT event sets either explicitly.
  */
 enum iopro_subject_role {
 	IOPRO_SUBJECT_FILE,
 	IOPRO_SUBJECT_OTHER,	/* the new name of a rename or link */
-	IOPRO_SUBJECT_CREATED,	/* also fills in open operations that had no inode */
-	IOPRO_SUBJECT_OPERATION, /* a FILE, in place of an operation whose layer is off */
-	IOPRO_SUBJECT_EXCHANGED, /* an OTHER, whose file gets the old name */
+	IOPRO_SUBJECT_CREATED,	/* a new file; also for open frames that had no inode */
+	IOPRO_SUBJECT_OPERATION, /* as FILE, written when the VFS layer is off */
+	IOPRO_SUBJECT_EXCHANGED, /* as OTHER, for RENAME_EXCHANGE */
 };
 
-/* A *_SAME event is one of these with the file and range of the frame around it. */
+/*
+ * Opens a VFS, FS or CACHE frame. The *_SAME types do so with no payload: they
+ * take the file and range of the enclosing frame.
+ */
 struct iopro_enter {
 	struct iopro_subject subject;
 	__u64 offset;
@@ -329,17 +378,18 @@ enum iopro_op {
 };
 
 /*
- * A call's time on recorded storage is its time inside operations, work and
- * waits, less IOPRO_WAIT_IDLE. A copy, and a sync of all file systems, reach
- * other things too, so of these only the frames inside count.
+ * A call's "time on storage" is the time that it spends inside operation, work
+ * and wait frames, less IOPRO_WAIT_IDLE. A copy, and a sync of all file
+ * systems, may also reach things that are not recorded, so only the frames
+ * nested in those two count.
  */
 #define IOPRO_OP_IS_STORAGE(op, inode) ((op) != IOPRO_OP_COPY && ((op) != IOPRO_OP_SYNC || (inode)))
 
 /*
- * The call that fired the trigger. It comes after a THREAD and just before the
- * call's RETURN or ASYNC_END, and is repeated as the last event of the log. It
- * says all that is needed for a row, as a ring may have overwritten the rest.
- * Ages are in ticks before this event.
+ * The call that fired the trigger. This event follows a THREAD, comes just
+ * before the call's RETURN or ASYNC_END, and is repeated as the last event of
+ * the log. It describes the call completely, as a ring may have overwritten the
+ * call's other events. Ages are in ticks before this event.
  */
 struct iopro_slow_call {
 	struct iopro_call call;
@@ -347,14 +397,14 @@ struct iopro_slow_call {
 	__u64 storage_ticks;
 	__u32 tid;
 	__s32 result;
-	__u32 op;		/* of @operation, if that has an inode */
+	__u32 op;		/* the iopro_op of @operation, if that has an inode */
 	struct iopro_enter operation;
-	__u32 wait;		/* the longest one, if it ends after it starts */
+	__u32 wait;		/* the longest wait; none if its two ages are equal */
 	__u64 wait_start_age;
 	__u64 wait_end_age;
 };
 
-/* In iopro_slow_call.wait, which is otherwise an iopro_wait, for a WAIT_DIRECT. */
+/* iopro_slow_call.wait holds an iopro_wait, or this value for a WAIT_DIRECT. */
 #define IOPRO_SLOW_WAIT_DIRECT	0xff
 
 /* ---- Page cache ---- */
@@ -363,66 +413,124 @@ enum iopro_cache_op {
 	IOPRO_CACHE_READ,	/* the range asked for; closed by LEAVE_READ */
 	IOPRO_CACHE_FILL,	/* pages being read in, cut at the end of the file */
 	IOPRO_CACHE_WRITE,
-	IOPRO_CACHE_MAP,	/* a fault's page, or those mapped around it */
+	IOPRO_CACHE_MAP,	/* the page of a fault, or those mapped around it */
 	IOPRO_CACHE_REFAULT,	/* pages that had been evicted, and are wanted again */
 };
 
 /* DIRTY is written while the folio is locked. DROP is for truncation and holes. */
 enum iopro_dirty {
 	IOPRO_DIRTY_COPY,
-	IOPRO_DIRTY_FAULT,	/* made writable: the whole folio */
+	IOPRO_DIRTY_FAULT,	/* a fault made the whole folio writable */
 	IOPRO_DIRTY_OTHER,	/* zeroed, or the target of a direct read */
-	IOPRO_DIRTY_REWRITE,	/* a clean page is to be written; void if it has writers */
+	IOPRO_DIRTY_REWRITE,	/* a clean page is redirtied; ignored if it has writers */
 };
 
-/* ---- Work for others, and waits. The comments say what the range holds. ---- */
+/* ---- Work and waits ---- */
 
+/*
+ * WORK opens a frame in which the thread acts on behalf of others, so that the
+ * I/O in it is charged to them. Each comment gives the fields of the event's
+ * struct iopro_range as (object, offset, size). Fields that it leaves out are 0.
+ * "inode" is an inode's ID, and "fs" the device of a file system.
+ */
 enum iopro_work {
-	IOPRO_WORK_CALL,		/* async_id */
-	IOPRO_WORK_ALLOCATE,		/* inode, dirty range being given blocks */
-	IOPRO_WORK_ALLOCATE_UNWRITTEN,	/* the same, and a CONVERT will follow */
-	IOPRO_WORK_CONVERT,		/* inode, range that was written */
-	IOPRO_WORK_REQUEST,		/* loop request, its range in the backing file */
-	IOPRO_WORK_COMMIT,		/* journal, transaction */
-	IOPRO_WORK_FAST_COMMIT,		/* journal, transaction */
-	IOPRO_WORK_CHECKPOINT,		/* journal */
-	IOPRO_WORK_KERNEL,		/* iopro_detail of lazy init; 0 for reclaim, resync */
-	IOPRO_WORK_LOG,			/* journal, checkpoint of XFS; ITEM_COMMITTED ends that */
-	IOPRO_WORK_WHOLE_CHECKPOINT,	/* journal, checkpoint of f2fs, which ends with it */
-	IOPRO_WORK_COLLECT,		/* journal: garbage collection */
-	IOPRO_WORK_FLUSH,		/* journal: one flush for the ITEM_FLUSHING items */
-	IOPRO_WORK_ITEM,		/* an item's device, number and inode: takes its changers */
-	IOPRO_WORK_ITEM_AHEAD,		/* the same, but leaves them for its write */
-	IOPRO_WORK_REPACK,		/* inode, dirty range that goes on in another form */
+	/* (async_id): continues an AIO or io_uring operation. */
+	IOPRO_WORK_CALL,
+	/* (inode, byte offset, bytes): allocates blocks for this dirty range. */
+	IOPRO_WORK_ALLOCATE,
+	/* The same, as unwritten extents, so an IOPRO_WORK_CONVERT will follow. */
+	IOPRO_WORK_ALLOCATE_UNWRITTEN,
+	/* (inode, byte offset, bytes): marks these extents written, after their I/O. */
+	IOPRO_WORK_CONVERT,
+	/* (request, byte offset in the backing file, bytes): serves a loop device's request. */
+	IOPRO_WORK_REQUEST,
+	/* (fs, transaction): a jbd2 commit. */
+	IOPRO_WORK_COMMIT,
+	/* (fs, transaction): an ext4 fast commit. */
+	IOPRO_WORK_FAST_COMMIT,
+	/* (fs): a jbd2 checkpoint, which writes committed blocks to their home locations. */
+	IOPRO_WORK_CHECKPOINT,
+	/*
+	 * (iopro_detail): work that no process asked for. The detail is the kind of
+	 * metadata that lazy initialisation zeroes, or 0, as for reclaim and resync.
+	 */
+	IOPRO_WORK_KERNEL,
+	/* (fs, sequence): XFS pushes a checkpoint to its log. IOPRO_ITEM_COMMITTED ends it. */
+	IOPRO_WORK_LOG,
+	/* (fs, version): an f2fs checkpoint, which is on the disk when the frame closes. */
+	IOPRO_WORK_WHOLE_CHECKPOINT,
+	/* (fs): f2fs garbage collection. */
+	IOPRO_WORK_COLLECT,
+	/* (fs): f2fs sends one cache flush for all the items just marked IOPRO_ITEM_FLUSHING. */
+	IOPRO_WORK_FLUSH,
+	/*
+	 * (an item's device, number, inode): works for the threads that changed the
+	 * item, which then counts as unchanged.
+	 */
+	IOPRO_WORK_ITEM,
+	/* The same, but the item stays changed, as its own write is still to come. */
+	IOPRO_WORK_ITEM_AHEAD,
+	/*
+	 * (inode, byte offset, bytes): this dirty range is written in another form:
+	 * compressed, inline in its inode, or as a request to a FUSE daemon.
+	 */
+	IOPRO_WORK_REPACK,
 };
 
+/* WAIT opens a frame in which the thread sleeps or polls. The comments read as above. */
 enum iopro_wait {
-	IOPRO_WAIT_FOLIO_LOCK,		/* inode, range */
-	IOPRO_WAIT_FOLIO_WRITEBACK,	/* inode, range */
-	IOPRO_WAIT_BUFFER,		/* device, range in bytes */
-	IOPRO_WAIT_COMMIT,		/* journal, transaction */
-	IOPRO_WAIT_FAST_COMMIT,		/* journal, transaction */
-	IOPRO_WAIT_TRANSACTION,		/* journal, transaction that is in the way */
-	IOPRO_WAIT_JOURNAL_SPACE,	/* journal */
-	IOPRO_WAIT_INODE_LOCK,		/* inode */
-	IOPRO_WAIT_DIRECT_DRAIN,	/* inode */
+	/*
+	 * (inode, byte offset, bytes) of a locked folio. The inode is 0 if it has not
+	 * been announced. For swap it is 0 too, and the offset names the swap slot.
+	 */
+	IOPRO_WAIT_FOLIO_LOCK,
+	/* The same, of a folio under writeback. */
+	IOPRO_WAIT_FOLIO_WRITEBACK,
+	/* (device, byte offset, bytes) of a locked buffer. */
+	IOPRO_WAIT_BUFFER,
+	/* (fs, transaction): for a jbd2 commit to finish. */
+	IOPRO_WAIT_COMMIT,
+	/* (fs, transaction): for an ext4 fast commit to finish. */
+	IOPRO_WAIT_FAST_COMMIT,
+	/* (fs, transaction): for a jbd2 transaction that keeps the thread from making a change. */
+	IOPRO_WAIT_TRANSACTION,
+	/* (fs): for free space in the jbd2 journal or the XFS log. */
+	IOPRO_WAIT_JOURNAL_SPACE,
+	/* (inode): for its i_rwsem. */
+	IOPRO_WAIT_INODE_LOCK,
+	/* (inode): for its direct I/O in flight to end. */
+	IOPRO_WAIT_DIRECT_DRAIN,
+	/* (): in balance_dirty_pages(), as there are too many dirty pages. */
 	IOPRO_WAIT_THROTTLE,
-	IOPRO_WAIT_FLUSHER,		/* disk whose flusher thread is at work, or 0 */
-	IOPRO_WAIT_TAG,			/* disk */
+	/* (disk, or 0 if unknown): for that disk's flusher thread, as in a sync. */
+	IOPRO_WAIT_FLUSHER,
+	/* (disk): for a free request tag. */
+	IOPRO_WAIT_TAG,
+	/* (): in rq_qos, such as for writeback throttling. */
 	IOPRO_WAIT_QOS,
-	IOPRO_WAIT_FROZEN_QUEUE,	/* disk */
-	IOPRO_WAIT_BIO,			/* bio */
-	IOPRO_WAIT_REQUEST,		/* request */
-	IOPRO_WAIT_LOG_FORCE,		/* journal, the last checkpoint that it asks for, 1 */
-	IOPRO_WAIT_CHECKPOINT,		/* journal, 0, 1 if it asks for one */
-	IOPRO_WAIT_COLLECTION,		/* journal */
-	IOPRO_WAIT_FLUSH,		/* journal */
-	IOPRO_WAIT_DAEMON,		/* handoff */
-	IOPRO_WAIT_FROZEN_FS,		/* device */
-	IOPRO_WAIT_IDLE,		/* not for storage: a pipe, a socket, a lease, a timer */
+	/* (disk): for its queue to be unfrozen. */
+	IOPRO_WAIT_FROZEN_QUEUE,
+	/* (bio): for it to end. */
+	IOPRO_WAIT_BIO,
+	/* (request): for it to end. */
+	IOPRO_WAIT_REQUEST,
+	/* (fs, sequence, 1): XFS forces its log to the disk, up to this checkpoint. */
+	IOPRO_WAIT_LOG_FORCE,
+	/* (fs, 0, 1 if the thread asked for it): for an f2fs checkpoint. */
+	IOPRO_WAIT_CHECKPOINT,
+	/* (fs): for f2fs garbage collection. */
+	IOPRO_WAIT_COLLECTION,
+	/* (fs): for a cache flush that f2fs merges with those of other threads. */
+	IOPRO_WAIT_FLUSH,
+	/* (the ID of a HANDOFF): for a FUSE daemon's answer. */
+	IOPRO_WAIT_DAEMON,
+	/* (fs): for a frozen file system to thaw. */
+	IOPRO_WAIT_FROZEN_FS,
+	/* (): for something that is not storage, such as a pipe, a socket, a lease or a timer. */
+	IOPRO_WAIT_IDLE,
 };
 
-/* ---- Metadata and journals. A journal is named by its file system's device. ---- */
+/* ---- Metadata and journals. A journal is known by its file system's device. ---- */
 
 #define IOPRO_DETAILS(DETAIL)							\
 	DETAIL(NONE, "") DETAIL(SUPERBLOCK, "superblock")			\
@@ -448,8 +556,10 @@ enum iopro_detail {
 };
 
 /*
- * CHANGE: the thread changed a block of @device. With IOPRO_DETAIL_FAST_COMMIT
- * there is no block: it queued something for the next fast commit.
+ * CHANGE: the thread changed a metadata block of @device. With
+ * IOPRO_DETAIL_FAST_COMMIT there is no block: the thread queued a change for
+ * the next fast commit.
+ *
  * FORGET_BLOCK: the block was freed, and will not be written.
  */
 struct iopro_change {
@@ -465,8 +575,10 @@ struct iopro_transaction {
 };
 
 /*
- * An item is something that f2fs or XFS changes now and writes later: page
- * @number of @inode, or with no inode whatever @number means on @device.
+ * An item is a piece of f2fs or XFS metadata that one thread changes and
+ * another may write later. With an @inode, it is page @number of that inode.
+ * Without, @number is a sector of @device, or a key that the file system's
+ * hooks made up.
  */
 struct iopro_item {
 	__u32 device;
@@ -475,25 +587,28 @@ struct iopro_item {
 	__u32 value;
 };
 
-/* The comments say what @value holds. The running checkpoint of f2fs is 0. */
+/*
+ * What happened to an item. Each comment says what @value holds, if anything.
+ * For f2fs, checkpoint 0 means the running one.
+ */
 enum iopro_item_action {
-	IOPRO_ITEM_CHANGED,	/* the checkpoint that the change belongs to */
-	IOPRO_ITEM_NOTED,	/* changed, but in no checkpoint */
-	IOPRO_ITEM_FORGOTTEN,	/* it will not be written */
-	IOPRO_ITEM_JOINED,	/* a checkpoint, which a change with no item belongs to */
-	IOPRO_ITEM_FILLED,	/* bytes that the thread put into log buffer @number */
-	IOPRO_ITEM_COMMITTED,	/* a checkpoint that is now on the disk */
-	IOPRO_ITEM_FLUSHING,	/* the next IOPRO_WORK_FLUSH is for its changers */
+	IOPRO_ITEM_CHANGED,	/* changed; the checkpoint that will hold the change */
+	IOPRO_ITEM_NOTED,	/* changed outside any checkpoint */
+	IOPRO_ITEM_FORGOTTEN,	/* discarded, so it will not be written */
+	IOPRO_ITEM_JOINED,	/* no item: the checkpoint that the thread added to */
+	IOPRO_ITEM_FILLED,	/* the bytes that the thread put into log buffer @number */
+	IOPRO_ITEM_COMMITTED,	/* no item: the checkpoint that is now on the disk */
+	IOPRO_ITEM_FLUSHING,	/* the next IOPRO_WORK_FLUSH serves those who changed it */
 };
 
 enum iopro_item_use {
 	IOPRO_USE_READ,
 	IOPRO_USE_READAHEAD,
 	IOPRO_USE_WRITE,
-	IOPRO_USE_WRITE_HOME,	/* after its changes were logged */
-	IOPRO_USE_WRITE_SHARED,	/* for all in the running checkpoint */
+	IOPRO_USE_WRITE_HOME,	/* in place, after its changes were logged */
+	IOPRO_USE_WRITE_SHARED,	/* on behalf of everyone in the running checkpoint */
 	IOPRO_USE_WRITE_LOG,	/* a log buffer */
-	IOPRO_USE_WRITE_UNLOGGED, /* by the thread that made it, past the log */
+	IOPRO_USE_WRITE_UNLOGGED, /* by the thread that changed it, bypassing the log */
 };
 
 /* A part of a bio. @item.value is an iopro_item_use. */
@@ -503,7 +618,10 @@ struct iopro_item_part {
 	struct iopro_item item;
 };
 
-/* A FUSE request. SENT belongs to its thread. @id is 0 if SENT was not recorded. */
+/*
+ * A step of a FUSE request. Only SENT is a thread event. @id is 0 if the
+ * request's SENT was not recorded.
+ */
 struct iopro_handoff {
 	__u32 id;
 	__u32 tid;
@@ -515,7 +633,7 @@ enum iopro_handoff_step {
 	IOPRO_HANDOFF_ANSWERED,
 };
 
-/* ---- Bios. Whoever fills one declares its parts, in order, before BIO. ---- */
+/* ---- Bios. The code that fills a bio declares its parts, in order, before BIO. ---- */
 
 enum iopro_part {
 	IOPRO_PART_DIRECT,
@@ -523,7 +641,7 @@ enum iopro_part {
 	IOPRO_PART_WRITEBACK,	/* declared while the folio or buffer is locked */
 	IOPRO_PART_ZEROS,	/* padding or zeroing for the thread's call; inode may be 0 */
 	IOPRO_PART_SWAP,	/* no inode */
-	IOPRO_PART_MOVED,	/* by the thread, past the file's cache */
+	IOPRO_PART_MOVED,	/* moved by f2fs's collector, bypassing the page cache */
 };
 
 struct iopro_file_part {
@@ -533,13 +651,13 @@ struct iopro_file_part {
 	__u32 size;
 };
 
-/* A metadata block at its home, which is where the bio goes. */
+/* A metadata block that is read or written in place, so the bio's sector identifies it. */
 struct iopro_meta_part {
 	__u32 bio;
 	__u32 size;
 };
 
-/* With IOPRO_DETAIL_NONE, the copy of the block at @home_sector. */
+/* A block of the journal. With IOPRO_DETAIL_NONE, it is a copy of the block at @home_sector. */
 struct iopro_journal_part {
 	__u32 bio;
 	__u32 size;
@@ -548,10 +666,10 @@ struct iopro_journal_part {
 };
 
 enum iopro_bio_flags {
-	/* In place of a FILE_PART: the next bytes of the innermost operation. */
+	/* No FILE_PART was written: the bio holds the next bytes of the innermost operation. */
 	IOPRO_BIO_NEXT_DIRECT	= 1 << 0,
 	IOPRO_BIO_REMAPPED	= 1 << 1,	/* @sector counts from the disk's start */
-	IOPRO_BIO_INTERRUPT	= 1 << 2,	/* not the thread's doing */
+	IOPRO_BIO_INTERRUPT	= 1 << 2,	/* not made by the current thread */
 };
 
 /* One pass through submit_bio_noacct(). A bio may make several, under one ID. */
@@ -564,11 +682,11 @@ struct iopro_bio {
 };
 
 enum iopro_link {
-	IOPRO_LINK_SPLIT,	/* @at bytes from the parent's front are now the child */
-	IOPRO_LINK_CLONE,	/* the child stands for the parent from disk sector @at on */
+	IOPRO_LINK_SPLIT,	/* the parent's first @at bytes became the child */
+	IOPRO_LINK_CLONE,	/* the child does the parent's I/O from disk sector @at on */
 };
 
-/* A child may have several parents where it carries no data, as a flush does. */
+/* A child that carries no data, such as a flush, may have several parents. */
 struct iopro_bio_link {
 	__u32 child;
 	__u32 parent;
@@ -582,14 +700,15 @@ struct iopro_bio_link {
 
 enum iopro_request_flags {
 	IOPRO_REQUEST_PLUGS	= 1 << 0,	/* the first in its thread's plug */
-	IOPRO_REQUEST_INTERRUPT	= 1 << 1,	/* not the thread's doing */
+	IOPRO_REQUEST_INTERRUPT	= 1 << 1,	/* not made by the current thread */
 };
 
 /*
- * BIO_REQUEST makes a request of what is left of a bio, and gives it the bio's
- * ID. REQUEST is for all others: a queue's flush, a passthrough command, a clone
- * of request @origin, and one whose bio was submitted before the run.
- * REQUEST_END comes before the BIO_END of its bios.
+ * Most requests begin with BIO_REQUEST, which turns what is left of a bio into
+ * a request with the bio's ID. REQUEST begins all others: a queue's flush, a
+ * passthrough command, a clone of request @origin, and a request whose bio was
+ * submitted before the run began. REQUEST_END comes before the BIO_END of the
+ * request's bios.
  */
 struct iopro_request {
 	__u32 id;
@@ -604,17 +723,24 @@ struct iopro_request {
 enum iopro_join {
 	IOPRO_JOIN_BACK,	/* a bio */
 	IOPRO_JOIN_FRONT,	/* a bio */
-	IOPRO_JOIN_REQUEST,	/* a request, which then ends with no event */
+	IOPRO_JOIN_REQUEST,	/* a request, which gets no REQUEST_END of its own */
 	IOPRO_JOIN_FLUSH,	/* a request that waits for this flush */
-	IOPRO_JOIN_UNSEEN,	/* so many bytes that have no ID */
+	IOPRO_JOIN_UNSEEN,	/* that many bytes, of a bio that is not recorded */
 };
 
 /*
- * A command begins at its request's ISSUE, or for a driver beneath another, at
- * the upper one's SEND. SEND makes it visible to the device. Where that is put
- * off, STAGE (request, queue) and a later PUBLISH (queue) take its place. DONE
- * is when the driver sees it finished, after a STATUS (request, code) if the
- * code is not 0. It ends at REQUEST_END or REQUEUE, or at the upper one's DONE.
+ * A command is one driver's handling of a request:
+ *
+ * It begins at the request's ISSUE. For a driver beneath another, such as UFS
+ * beneath SCSI, it begins at the upper driver's SEND.
+ *
+ * SEND makes it visible to the device. A driver that batches commands writes
+ * STAGE (request, queue) instead, and later one PUBLISH (queue) for the batch.
+ *
+ * DONE is when the driver sees that the device has finished. If the status is
+ * not 0, STATUS (request, code) comes first.
+ *
+ * It ends at REQUEST_END or REQUEUE, or at the upper driver's DONE.
  */
 enum iopro_driver {
 	IOPRO_DRIVER_NVME,
@@ -646,8 +772,9 @@ enum iopro_placed_what {
 };
 
 /*
- * Followed by a 16-byte MD5 for each sector from @sector of the request's disk.
- * With argument 1 there are none, and the sectors from there on were left out.
+ * Followed by a 16-byte MD5 for each sector, from @sector of the request's disk
+ * on. With argument 1 no digests follow: the rest of the request was not
+ * hashed.
  */
 struct iopro_fingerprints {
 	__u32 bytes;
@@ -660,10 +787,11 @@ struct iopro_fingerprints {
 enum iopro_thread_flags {
 	IOPRO_THREAD_KERNEL	= 1 << 0,
 	IOPRO_THREAD_RECORDER	= 1 << 1,	/* its process reads the log */
-	IOPRO_THREAD_PROGRAM	= 1 << 2,	/* only tells its main thread's @comm; a THREAD follows */
+	/* Gives the main thread's @comm; the real THREAD follows. */
+	IOPRO_THREAD_PROGRAM	= 1 << 2,
 };
 
-/* Paths are built up to the thread's root, @root_mount and @root_name. */
+/* @root_mount and @root_name are the thread's root directory, where its paths begin. */
 struct iopro_thread {
 	__u32 tid;
 	__u32 pid;
@@ -683,14 +811,14 @@ struct iopro_cgroup {
 	__u64 id;
 };
 
-/* Followed by one component. The root of a file system has no parent. */
+/* A dentry. Followed by its name, which is one component of a path. A root has no @parent. */
 struct iopro_name {
 	__u32 bytes;
 	__u32 id;
 	__u32 parent;
 };
 
-/* Name @root is attached at name @mountpoint of mount @parent. */
+/* The directory @root is mounted on the directory @mountpoint of mount @parent. */
 struct iopro_mount {
 	__u32 id;
 	__u32 parent;
@@ -735,9 +863,9 @@ enum iopro_gone {
 	IOPRO_GONE_NAME,
 	IOPRO_GONE_INODE,
 	IOPRO_GONE_DELETED_INODE,
-	/* These two end in place of a REQUEST_END. Their bios live on. */
+	/* These two take the place of a REQUEST_END. The request's bios do not end with it. */
 	IOPRO_GONE_REFUSED_REQUEST,	/* it never reached the device */
-	IOPRO_GONE_FAILED_OVER_REQUEST,	/* its path failed, and it moved no bytes */
+	IOPRO_GONE_FAILED_OVER_REQUEST,	/* its multipath path failed; it moved no bytes */
 };
 
 #pragma pack(pop)

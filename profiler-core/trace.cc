@@ -18,6 +18,7 @@ class Reporter final : public EventConsumer {
   Reporter(EventConsumer& next, std::span<const std::string> notes, std::function<void()> report)
       : next_(next), notes_(notes), report_(std::move(report)) {}
 
+  void coverage(const Coverage& coverage) override { next_.coverage(coverage); }
   void begin(const iopro_log_header& header, const Source& source) override {
     next_.begin(header, source);
   }

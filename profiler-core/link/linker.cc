@@ -16,6 +16,7 @@ class Linker final : public EventConsumer {
  public:
   explicit Linker(Sink& sink) : context_(sink) {}
 
+  void coverage(const Coverage& coverage) override { context_.catalog.info.coverage = coverage; }
   void begin(const iopro_log_header& header, const Source& source) override;
   void clock(double ns_per_tick) override { context_.ns_per_tick = ns_per_tick; }
   void events(std::span<const Event> batch) override;
@@ -87,12 +88,12 @@ void Linker::begin(const iopro_log_header& header, const Source& source) {
                            text_of(header.machine),
                            header.cpus,
                            static_cast<Nanos>(header.start_ns),
-                           has_realtime ? static_cast<Nanos>(header.start_realtime_ns) : kNone};
+                           has_realtime ? static_cast<Nanos>(header.start_realtime_ns) : kNone,
+                           context_.catalog.info.coverage};
   context_.now = context_.catalog.info.start;
   if (std::has_single_bit(header.page_size) && header.page_size >= kSectorBytes) {
     context_.page_size = header.page_size;
   }
-  context_.layers_off = header.layers_off;
   block_.codes.read_header(header);
   calls_.read_header(header);
   context_.sink.begin(context_.catalog);

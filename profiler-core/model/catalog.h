@@ -12,6 +12,7 @@
 #include <string_view>
 #include <vector>
 
+#include "profiler-core/model/coverage.h"
 #include "profiler-core/model/source.h"
 #include "profiler-core/model/units.h"
 
@@ -118,6 +119,8 @@ struct TraceInfo {
   std::uint32_t cpus = 0;
   Nanos start = 0;
   Nanos start_realtime = kNone;
+  // In a file of several logs it covers those read so far, and so is complete only at finish().
+  Coverage coverage;
 
   // What began before the trace counts as beginning with it.
   Nanos since_start(Nanos time) const { return std::max<Nanos>(time - start, 0); }

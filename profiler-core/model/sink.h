@@ -31,7 +31,6 @@ struct Summary {
   std::string clock;
   std::vector<Stat> stats;         // events_recorded, events_lost, and each kind of anomaly
   std::vector<std::string> notes;  // for people: where the file is damaged, what it lacks
-  std::vector<Layer> layers_off;
 
   std::int64_t stat(std::string_view name) const;  // 0 if there is none
 };

@@ -49,13 +49,19 @@ void link(const std::vector<Record>& records) {
   for (const Record& record : records) {
     const auto head = load<EventHead>(record.data());
     const Nanos before = std::exchange(time, time + head.delta());
+    const auto payload = std::span(record).subspan(kWordBytes);
     if (kEventTypes[head.type()].name.empty()) {
       linker->gap({before, time, static_cast<GapReason>(head.arg() % 4)});
+    } else if (head.type() == IOPRO_EV_EXTENDED) {
+      if (const auto wrapped = unwrap(payload)) {
+        const Event event{time, wrapped->payload.data(), cpu, wrapped->type, head.arg()};
+        linker->events({&event, 1});
+      }
     } else if (head.type() == IOPRO_EV_TIME) {
       cpu = head.arg() % header().cpus;
     } else {
       const bool unknown_depth = head.type() == IOPRO_EV_SWITCH && head.arg() == 63;
-      const Event event{time, record.data() + kWordBytes, cpu, head.type(),
+      const Event event{time, payload.data(), cpu, head.type(),
                         unknown_depth ? kUnknownDepth : head.arg()};
       linker->events({&event, 1});
     }
@@ -105,8 +111,13 @@ class Mutator {
     const std::size_t word = below(2) == 0 ? std::min<std::size_t>(1, words - 1) : below(words);
     return load<std::uint32_t>(&other[word * kWordBytes]);
   }
+  // Past the head, and past the words that give the event's length and type.
+  static std::size_t first_free_word(std::uint8_t type) {
+    if (type == IOPRO_EV_EXTENDED) return 1 + sizeof(iopro_extended) / kWordBytes;
+    return kEventTypes[type].variable ? 2 : 1;
+  }
   void fill_word(Record& record, std::size_t choice) {
-    const std::size_t first = kEventTypes[load<EventHead>(record.data()).type()].variable ? 2 : 1;
+    const std::size_t first = first_free_word(load<EventHead>(record.data()).type());
     const std::size_t words = record.size() / kWordBytes;
     if (words > first) store(record, first + choice % (words - first), likely_word());
   }
@@ -115,15 +126,25 @@ class Mutator {
     store(record, 0, IOPRO_HEAD(head.type(), below(below(4) == 0 ? 64 : 16), head.delta()));
   }
   void insert_new() {
-    const std::uint32_t type = 1 + below(IOPRO_EV_PLACED + 1);
+    const std::uint32_t type = 1 + below(kHighestType);
+    if (type == IOPRO_EV_EXTENDED) return;
     const EventType& known = kEventTypes[type];
     Record record(kWordBytes + known.bytes + (known.variable ? 16 : 0));
-    store(record, 0, IOPRO_HEAD(type, below(8), below(1000)));
+    store(record, 0, IOPRO_HEAD(type % IOPRO_TYPES, below(8), below(1000)));
     if (known.variable) store(record, 1, static_cast<std::uint32_t>(record.size() - kWordBytes));
     for (std::size_t word = 0; word < record.size() / kWordBytes; ++word) {
       if (word == 0 || below(2) == 0) fill_word(record, word);
     }
+    if (type >= IOPRO_TYPES || below(8) == 0) record = wrap(std::move(record), type);
     insert(std::move(record));
+  }
+  static Record wrap(Record record, std::uint32_t type) {
+    const auto head = load<EventHead>(record.data());
+    record.insert(record.begin() + kWordBytes, sizeof(iopro_extended), std::byte{});
+    store(record, 0, IOPRO_HEAD(IOPRO_EV_EXTENDED, head.arg(), head.delta()));
+    store(record, 1, static_cast<std::uint32_t>(record.size() - kWordBytes));
+    store(record, 2, type);
+    return record;
   }
 
   std::vector<Record>& records_;

@@ -24,6 +24,7 @@ struct Events final : PassiveConsumer {
   std::vector<Gap> gaps;
   std::vector<Nanos> idles;
   double ns_per_tick = 0;
+  Coverage covered;
   Summary summary;
 
   static Events of(std::string_view log) {
@@ -33,6 +34,7 @@ struct Events final : PassiveConsumer {
     return events;
   }
 
+  void coverage(const Coverage& value) override { covered = value; }
   void clock(double value) override { ns_per_tick = value; }
   void events(std::span<const Event> batch) override {
     for (const Event& event : batch) {
@@ -57,8 +59,8 @@ struct ChunkPlace {
 
 inline std::vector<ChunkPlace> chunks_of(std::string_view log) {
   std::vector<ChunkPlace> places;
-  for (std::size_t offset = sizeof(iopro_log_header); offset < log.size();
-       offset += places.back().header.bytes) {
+  for (std::size_t offset = load<iopro_log_header>(std::as_bytes(std::span(log)).data()).bytes;
+       offset < log.size(); offset += places.back().header.bytes) {
     places.push_back({offset, load<iopro_chunk>(&std::as_bytes(std::span(log))[offset])});
   }
   return places;

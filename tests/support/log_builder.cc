@@ -3,6 +3,7 @@
 #include <linux/audit.h>
 
 #include <algorithm>
+#include <array>
 
 namespace iopro::test {
 namespace {
@@ -19,23 +20,17 @@ std::string_view text_of(std::span<const std::byte> bytes) {
 
 LogBuilder::LogBuilder(LogShape shape, Output output)
     : shape_(shape), output_(std::move(output)), cpus_(shape.cpus), now_(shape.start) {
-  header_ = {.magic = IOPRO_LOG_MAGIC,
-             .version = IOPRO_VERSION,
-             .bytes = sizeof header_,
-             .start_ns = static_cast<std::uint64_t>(now_),
-             .start_realtime_ns = 1'800'000'000'000'000'000,
-             .audit_arch = {AUDIT_ARCH_X86_64, AUDIT_ARCH_I386},
-             .cpus = shape.cpus,
-             .page_size = 4096,
-             .op_flags = {kReqSync, kReqMeta, kReqFua, kReqPreflush, kReqReadahead, 1 << 22,
-                          1 << 13, 1 << 23}};
+  header_.start_ns = static_cast<std::uint64_t>(now_);
+  header_.start_realtime_ns = 1'800'000'000'000'000'000;
+  header_.cpus = shape.cpus;
+  header_.page_size = 4096;
+  std::ranges::copy(std::array{AUDIT_ARCH_X86_64, AUDIT_ARCH_I386 + 0U}, header_.audit_arch);
+  std::ranges::copy(std::array{kReqSync, kReqMeta, kReqFua, kReqPreflush, kReqReadahead, 1U << 22,
+                               1U << 13, 1U << 23},
+                    header_.op_flags);
   std::ranges::copy("synthetic", header_.host);
   std::ranges::copy("6.12.0", header_.kernel);
   std::ranges::copy("x86_64", header_.machine);
-  for (std::size_t type = 0; type < IOPRO_TYPES; ++type) {
-    const EventType& known = kEventTypes[type];
-    header_.words[type] = known.variable ? IOPRO_VARIABLE : known.bytes / kWordBytes;
-  }
   run_.run = 1;
 }
 
@@ -95,20 +90,29 @@ void LogBuilder::append(unsigned type, unsigned arg, std::span<const std::byte> 
 LogBuilder& LogBuilder::add_bytes(unsigned type, unsigned arg, std::span<const std::byte> payload,
                                   std::string_view tail) {
   const std::size_t padding = -tail.size() % kWordBytes;
-  make_room(kPreambleBytes + kWordBytes + payload.size() + tail.size() + padding);
+  const std::size_t bytes = payload.size() + tail.size() + padding;
+  const bool extended = type >= IOPRO_TYPES || (shape_.extended_types >> type & 1) != 0;
+  make_room(kPreambleBytes + kWordBytes + (extended ? sizeof(iopro_extended) : 0) + bytes);
   Cpu& cpu = cpus_[cpu_];
   if (ticks() - cpu.ticks >= 1U << IOPRO_DELTA_BITS) {
     cpu.ticks = ticks();
     append(IOPRO_EV_TIME, 0, bytes_of(iopro_offset{ticks()}));
   }
-  if (belongs_to_thread(static_cast<std::uint8_t>(type))) {
+  if (belongs_to_thread(static_cast<std::uint16_t>(type))) {
     std::string& frames = frames_[tid_];
     if (std::exchange(cpu.tid, tid_) != tid_) {
       append(IOPRO_EV_SWITCH, static_cast<unsigned>(frames.size()), bytes_of(iopro_id{tid_}));
     }
     track_frames(type, arg);
   }
-  append(type, arg, payload);
+  if (extended) {
+    const iopro_extended wrapper{.bytes = static_cast<std::uint32_t>(sizeof wrapper + bytes),
+                                 .type = static_cast<std::uint16_t>(type)};
+    append(IOPRO_EV_EXTENDED, arg, bytes_of(wrapper));
+    cpu.chunk->events.append(text_of(payload));
+  } else {
+    append(type, arg, payload);
+  }
   if (!tail.empty()) cpu.chunk->events.append(tail).append(padding, '\0');
   return *this;
 }
@@ -149,7 +153,7 @@ void LogBuilder::put_sealed() {
 }
 
 void LogBuilder::put(std::span<const std::byte> bytes) {
-  if (!std::exchange(header_put_, true)) put(bytes_of(header_));
+  if (!std::exchange(header_put_, true)) put(encode_header(header_, coverage_));
   if (output_) {
     output_(text_of(bytes));
   } else {

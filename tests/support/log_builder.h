@@ -19,6 +19,7 @@
 
 #include "profiler-core/sources/log/event.h"
 #include "profiler-core/sources/log/format.h"
+#include "profiler-core/sources/log/header.h"
 
 namespace iopro::test {
 
@@ -38,6 +39,8 @@ struct LogShape {
   std::size_t chunk_bytes = 16384;
   std::uint64_t ticks_per_ns = 1;
   Nanos start = 1'000'000'000;
+  // A bit for each type to be wrapped in an EXTENDED event. Those from 64 on always are.
+  std::uint64_t extended_types = 0;
 };
 
 class LogBuilder {
@@ -47,8 +50,9 @@ class LogBuilder {
   // With an `output`, the log streams to it, with watermarks, and finish() gives nothing.
   explicit LogBuilder(LogShape shape = {}, Output output = {});
 
-  // It may be changed until the first chunk is put out. Syscalls have x86-64's numbers.
+  // These two may be changed until the first chunk is put out. Syscalls have x86-64's numbers.
   iopro_log_header& header() { return header_; }
+  Coverage& coverage() { return coverage_; }
   Nanos now() const { return now_; }
   std::int64_t events() const { return events_; }
 
@@ -107,7 +111,8 @@ class LogBuilder {
   LogShape shape_;
   Output output_;
   std::string log_;
-  iopro_log_header header_{};
+  iopro_log_header header_ = new_header();
+  Coverage coverage_;
   bool header_put_ = false;
   iopro_chunk run_{};
   iopro_chunk next_run_{};

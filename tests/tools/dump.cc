@@ -92,6 +92,10 @@ class Dumper final : public EventConsumer {
     IOPRO_EVENTS(IOPRO_FIELDS, IOPRO_NO_FIELDS, IOPRO_FIELDS)
   }
 
+  void coverage(const Coverage& coverage) override {
+    fmt::print("# recorder {}\n", coverage.recorder);
+    for (const std::string& phrase : coverage.missing) fmt::print("# missing: {}\n", phrase);
+  }
   void begin(const iopro_log_header& header, const Source& /*source*/) override {
     start_ = static_cast<Nanos>(header.start_ns);
     threads_.resize(header.cpus);
@@ -133,7 +137,7 @@ class Dumper final : public EventConsumer {
     std::puts(line.c_str());
   }
 
-  std::array<std::string_view, IOPRO_TYPES> fields_;
+  std::array<std::string_view, kEventTypes.size()> fields_;
   std::vector<std::uint32_t> threads_;
   Nanos start_ = 0;
 };
@@ -147,7 +151,7 @@ void dump_chunks(ByteSource& source) {
     if (piece == ChunkStream::Piece::header) {
       fmt::print("header start={} overwritten={}\n", stream.header().start_ns,
                  stream.header().overwritten);
-    } else if (piece == ChunkStream::Piece::junk) {
+    } else if (piece == ChunkStream::Piece::damage) {
       fmt::print("damage\n");
     } else {
       fmt::print(

@@ -17,7 +17,9 @@ using iopro::test::WorkloadKind;
 
 constexpr std::string_view kUsage =
     "Usage: iopro-synth [--kind direct|cached|fsync|writeback|metadata|mixed]\n"
-    "         [--operations N | --events N] [--files N] [--threads N] [--cpus N] [--seed N] > LOG";
+    "         [--operations N | --events N] [--files N] [--threads N] [--cpus N] [--seed N]\n"
+    "         [--extended] > LOG\n"
+    "--extended wraps every event that allows it in an EXTENDED one.";
 
 WorkloadKind kind_named(const std::string& name) {
   const std::map<std::string, WorkloadKind> kinds{
@@ -35,13 +37,14 @@ std::uint32_t positive(const char* text) {
 }
 
 void run(int argc, char** argv) {
-  constexpr std::array<option, 8> kOptions{{{"kind", required_argument, nullptr, 'k'},
+  constexpr std::array<option, 9> kOptions{{{"kind", required_argument, nullptr, 'k'},
                                             {"operations", required_argument, nullptr, 'o'},
                                             {"events", required_argument, nullptr, 'e'},
                                             {"files", required_argument, nullptr, 'f'},
                                             {"threads", required_argument, nullptr, 't'},
                                             {"cpus", required_argument, nullptr, 'c'},
-                                            {"seed", required_argument, nullptr, 's'}}};
+                                            {"seed", required_argument, nullptr, 's'},
+                                            {"extended", no_argument, nullptr, 'x'}}};
   iopro::test::Workload workload;
   iopro::test::LogShape shape{.ticks_per_ns = 3};
   for (int letter = 0; (letter = getopt_long(argc, argv, "", kOptions.data(), nullptr)) != -1;) {
@@ -52,6 +55,7 @@ void run(int argc, char** argv) {
     if (letter == 'f') workload.files = positive(optarg);
     if (letter == 't') workload.threads = positive(optarg);
     if (letter == 'c') shape.cpus = positive(optarg);
+    if (letter == 'x') shape.extended_types = ~std::uint64_t{0};
     if (letter == 's') workload.seed = positive(optarg);
   }
   if (optind != argc || ::isatty(STDOUT_FILENO) != 0) throw iopro::Error("{}", kUsage);

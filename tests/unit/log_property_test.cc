@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <map>
+#include <random>
 #include <set>
 
 #include "profiler-core/trace.h"
@@ -79,6 +80,22 @@ TEST(Property, AnySplitIntoChunksAndCpusLinksTheSame) {
       for (std::size_t line = 0; line < lines.size(); ++line)
         ASSERT_EQ(lines[line], expected_lines[line]);
     }
+  }
+}
+
+TEST(Property, AnyTypesWrappedInExtendedEventsLinkTheSame) {
+  const auto lines = [](std::uint32_t seed, std::uint64_t extended_types) {
+    LogBuilder log({.chunk_bytes = 600, .extended_types = extended_types});
+    write_workload({.operations = 80, .seed = seed}, log);
+    Rows rows;
+    link(log.finish(), rows);
+    EXPECT_EQ(rows.summary.stat("events_of_unknown_type"), 0);
+    return describe(rows);
+  };
+  for (std::uint32_t seed = 1; seed <= 6; ++seed) {
+    const auto expected = lines(seed, 0);
+    ASSERT_GT(expected.size(), 100);
+    EXPECT_EQ(lines(seed, std::mt19937_64(seed)()), expected) << seed;
   }
 }
 

@@ -95,15 +95,90 @@ TEST(Reader, TimeNeverGoesBack) {
 
 TEST(Reader, StepsOverTypesAndFieldsThatItDoesNotKnow) {
   LogBuilder log;
-  log.header().words[62] = 2;
-  log.header().words[63] = IOPRO_VARIABLE;
+  log.header().words[61] = 2;
+  log.header().words[62] = IOPRO_VARIABLE;
   log.header().words[IOPRO_EV_ISSUE] = 2;
-  log.after(5).add(62, 0, iopro_pair{1, 2}).after(5).add(63, 0, iopro_text{}, "new");
+  log.after(5).add(61, 0, iopro_pair{1, 2}).after(5).add(62, 0, iopro_text{}, "new");
   log.after(5).add(IOPRO_EV_ISSUE, 0, iopro_pair{15, 99});
   const Events events = Events::of(log.finish());
   EXPECT_THAT(stamps(events), ElementsAre(15));
   EXPECT_EQ(events.summary.stat("events_of_unknown_type"), 2);
   EXPECT_THAT(events.summary.notes, ElementsAre(HasSubstr("newer iopro")));
+}
+
+TEST(Reader, SkipsAndCountsExtendedTypesThatItDoesNotKnow) {
+  LogBuilder log({.extended_types = 1ULL << IOPRO_EV_TIME});
+  log.add(kHighestType + 1).add(0xffff, 5, iopro_text{}, "new");
+  // TIME may not be wrapped, and so has no effect.
+  log.add(IOPRO_EV_TIME, 0, iopro_offset{0});
+  stamp(log, 0, 15);
+  const Events events = Events::of(log.finish());
+  EXPECT_THAT(stamps(events), ElementsAre(15));
+  EXPECT_EQ(events.all.size(), 1);
+  EXPECT_EQ(events.summary.stat("events_of_unknown_type"), 3);
+}
+
+TEST(Reader, TakesAWrappedEventThatIsTooShortForDamage) {
+  for (const unsigned type : {IOPRO_EV_BIO, IOPRO_EV_MARK}) {
+    LogBuilder log({.extended_types = 1ULL << type});
+    log.add(type, 0, iopro_id{400});
+    const Events events = Events::of(log.finish());
+    EXPECT_THAT(events.all, IsEmpty());
+    EXPECT_GT(events.summary.stat("damaged_bytes"), 0);
+  }
+}
+
+std::string log_with(Coverage coverage, Nanos start = kStart) {
+  LogBuilder log({.start = start});
+  log.coverage() = std::move(coverage);
+  stamp(log, 0, start - kStart + 10);
+  return log.finish();
+}
+
+TEST(Coverage, IsThatOfThePatchesUnlessTheHeaderSays) {
+  const Coverage coverage = Events::of(log_with({})).covered;
+  EXPECT_EQ(coverage.recorder, "patch");
+  EXPECT_TRUE(coverage.layers_off.none());
+  EXPECT_THAT(coverage.missing, IsEmpty());
+}
+
+TEST(Coverage, AddsUpOverTheLogsOfAFile) {
+  const std::string first = log_with({"bpf", 1 << IOPRO_LAYER_VFS, {"XFS's log", "a=b"}});
+  const std::string second =
+      log_with({"bpf", 1 << IOPRO_LAYER_DRIVER, {"MMC commands", "XFS's log"}}, kStart + 100);
+  Rows rows;
+  Trace(MemoryFile(first + second).path()).read(rows);
+  const Coverage& coverage = rows.catalog.info.coverage;
+  EXPECT_EQ(coverage.recorder, "bpf");
+  EXPECT_THAT(coverage.missing, ElementsAre("XFS's log", "a=b", "MMC commands"));
+  EXPECT_TRUE(coverage.lacks(Layer::vfs) && coverage.lacks(Layer::driver));
+  EXPECT_EQ(rows.summary.stat("layers_off"), 2);
+
+  EXPECT_THAT([&] { Events::of(first + log_with({}, kStart + 100)); },
+              ThrowsMessage<Error>(HasSubstr("another recorder")));
+}
+
+TEST(Coverage, IsShortAndPrintableWhateverTheHeaderHolds) {
+  Coverage written{.recorder = "b\x1b\xff"};
+  for (int count = 0; count < 100; ++count)
+    written.missing.push_back(fmt::format("{:<300}", count));
+  // A key of a later release.
+  written.missing.front() = std::string("x\0later=1", 9);
+  const Coverage read = Events::of(log_with(written)).covered;
+  EXPECT_EQ(read.recorder, "b??");
+  ASSERT_EQ(read.missing.size(), kMaxMissing);
+  EXPECT_EQ(read.missing.front(), "x");
+  EXPECT_EQ(read.missing.back().size(), kMaxAttributeBytes);
+}
+
+TEST(Coverage, ShowsInTheReportAndTheDatabase) {
+  Shell shell;
+  shell.write("bpf.iopro", log_with({"bpf", 0, {"XFS's log", "MMC commands"}}));
+  EXPECT_THAT(shell.run(IOPRO_PROGRAM " report bpf.iopro | tr -s '\\n ' ' '"),
+              HasSubstr("not recorded on this kernel (XFS's log, MMC commands)"));
+  EXPECT_EQ(shell.run(IOPRO_PROGRAM " export bpf.iopro -o bpf.db && sqlite3 bpf.db "
+                                    "\"SELECT value FROM trace_info WHERE name = 'recorder'\""),
+            "bpf\n");
 }
 
 TEST(Reader, MakesAGapOfEachNewRun) {
@@ -314,6 +389,21 @@ TEST_F(Stored, ReadsTheSameInEveryForm) {
   const LogTotals totals = trailer().value();
   EXPECT_EQ(totals.events, expected.summary.stat("events_recorded"));
   EXPECT_EQ(totals.duration, expected.summary.end - kStart);
+}
+
+TEST_F(Stored, KeepsExtendedEventsAndTheHeadersAttributes) {
+  LogBuilder log({.cpus = 1, .ticks_per_ns = 3, .extended_types = ~std::uint64_t{0}});
+  log.coverage() = {"bpf", 0, {"XFS's log"}};
+  write_workload({.operations = 10'000}, log);
+  const std::string wrapped = log.finish();
+  store(wrapped);
+  EXPECT_TRUE(Events::of(shell.read("stored")).all == Events::of(wrapped).all);
+
+  const auto half = static_cast<Bytes>(shell.read("stored").size() / 2);
+  EXPECT_EQ(store(wrapped, half), LogWriter::Ending::size_limit);
+  const Coverage coverage = Events::of(shell.read("stored")).covered;
+  EXPECT_EQ(coverage.recorder, "bpf");
+  EXPECT_THAT(coverage.missing, ElementsAre("XFS's log"));
 }
 
 TEST_F(Stored, IsNotWholeWhenOnlyItsLastFrameIsCut) {

@@ -62,6 +62,10 @@ void TableSink::add_facts(const Summary& summary) {
                                    {"start_realtime_ns", number(info.start_realtime)}}) {
     add(TableId::trace_info, &row);
   }
+  if (!info.coverage.recorder.empty()) {
+    const Fact row{"recorder", info.coverage.recorder};
+    add(TableId::trace_info, &row);
+  }
   for (const CallId call : trigger_calls_) {
     const Fact row{"trigger_syscall_id", number(raw(call))};
     add(TableId::trace_info, &row);

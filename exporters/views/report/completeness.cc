@@ -25,10 +25,17 @@ std::vector<std::string> what_is_missing(const Catalog& catalog, const Summary& 
   if (summary.stat("switched_off") > 0)
     missing.emplace_back("another program stopped the recording");
   count(ledger.pauses, "pause", "in the recording");
-  if (!summary.layers_off.empty()) {
+  const Coverage& coverage = catalog.info.coverage;
+  if (coverage.layers_off.any()) {
     std::vector<std::string_view> names;
-    for (const Layer layer : summary.layers_off) names.push_back(name(layer));
+    for (std::uint8_t layer = 0; layer < kLayers; ++layer) {
+      if (coverage.lacks(Layer{layer})) names.push_back(name(Layer{layer}));
+    }
     missing.push_back(fmt::format("layers were off ({})", fmt::join(names, ", ")));
+  }
+  if (!coverage.missing.empty()) {
+    missing.push_back(
+        fmt::format("not recorded on this kernel ({})", fmt::join(coverage.missing, ", ")));
   }
   if (const Bytes unknown = ledger.bytes_via(Via::unknown); unknown > 0 && !blktrace) {
     missing.push_back(portion_of_disk_bytes(unknown, ledger) + " of unknown cause");

@@ -47,7 +47,6 @@ struct Context {
   double ns_per_tick = 1;
   Bytes page_size = 4096;
   bool after_gap = false;
-  std::uint32_t layers_off = 0;  // a bit for each layer that was not recorded
   OpId last_fs_op{};
 
   // The time that many ticks before now, but not before `earliest`.
@@ -59,7 +58,7 @@ struct Context {
   bool wants_block_actions() const {
     return (wants & kWantBlockActions) != 0 && !catalog.info.source.gives_block_actions;
   }
-  bool lacks(Layer layer) const { return (layers_off >> raw(layer) & 1) != 0; }
+  bool lacks(Layer layer) const { return catalog.info.coverage.lacks(layer); }
   // Whether data or metadata may have been changed during the recording without an event.
   bool misses_changes() const { return after_gap || lacks(Layer::cache) || lacks(Layer::journal); }
   // The `via` of bytes whose change is not in the log. If the log misses no change, they must have

@@ -22,7 +22,7 @@ bool agrees_with_this_release(const iopro_log_header& header) {
   return true;
 }
 
-bool is_sound(const iopro_log_header& header) {
+bool is_valid(const iopro_log_header& header) {
   return header.version > 0 && header.bytes >= sizeof header && header.bytes <= IOPRO_MAX_CHUNK &&
          header.cpus > 0 && header.start_ns < kLargestNumber &&
          header.start_realtime_ns < 2 * kLargestNumber && header.overwritten < kLargestNumber &&
@@ -57,7 +57,7 @@ bool ChunkStream::read_header() {
     }
   }
   const auto header = source_.peek_as<iopro_log_header>();
-  if (!header || !is_sound(*header)) return false;
+  if (!header || !is_valid(*header)) return false;
   if (header->cpus > kMaxCpus) {
     throw Error("{} is from {} CPUs, and the limit is {}", source_.name(), header->cpus, kMaxCpus);
   }
@@ -78,12 +78,12 @@ ChunkStream::Piece ChunkStream::next() {
     const auto magic = source_.peek_as<std::uint32_t>();
     if (magic == kPackMagic) {
       if (read_pack()) continue;
-      skip_junk(true);
-      return Piece::junk;
+      skip_damage(true);
+      return Piece::damage;
     }
     if (source_.peek_as<std::uint64_t>() == IOPRO_LOG_MAGIC && read_header()) return Piece::header;
     const Piece piece = read_chunk();
-    if (piece == Piece::junk) skip_junk(false);
+    if (piece == Piece::damage) skip_damage(false);
     return piece;
   }
   return take_unpacked();
@@ -106,7 +106,7 @@ ChunkStream::Piece ChunkStream::take_unpacked() {
   chunk_.header = load<iopro_chunk>(unpacked_.data());
   const auto whole = unpacked_.first(chunk_.header.bytes);
   unpacked_ = unpacked_.subspan(whole.size());
-  return plausible(chunk_.header) ? examine(whole) : Piece::junk;
+  return plausible(chunk_.header) ? examine(whole) : Piece::damage;
 }
 
 bool ChunkStream::plausible(const iopro_chunk& header) const {
@@ -118,13 +118,14 @@ bool ChunkStream::plausible(const iopro_chunk& header) const {
 
 ChunkStream::Piece ChunkStream::read_chunk() {
   const auto header = source_.peek_as<iopro_chunk>();
-  if (!header || !plausible(*header)) return Piece::junk;
+  if (!header || !plausible(*header)) return Piece::damage;
   chunk_.header = *header;
-  // Damage that begins inside a chunk may show only in what follows it. A marker must not wait.
+  // Damage that begins inside a chunk may show only in the bytes after it, so the next magic number
+  // is checked too. Not after a marker: in a live stream, that would wait for more input.
   const std::size_t checked = header->bytes + (chunk_.is_marker() ? 0 : kWordBytes);
   auto whole = source_.peek(checked);
   if (!chunk_.is_marker() && whole.size() >= checked && !begins_piece(&whole[header->bytes])) {
-    return Piece::junk;
+    return Piece::damage;
   }
   const Piece piece = examine(whole.first(std::min<std::size_t>(whole.size(), header->bytes)));
   source_.skip(bytes_.size());
@@ -135,12 +136,12 @@ ChunkStream::Piece ChunkStream::examine(std::span<const std::byte> bytes) {
   const auto events = bytes.subspan(sizeof(iopro_chunk));
   check_events(events);
   const bool cut = bytes.size() < chunk_.header.bytes;
-  if (!cut && chunk_.events.size() != events.size()) return Piece::junk;
-  if (chunk_.is_marker() && chunk_.header.bytes != sizeof(iopro_chunk)) return Piece::junk;
+  if (!cut && chunk_.events.size() != events.size()) return Piece::damage;
+  if (chunk_.is_marker() && chunk_.header.bytes != sizeof(iopro_chunk)) return Piece::damage;
   // A chunk that was cut short may have another log behind it, which is not part of its events.
   constexpr std::uint64_t kMagic = IOPRO_LOG_MAGIC;
   if (cut && ::memmem(bytes.data(), bytes.size(), &kMagic, sizeof kMagic) != nullptr) {
-    return Piece::junk;
+    return Piece::damage;
   }
   bytes_ = bytes;
   return cut ? Piece::cut_chunk : Piece::chunk;
@@ -163,7 +164,7 @@ void ChunkStream::check_events(std::span<const std::byte> events) {
 }
 
 // A pack lists its chunks' headers, which must not be taken for chunks.
-void ChunkStream::skip_junk(bool in_pack) {
+void ChunkStream::skip_damage(bool in_pack) {
   for (source_.skip(1); !source_.peek(1).empty(); source_.skip(1)) {
     const auto rest = source_.peek(kWordBytes);
     if (rest.size() < kWordBytes || !begins_piece(rest.data())) continue;

@@ -1,4 +1,4 @@
-// Cuts a log's bytes into headers and chunks, checks them, and finds its way past damage.
+// Splits a log into headers and chunks, checks them, and skips damaged bytes.
 #pragma once
 
 #include <cstdint>
@@ -15,7 +15,7 @@ inline constexpr std::uint32_t kMaxCpus = 8192;
 
 struct Chunk {
   iopro_chunk header{};
-  std::span<const std::byte> events;  // each one whole
+  std::span<const std::byte> events;  // only whole events
   std::int64_t count = 0;
   std::uint64_t last_ticks = 0;
 
@@ -28,18 +28,18 @@ class ChunkStream {
     header,
     chunk,
     cut_chunk,  // the input ends inside it
-    junk,
+    damage,
     end,
   };
 
-  // Reads the first header, or says why this is no log that can be read.
+  // Reads the first header. Throws if the source is not a log that this release can read.
   explicit ChunkStream(ByteSource& source);
 
   Piece next();
 
   const iopro_log_header& header() const { return header_; }
   const EventLengths& lengths() const { return lengths_; }
-  // These are of the last piece. Junk has no bytes.
+  // These describe the piece that next() last returned. For damage, bytes() is empty.
   const Chunk& chunk() const { return chunk_; }
   Bytes offset() const { return offset_; }
   std::span<const std::byte> bytes() const { return bytes_; }
@@ -52,7 +52,7 @@ class ChunkStream {
   Piece examine(std::span<const std::byte> bytes);
   bool plausible(const iopro_chunk& header) const;
   void check_events(std::span<const std::byte> events);
-  void skip_junk(bool in_pack);
+  void skip_damage(bool in_pack);
 
   ByteSource& source_;
   iopro_log_header header_{};
@@ -60,7 +60,7 @@ class ChunkStream {
   Chunk chunk_;
   Packer packer_;
   std::vector<std::byte> pack_;
-  std::span<const std::byte> unpacked_;  // what is left of it
+  std::span<const std::byte> unpacked_;  // the chunks of pack_ that are still to be returned
   Bytes offset_ = 0;
   std::span<const std::byte> bytes_;
 };

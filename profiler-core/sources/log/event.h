@@ -1,4 +1,4 @@
-// The seam between a source of events and the linker: the log format's events, in order of time.
+// The interface between a source of events and the linker: the log format's events, in time order.
 #pragma once
 
 #include <linux/iopro.h>
@@ -13,7 +13,7 @@
 
 namespace iopro {
 
-// The argument of a SWITCH that the reader makes up when it resumes in the middle of a chunk.
+// When the reader starts in the middle of a chunk, it inserts a SWITCH with this argument.
 inline constexpr std::uint8_t kUnknownDepth = 0xff;
 
 // The source has checked that the payload is at least as long as its type's structure.
@@ -21,7 +21,7 @@ struct Event {
   Nanos time;
   const std::byte* payload;
   std::uint16_t cpu;
-  std::uint8_t type;
+  std::uint16_t type;  // never IOPRO_EV_EXTENDED, as the reader unwraps those
   std::uint8_t arg;
 
   template <typename Payload>
@@ -43,9 +43,12 @@ class EventConsumer {
  public:
   virtual ~EventConsumer() = default;
 
-  // Once, before all else.
+  // Comes before begin(), and again at each further log in a file, with the total so far. A source
+  // that is not a log does not call it.
+  virtual void coverage(const Coverage& coverage) = 0;
+  // Once, before any of the calls below.
   virtual void begin(const iopro_log_header& header, const Source& source) = 0;
-  // How to read the age of a call, from here on.
+  // The length of a tick from here on, for the ages of calls.
   virtual void clock(double ns_per_tick) = 0;
   // Times never decrease. Payloads need last only for the call. TIME events are left out.
   virtual void events(std::span<const Event> batch) = 0;

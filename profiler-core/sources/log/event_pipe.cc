@@ -54,7 +54,7 @@ void EventPipe::make_room(std::size_t payload_bytes) {
 void EventPipe::begin_batch(Batch& batch) {
   batch.message = nullptr;
   filling_ = &batch;
-  // The first event makes room.
+  // The batch looks full, so that the first push() calls make_room().
   limit_ = next_ = batch.events.get();
 }
 

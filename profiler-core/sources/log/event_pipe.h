@@ -16,7 +16,7 @@ namespace iopro {
 class EventPipe {
  public:
   using Message = std::function<void(EventConsumer&)>;
-  // This much of each payload is read, however short it is.
+  // push() reads this many bytes of each payload, however short it is, so they must be readable.
   static constexpr std::size_t kReadAhead = 32;
 
   // Runs `produce` on a new thread until it returns. An exception on either side ends both.
@@ -24,20 +24,21 @@ class EventPipe {
 
   // The rest is for the producer.
   // Payloads are copied in order, so that the other core reads one stream and not one for each CPU.
-  void push(Nanos time, std::uint16_t cpu, std::uint8_t type, std::uint8_t arg,
+  void push(Nanos time, std::uint16_t cpu, std::uint16_t type, std::uint8_t arg,
             std::span<const std::byte> payload) {
     if (next_ == limit_ || payload.size() > room_) make_room(payload.size());
     Event* const event = next_++;
     std::byte* const copy = std::exchange(next_payload_, next_payload_ + payload.size());
     room_ -= payload.size();
-    // The other core still has these lines.
+    // The consumer's core last read these cache lines, so ask for them early.
     __builtin_prefetch(event + kEventsAhead, 1);
     __builtin_prefetch(copy + kBytesAhead, 1);
     *event = {time, copy, cpu, type, arg};
     std::memcpy(copy, payload.data(), kReadAhead);
     if (payload.size() > kReadAhead) std::memcpy(copy, payload.data(), payload.size());
   }
-  // Any other call on the consumer. It follows the events so far, with no delay.
+  // Makes any other call on the consumer, after the events pushed so far. It is not held for a
+  // batch.
   void send(Message message);
 
  private:

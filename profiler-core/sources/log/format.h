@@ -1,13 +1,15 @@
-// What follows from the log format's table of events: names, lengths, and how to step over one.
+// The names and lengths of event types, and how to step from one event to the next.
 #pragma once
 
 #include <linux/iopro.h>
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -47,8 +49,13 @@ struct EventType {
   bool variable = false;
 };
 
-inline constexpr std::array<EventType, IOPRO_TYPES> kEventTypes = [] {
-  std::array<EventType, IOPRO_TYPES> types{};
+#define IOPRO_NUMBER(name, number, ...) number,
+inline constexpr std::size_t kHighestType =
+    std::max({IOPRO_EVENTS(IOPRO_NUMBER, IOPRO_NUMBER, IOPRO_NUMBER)});
+#undef IOPRO_NUMBER
+
+inline constexpr auto kEventTypes = [] {
+  std::array<EventType, kHighestType + 1> types{};
 #define IOPRO_FIXED(name, number, payload) types[number] = {#name, sizeof(payload), false};
 #define IOPRO_BARE(name, number) types[number] = {#name, 0, false};
 #define IOPRO_VARYING(name, number, payload) types[number] = {#name, sizeof(payload), true};
@@ -59,17 +66,40 @@ inline constexpr std::array<EventType, IOPRO_TYPES> kEventTypes = [] {
   return types;
 }();
 
-constexpr bool belongs_to_thread(std::uint8_t type) {
-  return type <= IOPRO_EV_MARK || type == IOPRO_EV_ITEM || type == IOPRO_EV_ITEM_PART ||
-         type == IOPRO_EV_ADDRESS;
+constexpr bool belongs_to_thread(std::uint16_t type) { return IOPRO_IS_THREAD_EVENT(type); }
+
+// The event inside an EXTENDED one.
+struct WrappedEvent {
+  std::uint16_t type = 0;
+  std::span<const std::byte> payload;
+
+  // Whether the payload is as long as its type needs.
+  bool is_whole() const {
+    const EventType& known = kEventTypes[type];
+    if (payload.size() < known.bytes) return false;
+    if (!known.variable) return true;
+    const auto bytes = load<std::uint32_t>(payload.data());
+    return bytes >= known.bytes && bytes <= payload.size();
+  }
+};
+
+// Takes the payload of an EXTENDED event. Gives nothing if this release does not know the type
+// inside, or if that is one which may not be wrapped.
+inline std::optional<WrappedEvent> unwrap(std::span<const std::byte> payload) {
+  const std::uint16_t type = load<iopro_extended>(payload.data()).type;
+  if (type > kHighestType || kEventTypes[type].name.empty() || type == IOPRO_EV_SWITCH ||
+      type == IOPRO_EV_TIME || type == IOPRO_EV_EXTENDED) {
+    return std::nullopt;
+  }
+  return WrappedEvent{type, payload.subspan(sizeof(iopro_extended))};
 }
 
-// Whether the type is newer than the kernel that wrote the log.
+// Whether the log's recorder predates this type, which then has no length in the header.
 constexpr bool lacks_type(const iopro_log_header& header, std::size_t type) {
   return type > IOPRO_EV_GONE && header.words[type] == 0 && kEventTypes[type].bytes > 0;
 }
 
-// The lengths of events, by a log's own table.
+// The lengths of events, from the table in a log's own header.
 class EventLengths {
  public:
   EventLengths() = default;
@@ -81,7 +111,7 @@ class EventLengths {
   std::uint8_t words(std::uint8_t type) const { return words_[type]; }
   bool is_valid(std::uint8_t type) const { return valid_[type]; }
 
-  // With its head, of an event that checked() has passed.
+  // The length of an event, with its head. checked() must have accepted it.
   std::size_t of(std::uint8_t type, const std::byte* event) const {
     if (words_[type] != IOPRO_VARIABLE) [[likely]] {
       return kWordBytes * (1 + words_[type]);
@@ -97,12 +127,20 @@ class EventLengths {
       if (rest.size() < 2 * kWordBytes) return 0;
       const auto bytes = load<std::uint32_t>(rest.data() + kWordBytes);
       if (bytes < kWordBytes || bytes < kEventTypes[type].bytes) return 0;
+      if (type == IOPRO_EV_EXTENDED && !wraps_whole_event(rest.subspan(kWordBytes), bytes))
+        return 0;
     }
     const std::size_t length = of(type, rest.data());
     return valid_[type] && length <= rest.size() ? length : 0;
   }
 
  private:
+  static bool wraps_whole_event(std::span<const std::byte> rest, std::size_t bytes) {
+    if (bytes > rest.size()) return false;
+    const auto wrapped = unwrap(rest.first(bytes));
+    return !wrapped || wrapped->is_whole();
+  }
+
   std::array<std::uint8_t, IOPRO_TYPES> words_{};
   std::array<bool, IOPRO_TYPES> valid_{};
 };

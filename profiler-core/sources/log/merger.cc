@@ -17,10 +17,11 @@ std::uint64_t ticks_of(const std::byte* event, std::uint64_t previous) {
   return previous + head.delta();
 }
 
-// Fixed point with 64 bits of fraction, so that a clock with a whole ratio converts exactly.
-class Line {
+// Converts ticks to nanoseconds between two readings of both clocks. It uses fixed point with 64
+// bits of fraction, so that a clock with a whole ratio converts exactly.
+class ClockLine {
  public:
-  Line(Moment from, Moment to) : from_(from) {
+  ClockLine(Moment from, Moment to) : from_(from) {
     if (to.ticks == from.ticks) return;
     const auto rise = static_cast<std::uint64_t>(to.ns - from.ns);
     const std::uint64_t run = to.ticks - from.ticks;
@@ -49,7 +50,7 @@ void Merger::add(const Chunk& chunk) {
   if (free_cursors_.empty()) {
     free_cursors_.push_back(static_cast<std::uint32_t>(cursors_.size()));
     cursors_.emplace_back();
-    if (cursors_.size() > turns_.size() / 2) grow();
+    if (cursors_.size() > keys_.size() / 2) grow();
   }
   const std::uint32_t index = free_cursors_.back();
   free_cursors_.pop_back();
@@ -61,25 +62,26 @@ void Merger::add(const Chunk& chunk) {
   cursor.end = std::ranges::copy(chunk.events, cursor.storage.data()).out;
   open_bytes_ += cursor.storage.size() + sizeof cursor;
 
-  set_turn(index,
-           Turn{ticks_of(cursor.next, chunk.header.ticks)} << 64 | Turn{++chunks_} << 32 | index);
+  set_key(index,
+          Key{ticks_of(cursor.next, chunk.header.ticks)} << 64 | Key{++chunks_} << 32 | index);
 }
 
 void Merger::grow() {
-  const std::size_t leaves = turns_.size() / 2;
-  const std::vector<Turn> old = std::exchange(turns_, std::vector<Turn>(4 * leaves, kNever));
-  for (std::size_t cursor = 0; cursor < leaves; ++cursor) set_turn(cursor, old[leaves + cursor]);
+  const std::size_t leaves = keys_.size() / 2;
+  const std::vector<Key> old = std::exchange(keys_, std::vector<Key>(4 * leaves, kNever));
+  for (std::size_t cursor = 0; cursor < leaves; ++cursor) set_key(cursor, old[leaves + cursor]);
 }
 
-// Returns the earliest of all. It must not branch, as no one can predict which CPU is next.
-Merger::Turn Merger::set_turn(std::size_t cursor, Turn turn) {
-  Turn* const turns = turns_.data();
-  for (std::size_t node = turns_.size() / 2 + cursor; node > 1; node /= 2) {
-    turns[node] = turn;
-    const Turn rival = turns[node ^ 1];
-    turn = rival < turn ? rival : turn;
+// Returns the smallest key of all cursors. It avoids branches, as which CPU comes next is
+// unpredictable.
+Merger::Key Merger::set_key(std::size_t cursor, Key key) {
+  Key* const keys = keys_.data();
+  for (std::size_t node = keys_.size() / 2 + cursor; node > 1; node /= 2) {
+    keys[node] = key;
+    const Key sibling = keys[node ^ 1];
+    key = sibling < key ? sibling : key;
   }
-  return turns[1] = turn;
+  return keys[1] = key;
 }
 
 void Merger::close(std::uint32_t cursor) {
@@ -89,10 +91,10 @@ void Merger::close(std::uint32_t cursor) {
 
 template <typename Visit>
 void Merger::drain(std::uint64_t limit, Visit visit) {
-  const Turn last = std::min(Turn{limit} << 64 | ~std::uint64_t{0}, kNever - 1);
-  for (Turn turn = turns_[1]; turn <= last;) {
-    const auto index = static_cast<std::uint32_t>(turn);
-    const auto ticks = static_cast<std::uint64_t>(turn >> 64);
+  const Key last = std::min(Key{limit} << 64 | ~std::uint64_t{0}, kNever - 1);
+  for (Key key = keys_[1]; key <= last;) {
+    const auto index = static_cast<std::uint32_t>(key);
+    const auto ticks = static_cast<std::uint64_t>(key >> 64);
     Cursor& cursor = cursors_[index];
     const auto head = load<EventHead>(cursor.next);
     const std::size_t length = lengths_.of(head.type(), cursor.next);
@@ -100,32 +102,39 @@ void Merger::drain(std::uint64_t limit, Visit visit) {
     cursor.next += length;
     if (cursor.next == cursor.end) [[unlikely]] {
       close(index);
-      turn = kNever;
+      key = kNever;
     } else {
       __builtin_prefetch(cursor.next + kCacheLine);
-      turn = Turn{ticks_of(cursor.next, ticks)} << 64 | static_cast<std::uint64_t>(turn);
+      key = Key{ticks_of(cursor.next, ticks)} << 64 | static_cast<std::uint64_t>(key);
     }
-    turn = set_turn(index, turn);
+    key = set_key(index, key);
   }
 }
 
 void Merger::deliver_until(Moment to) {
-  constexpr std::uint64_t kDelivered = [] {
+  // The types that are handed on as they stand, a bit for each.
+  constexpr std::uint64_t kPlainTypes = [] {
     std::uint64_t types = 0;
     for (unsigned type = 0; type < IOPRO_TYPES; ++type) {
-      if (!kEventTypes[type].name.empty() && type != IOPRO_EV_TIME) types |= 1ULL << type;
+      if (!kEventTypes[type].name.empty()) types |= 1ULL << type;
     }
-    return types;
+    return types & ~(1ULL << IOPRO_EV_TIME | 1ULL << IOPRO_EV_EXTENDED);
   }();
 
   to = {std::max(to.ticks, now_.ticks), std::max(to.ns, now_.ns)};
-  const Line line(now_, to);
+  const ClockLine line(now_, to);
   Nanos time = now_.ns;
   drain(to.ticks, [&](Cursor& cursor, EventHead head, auto payload, auto ticks) {
-    const unsigned type = head.type();
-    if ((kDelivered >> type & 1) == 0) [[unlikely]] {
-      if (type != IOPRO_EV_TIME) ++unknown_events_;
-      return;
+    std::uint16_t type = head.type();
+    if ((kPlainTypes >> type & 1) == 0) [[unlikely]] {
+      if (type == IOPRO_EV_TIME) return;
+      const auto wrapped = type == IOPRO_EV_EXTENDED ? unwrap(payload) : std::nullopt;
+      if (!wrapped) {
+        ++unknown_events_;
+        return;
+      }
+      type = wrapped->type;
+      payload = wrapped->payload;
     }
     time = std::max(time, line.at(ticks));
     if (cursor.skipped_switch != nullptr) [[unlikely]] {

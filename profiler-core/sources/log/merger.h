@@ -1,4 +1,4 @@
-// Merges the open chunks of all CPUs into one order of time, and turns ticks into nanoseconds.
+// Merges the open chunks of all CPUs into one order of time, and keys ticks into nanoseconds.
 #pragma once
 
 #include <cstdint>
@@ -25,7 +25,7 @@ class Merger {
   std::int64_t unknown_events() const { return unknown_events_; }
 
   void add(const Chunk& chunk);
-  // Hands on every event up to and at `to`, on the straight line from now().
+  // Hands on every event up to and including `to`. Times are interpolated between now() and `to`.
   void deliver_until(Moment to);
   // Drops every event before `to`, and returns their number.
   std::int64_t skip_until(Moment to);
@@ -38,27 +38,29 @@ class Merger {
     const std::byte* next = nullptr;
     const std::byte* end = nullptr;
     std::uint16_t cpu = 0;
-    const std::byte* skipped_switch = nullptr;  // the thread that the consumer has not heard of
+    // A dropped SWITCH, to be sent before the next event.
+    const std::byte* skipped_switch = nullptr;
   };
-  // From the top: the ticks of a cursor's next event, its chunk's age, and the cursor's index.
-  using Turn = unsigned __int128;
-  static constexpr Turn kNever = ~Turn{0};
+  // The order of cursors. From the highest bits: the ticks of the cursor's next event, its chunk's
+  // position in the log, and its index.
+  using Key = unsigned __int128;
+  static constexpr Key kNever = ~Key{0};
 
   template <typename Visit>
   void drain(std::uint64_t limit, Visit visit);
   std::int64_t drop(std::uint64_t limit);
   void close(std::uint32_t cursor);
   void grow();
-  Turn set_turn(std::size_t cursor, Turn turn);
+  Key set_key(std::size_t cursor, Key key);
 
   EventPipe& out_;
   EventLengths lengths_;
   Moment now_;
   std::vector<Cursor> cursors_;
   std::vector<std::uint32_t> free_cursors_;
-  // A tournament: a leaf for each cursor, and in each node from 1 on the earlier of its two
-  // children.
-  std::vector<Turn> turns_{kNever, kNever};
+  // A tournament tree with its root at index 1. Each cursor has a leaf, and every other node holds
+  // the smaller key of its two children.
+  std::vector<Key> keys_{kNever, kNever};
   std::uint32_t chunks_ = 0;
   std::size_t open_bytes_ = 0;
   std::int64_t unknown_events_ = 0;

@@ -9,7 +9,7 @@ namespace {
 constexpr int kKindBits = IOPRO_TYPE_BITS + IOPRO_ARG_BITS;
 constexpr std::size_t kDeltaBytes = 3;
 
-// Small differences of either sign become small numbers.
+// Zigzag encoding: small differences of either sign become small numbers.
 std::uint32_t fold(std::uint32_t difference) { return difference << 1 ^ -(difference >> 31); }
 std::uint32_t unfold(std::uint32_t folded) { return folded >> 1 ^ -(folded & 1); }
 

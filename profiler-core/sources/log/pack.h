@@ -22,8 +22,8 @@ struct PackHeader {
 
 class Packer {
  public:
-  // Appends a pack of `chunks`, which must be sound. Returns the places in `out` where the kind of
-  // content changes, at which a compressor does well to begin a new block.
+  // Appends a pack of `chunks`, which must be valid. Returns the offsets in `out` where the kind of
+  // content changes, which are good places for a compressor to begin a new block.
   std::vector<std::size_t> pack(std::span<const std::byte> chunks, const EventLengths& lengths,
                                 std::vector<std::byte>& out);
   // Replaces `chunks`, whose events are still to be checked. False if the pack is damaged.

@@ -1,12 +1,12 @@
 #include "profiler-core/sources/log/reader.h"
 
 #include <algorithm>
-#include <bit>
 #include <optional>
 
 #include "profiler-core/error.h"
-#include "profiler-core/sources/log/hole.h"
+#include "profiler-core/sources/log/header.h"
 #include "profiler-core/sources/log/merger.h"
+#include "profiler-core/sources/log/missing_chunks.h"
 
 namespace iopro {
 namespace {
@@ -30,6 +30,7 @@ class LogReader {
         out_(out),
         stream_(source),
         first_header_(stream_.header()),
+        coverage_(coverage_of(stream_.bytes())),
         merger_(out, stream_.lengths()),
         last_ticks_(first_header_.cpus) {}
 
@@ -37,40 +38,40 @@ class LogReader {
 
  private:
   void take_header();
-  void take_junk();
+  void take_damage();
   void take(const Chunk& chunk);
-  void enter_log(const iopro_chunk& chunk);
+  void begin_log(const iopro_chunk& chunk);
   void begin_run(const iopro_chunk& chunk);
   void end_run(const iopro_chunk& next);
   std::int64_t take_lost(const iopro_chunk& chunk);
   void advance(Moment to);
   void deliver_what_is_certain(Nanos latest);
-  void open_hole(const iopro_chunk& next);
-  void break_off(Nanos latest);
+  void note_missing_chunks(const iopro_chunk& next);
+  void end_without_marker(Nanos latest);
   void close_gap(Nanos end);
   void finish();
   void note(std::string text);
-  std::string here(Bytes offset) const;
+  std::string position(Bytes offset) const;
   std::string since_start(Nanos time) const;
 
   ByteSource& source_;
   EventPipe& out_;
   ChunkStream stream_;
   const iopro_log_header first_header_;
+  Coverage coverage_;
   Merger merger_;
 
-  bool fresh_header_ = true;
-  std::uint32_t layers_off_ = 0;
+  bool after_header_ = true;
   std::int64_t switched_off_ = 0;
   bool in_run_ = false;
   std::optional<iopro_chunk> last_;
   std::uint32_t next_sequence_ = 0;
   Nanos ignore_before_ = 0;
   std::vector<std::uint64_t> last_ticks_;  // of each CPU's events in this run
-  Bytes sound_until_ = 0;
-  bool after_junk_ = false;
+  Bytes intact_until_ = 0;
+  bool after_damage_ = false;
   bool was_full_ = false;
-  std::optional<Hole> hole_;
+  std::optional<MissingChunks> missing_;
   std::optional<Gap> gap_;  // its end is not known yet
 
   std::int64_t recorded_ = 0;
@@ -88,8 +89,8 @@ void add_up(std::int64_t& total, std::uint64_t more) {
 }
 
 void LogReader::read() {
-  out_.send([header = first_header_](EventConsumer& to) { to.begin(header, kLogSource); });
   take_header();
+  out_.send([header = first_header_](EventConsumer& to) { to.begin(header, kLogSource); });
   for (;;) {
     switch (stream_.next()) {
       case ChunkStream::Piece::header:
@@ -99,8 +100,8 @@ void LogReader::read() {
       case ChunkStream::Piece::cut_chunk:
         take(stream_.chunk());
         break;
-      case ChunkStream::Piece::junk:
-        take_junk();
+      case ChunkStream::Piece::damage:
+        take_damage();
         break;
       case ChunkStream::Piece::end:
         finish();
@@ -114,14 +115,19 @@ void LogReader::take_header() {
     throw Error("{}: the log at byte {} is from another machine or kernel; read each log alone",
                 source_.name(), stream_.offset());
   }
-  fresh_header_ = true;
-  layers_off_ |= stream_.header().layers_off;
-
-  if (!last_) sound_until_ = source_.offset();
+  const Coverage more = coverage_of(stream_.bytes());
+  if (more.recorder != coverage_.recorder) {
+    throw Error("{}: the log at byte {} is from another recorder; read each log alone",
+                source_.name(), stream_.offset());
+  }
+  merge(coverage_, more);
+  out_.send([coverage = coverage_](EventConsumer& to) { to.coverage(coverage); });
+  after_header_ = true;
+  if (!last_) intact_until_ = source_.offset();
 }
 
-void LogReader::take_junk() {
-  after_junk_ = true;
+void LogReader::take_damage() {
+  after_damage_ = true;
   damaged_bytes_ += source_.offset() - stream_.offset();
 }
 
@@ -131,35 +137,35 @@ void LogReader::take(const Chunk& chunk) {
   const bool follows = in_run_ && header.sequence == next_sequence_;
   const bool same_run = in_run_ && header.run == last_->run && !is_end;
 
-  // After a copy that broke off, the kernel gives the next reader some chunks again.
-  if (fresh_header_ && in_run_ && !is_end && header.sequence < next_sequence_ &&
+  // After a reader has died, the kernel gives the next one some chunks again. Skip those.
+  if (after_header_ && in_run_ && !is_end && header.sequence < next_sequence_ &&
       header.ns <= last_->ns) {
     return;
   }
-  if (!in_run_ || (fresh_header_ && !follows)) {
-    enter_log(header);
+  if (!in_run_ || (after_header_ && !follows)) {
+    begin_log(header);
   } else if (same_run) {
-    if (!follows) open_hole(header);
+    if (!follows) note_missing_chunks(header);
     advance(moment_of(header));
   } else {
-    // What is missing may belong to either run.
-    if (!follows) open_hole(header);
+    // The missing chunks may belong to either run.
+    if (!follows) note_missing_chunks(header);
     end_run(header);
-    if (follows) hole_.reset();
+    if (follows) missing_.reset();
     begin_run(header);
   }
 
   if (is_end) {
     switched_off_ += (header.flags & IOPRO_CHUNK_SWITCHED_OFF) != 0 ? 1 : 0;
     in_run_ = false;
-    hole_.reset();
-  } else if (hole_ && hole_->closed_by(header)) {
-    hole_.reset();
+    missing_.reset();
+  } else if (missing_ && missing_->ended_before(header)) {
+    missing_.reset();
   }
-  if (in_run_ && !hole_) close_gap(merger_.now().ns);
+  if (in_run_ && !missing_) close_gap(merger_.now().ns);
 
-  fresh_header_ = after_junk_ = false;
-  sound_until_ = source_.offset();
+  after_header_ = after_damage_ = false;
+  intact_until_ = source_.offset();
   last_ = header;
   next_sequence_ = header.sequence + (chunk.is_marker() ? 0 : 1);
   if (!chunk.is_marker()) last_ticks_[header.cpu] = chunk.last_ticks;
@@ -167,15 +173,15 @@ void LogReader::take(const Chunk& chunk) {
   merger_.add(chunk);
   if (merger_.open_bytes() > kMaxOpenBytes) {
     throw Error("{} is damaged at {}: more than {} MiB of its chunks overlap in time",
-                source_.name(), here(stream_.offset()), kMaxOpenBytes >> 20);
+                source_.name(), position(stream_.offset()), kMaxOpenBytes >> 20);
   }
   if ((header.flags & IOPRO_CHUNK_WATERMARK) != 0) {
     out_.send([time = merger_.now().ns](EventConsumer& to) { to.idle(time); });
   }
 }
 
-// The first chunk of a log that does not simply go on from the one before it.
-void LogReader::enter_log(const iopro_chunk& chunk) {
+// Takes the first chunk of the file, or of a further log that does not continue the one before it.
+void LogReader::begin_log(const iopro_chunk& chunk) {
   if (last_ && chunk.ns < last_->ns) {
     throw Error(
         "{}: the log at byte {} is older than the one before it; join logs of one boot, "
@@ -183,21 +189,22 @@ void LogReader::enter_log(const iopro_chunk& chunk) {
         source_.name(), stream_.offset());
   }
   const bool was_cut = in_run_;
-  if (was_cut) break_off(static_cast<Nanos>(chunk.ns));
+  if (was_cut) end_without_marker(static_cast<Nanos>(chunk.ns));
   if (last_) {
     const std::int64_t lost = take_lost(chunk);
     if (!gap_) gap_ = Gap{merger_.now().ns, kNone, GapReason::stopped, lost};
   }
-  // What was dropped before a ring's oldest chunk is as far out of reach as what it replaced.
+  // Events dropped before a ring's oldest chunk count as overwritten, as the ring would have
+  // overwritten them anyway.
   if (const std::uint64_t replaced = stream_.header().overwritten; replaced > 0) {
     add_up(overwritten_, replaced);
     if (!last_) add_up(overwritten_, chunk.lost);
   }
   ignore_before_ = static_cast<Nanos>(stream_.header().start_ns);
   begin_run(chunk);
-  if (after_junk_ && !was_cut) {
+  if (after_damage_ && !was_cut) {
     next_sequence_ = chunk.sequence == 2 ? 1 : chunk.sequence;
-    open_hole(chunk);
+    note_missing_chunks(chunk);
   }
 }
 
@@ -209,7 +216,7 @@ void LogReader::begin_run(const iopro_chunk& chunk) {
     const double ns_per_tick = 1e9 / static_cast<double>(chunk.ticks_per_second);
     out_.send([ns_per_tick](EventConsumer& to) { to.clock(ns_per_tick); });
   }
-  if (hole_ && (!gap_ || gap_->reason != GapReason::damaged)) {
+  if (missing_ && (!gap_ || gap_->reason != GapReason::damaged)) {
     close_gap(merger_.now().ns);
     gap_ = Gap{merger_.now().ns, kNone, GapReason::damaged};
   }
@@ -223,7 +230,7 @@ std::int64_t LogReader::take_lost(const iopro_chunk& chunk) {
 
 void LogReader::end_run(const iopro_chunk& next) {
   advance({next.gap_ticks, static_cast<Nanos>(std::min(next.gap_ns, next.ns))});
-  (hole_ ? near_damage_ : outside_runs_) += merger_.restart_at(merger_.now());
+  (missing_ ? near_damage_ : outside_runs_) += merger_.restart_at(merger_.now());
   const Nanos end = merger_.now().ns;
   close_gap(end);
 
@@ -242,7 +249,7 @@ void LogReader::end_run(const iopro_chunk& next) {
 }
 
 void LogReader::advance(Moment to) {
-  if (hole_) {
+  if (missing_) {
     near_damage_ += merger_.skip_until(to);
     return;
   }
@@ -260,41 +267,42 @@ void LogReader::advance(Moment to) {
   merger_.deliver_until(to);
 }
 
-// A chunk that is missing began after the last event that its CPU is known to have written.
+// Delivers the events that are older than any missing chunk. A missing chunk began after the last
+// known event of its CPU, so that is up to the earliest such event over all CPUs.
 void LogReader::deliver_what_is_certain(Nanos latest) {
   const Moment from = merger_.now();
   const std::uint64_t ticks = std::max(std::ranges::min(last_ticks_), from.ticks);
-  if (hole_ || !last_) return;
+  if (missing_ || !last_) return;
   const double span =
       static_cast<double>(ticks - from.ticks) * 1e9 / static_cast<double>(last_->ticks_per_second);
   const auto room = static_cast<double>(std::max<Nanos>(latest - from.ns, 0));
   advance({ticks, std::min(from.ns + static_cast<Nanos>(std::min(span, room)), latest)});
 }
 
-void LogReader::open_hole(const iopro_chunk& next) {
+void LogReader::note_missing_chunks(const iopro_chunk& next) {
   deliver_what_is_certain(static_cast<Nanos>(next.ns));
-  if (!hole_) {
-    hole_.emplace(first_header_.cpus);
+  if (!missing_) {
+    missing_.emplace(first_header_.cpus);
     close_gap(merger_.now().ns);
     gap_ = Gap{merger_.now().ns, kNone, GapReason::damaged};
   }
-  hole_->widen(next_sequence_, next.sequence - next_sequence_);
+  missing_->add(next_sequence_, next.sequence - next_sequence_);
   ++damaged_places_;
   note(fmt::format("is damaged at {}, {} into the recording; events near that time are left out",
-                   here(sound_until_), since_start(merger_.now().ns)));
+                   position(intact_until_), since_start(merger_.now().ns)));
 }
 
-// The log has no END.
-void LogReader::break_off(Nanos latest) {
+// Ends a log that has no END chunk, as it was cut short.
+void LogReader::end_without_marker(Nanos latest) {
   if (in_run_) deliver_what_is_certain(latest);
   near_damage_ += merger_.restart_at(merger_.now());
-  hole_.reset();
+  missing_.reset();
   in_run_ = false;
   const Nanos time = std::max(merger_.now().ns, static_cast<Nanos>(first_header_.start_ns));
   if (!gap_) gap_ = Gap{time, kNone, GapReason::damaged};
   ++damaged_places_;
   note(fmt::format(
-      "is cut short at {}{}; all is kept up to {} into the recording", here(sound_until_),
+      "is cut short at {}{}; all is kept up to {} into the recording", position(intact_until_),
       source_.damage().empty() ? "" : " (" + source_.damage() + ")", since_start(gap_->start)));
 }
 
@@ -309,13 +317,14 @@ void LogReader::close_gap(Nanos end) {
 void LogReader::finish() {
   Nanos end = merger_.now().ns;
   if (in_run_ || !last_) {
-    break_off(kLatestTime);
+    end_without_marker(kLatestTime);
     end = merger_.now().ns;
     close_gap(kNone);
   } else {
     if (gap_) end = gap_->start;
-    if (fresh_header_ || after_junk_ || !source_.damage().empty()) {
-      note(fmt::format("has bytes that cannot be read after its end, at {}", here(sound_until_)));
+    if (after_header_ || after_damage_ || !source_.damage().empty()) {
+      note(fmt::format("has bytes that cannot be read after its end, at {}",
+                       position(intact_until_)));
     }
   }
   if (notes_.size() == kMaxNotes) note(fmt::format("is damaged in {} places", damaged_places_));
@@ -340,11 +349,8 @@ void LogReader::finish() {
                 {"damaged_places", damaged_places_},
                 {"damaged_bytes", damaged_bytes_},
                 {"switched_off", switched_off_},
-                {"layers_off", std::popcount(layers_off_)}},
+                {"layers_off", static_cast<std::int64_t>(coverage_.layers_off.count())}},
       .notes = std::move(notes_)};
-  for (std::uint8_t layer = 0; layer < IOPRO_LAYERS; ++layer) {
-    if ((layers_off_ >> layer & 1) != 0) summary.layers_off.push_back(Layer{layer});
-  }
   out_.send([summary = std::move(summary)](EventConsumer& to) { to.finish(summary); });
 }
 
@@ -353,7 +359,7 @@ void LogReader::note(std::string text) {
   notes_.push_back(fmt::format("{} {}", source_.name(), text));
 }
 
-std::string LogReader::here(Bytes offset) const {
+std::string LogReader::position(Bytes offset) const {
   return fmt::format("byte {}{}", offset, source_.compressed() ? " of its decompressed form" : "");
 }
 

@@ -9,6 +9,7 @@ namespace iopro {
 // Ignores everything. Derive from it to look at a part of a log without linking it.
 class PassiveConsumer : public EventConsumer {
  public:
+  void coverage(const Coverage& /*coverage*/) override {}
   void begin(const iopro_log_header& /*header*/, const Source& /*source*/) override {}
   void clock(double /*ns_per_tick*/) override {}
   void events(std::span<const Event> /*batch*/) override {}

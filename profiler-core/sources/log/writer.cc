@@ -18,7 +18,7 @@ struct Trailer {
   std::uint32_t magic = ZSTD_MAGIC_SKIPPABLE_START;
   std::uint32_t bytes = sizeof(Trailer) - 2 * sizeof(std::uint32_t);
   std::uint64_t log_magic = IOPRO_LOG_MAGIC;
-  Bytes offset = 0;  // its own: in a file of several logs, the totals are not of the whole
+  Bytes offset = 0;  // of the trailer; shows whether logs were joined
   LogTotals totals;
 };
 
@@ -88,7 +88,8 @@ void LogWriter::take(const Chunk& chunk, std::span<const std::byte> bytes) {
   totals.lost = static_cast<std::int64_t>(header.lost) - progress_.lost_before;
 }
 
-// Frames begin small, so that a cut never costs much of what a file holds.
+// The first frames are small, so that a file that is cut short loses at most an eighth of its
+// events.
 bool LogWriter::is_frame_due(const iopro_chunk& latest) const {
   return chunks_.size() >= std::min(written_progress_.raw_bytes / 8, kFrameBytes) ||
          ((latest.flags & IOPRO_CHUNK_WATERMARK) != 0 &&
@@ -125,7 +126,8 @@ bool LogWriter::write_frame(Bytes reserve) {
   return true;
 }
 
-// The file has every event from before the first chunk that it lacks, so the log can stop there.
+// Writes an END chunk at the start of the first chunk that did not fit. The file holds every event
+// from before that time.
 void LogWriter::end_at_limit() {
   if (!first_in_frame_) return;
   progress_ = written_progress_;

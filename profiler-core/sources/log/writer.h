@@ -19,7 +19,7 @@ namespace iopro {
 struct LogTotals {
   Nanos duration = 0;
   std::int64_t events = 0;
-  std::int64_t lost = 0;  // to a full buffer; what ring mode replaced is no loss here
+  std::int64_t lost = 0;  // to a full buffer; not what ring mode overwrote
 };
 
 // From the trailer that LogWriter leaves at the end of a whole log.
@@ -30,19 +30,19 @@ class LogWriter {
   struct Destination {
     int file = -1;
     std::string name;
-    // The length of the whole frames in the file. It may be watched from anywhere.
+    // The total length of the complete frames in the file. Other threads may read it.
     std::atomic<Bytes>* written = nullptr;
     Bytes limit = std::numeric_limits<Bytes>::max();
     // How long a chunk may wait for its frame to fill.
     Nanos patience = 0;
-    // Asked at the log's end, which is marked if the answer is no.
+    // Called at the END chunk. If it returns false, the chunk gets IOPRO_CHUNK_SWITCHED_OFF.
     std::function<bool(int gap_reason)> stop_was_meant = [](int) { return true; };
   };
   enum class Ending : std::uint8_t { stopped, triggered, size_limit, cut };
 
   explicit LogWriter(Destination destination);
 
-  // Copies one log, as the kernel gives it. At the limit, the file is ended as a whole log.
+  // Copies one raw log. If it reaches the limit, it ends the file there as a complete log.
   Ending copy(ByteSource& source);
   const LogTotals& totals() const { return progress_.totals; }
   // Whether recording was stopped and started again within the log.

@@ -34,7 +34,7 @@ static dev_t disk_of(const struct request_queue *q, bool if_recorded)
  * The bio of a passthrough command is not asked: it may point to a disk that
  * has been freed.
  */
-static dev_t recorded_target_of(const struct request *rq)
+static dev_t recorded_target_of(struct request *rq)
 {
 	bool has_device = rq->bio && !blk_rq_is_passthrough(rq);
 	struct block_device *bdev = has_device ? iopro_bio_device(rq->bio) : NULL;

@@ -24,7 +24,7 @@ fetch_source() {
   tarball=$folder/usr/src/$package.tar.xz
 }
 
-has_series() { [[ -f $ROOT/kernel-patches/$1/series ]]; }
+has_series() { [[ " $("$ROOT/kernel-patches/series" --versions) " == *" $1 "* ]]; }
 
 need_series() { has_series "$1" || die "there are no patches for Linux $1 in kernel-patches/"; }
 
@@ -44,7 +44,24 @@ choose_tree() {
 }
 
 # Works from a copy, so that an edit during the build cannot end up under the wrong key.
-snapshot_patches() { cp -r "$ROOT"/kernel-patches/{src,"$version"} "$inputs"; }
+snapshot_patches() {
+  cp -r "$ROOT"/kernel-patches/{apply,series,releases,lib,hooks,src} "$inputs"
+  "$inputs/series" --hooks-only "$version" "$inputs/$version"
+}
+
+# die_with_advice MESSAGE: Debian serves only its newest point release, which may be one that the
+# patches have never met.
+die_with_advice() {
+  local known other
+  known=$(grep "^${version/./\\.}\." "$ROOT/kernel-patches/releases" || true)
+  [[ -n $known && $release != "$known"-* ]] || die "$1"
+  other=$([[ $version == 6.1 ]] && echo 6.12 || echo 6.1)
+  die "$1
+The patches were made for Linux $known, and Debian's source is $release. Do one of these:
+  - Update IOPro, whose patches may already follow that release: git pull
+  - Use another version of Linux: scripts/demo $other, or scripts/vm --kernel $other
+  - Fit the patches to it: see \"A new point release\" in KERNELS.md"
+}
 
 unpack_source() {
   say "unpacking Linux $release"
@@ -60,8 +77,7 @@ update_tree() {
   [[ $flavour != unpatched ]] || return 0
   rm -rf "$wanted"
   cp -al "$source" "$wanted"
-  cp "$ROOT/kernel-patches/apply" "$inputs"
-  "$inputs/apply" "$wanted" >/dev/null
+  "$inputs/apply" "$wanted" >/dev/null || die_with_advice "the patches do not fit Linux $release"
   find "$wanted" "$work/tree" -type f -links 1 -printf '%P\n' | sort -u | while read -r file; do
     if [[ ! -e $wanted/$file ]]; then
       rm "$work/tree/$file"

@@ -2,7 +2,8 @@
 # With CONFIG_IOPRO off, every patched file compiles without a warning and keeps nothing of IOPro.
 
 patched_objects() {
-  sed -n 's|^+++ b/\(\S*\)\.c\b.*|\1.o|p' "$ROOT"/kernel-patches/6.12/*.patch | sort -u
+  "$ROOT/kernel-patches/series" --hooks-only 6.12 patches
+  sed -n 's|^+++ b/\(\S*\)\.c\b.*|\1.o|p' patches/*.patch | sort -u
 }
 
 # check_objects ARCH OBJECT..

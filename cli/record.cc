@@ -11,6 +11,7 @@
 #include "exporters/format/units.h"
 #include "profiler-core/error.h"
 #include "profiler-core/io/text.h"
+#include "profiler-core/sources/recorders.h"
 
 namespace iopro::cli {
 namespace {
@@ -25,7 +26,7 @@ class Narrator final : public RecordObserver {
   void note(const std::string& text) override { say(printable(text)); }
 
   void started(const std::filesystem::path& path) override {
-    if (live_ && !has_command_) say(fmt::format("recording to {}; Ctrl-C stops", shown(path)));
+    if (!quiet_ && !has_command_) say(fmt::format("recording to {}; Ctrl-C stops", shown(path)));
   }
 
   void progress(const RecordProgress& now) override {
@@ -153,7 +154,8 @@ void add_record(CLI::App& app, std::span<char*> arguments) {
       throw Error("--trigger waits for a slow call, so --layers must include syscall");
     }
     Narrator narrator(quiet->count() > 0, !options->command.empty());
-    if (const int status = record(Kernel(), *options, narrator)) throw CLI::RuntimeError(status);
+    if (const int status = record(open_recorder, *options, narrator))
+      throw CLI::RuntimeError(status);
   });
 }
 

@@ -6,6 +6,7 @@
 #include "profiler-core/error.h"
 #include "profiler-core/sources/blktrace/file_names.h"
 #include "profiler-core/sources/control/live.h"
+#include "profiler-core/sources/recorders.h"
 
 namespace iopro::cli {
 namespace {
@@ -39,7 +40,8 @@ struct SnoopCommand {
       if (trace.path.empty()) {
         if (filter.around != CallId::none) throw Error("--around needs a saved trace");
         snoop.filter = filter;
-        read_live({.devices = filter.devices, .duration = duration}, *print::make_snoop(snoop));
+        read_live(open_recorder, {.devices = filter.devices, .duration = duration},
+                  *print::make_snoop(snoop));
       } else {
         if (duration) filter.to = std::max<Nanos>(filter.from, 0) + duration->count();
         trace.read(*print::make_snoop(snoop), Shares::matching);

@@ -10,6 +10,7 @@
 #include "profiler-core/error.h"
 #include "profiler-core/io/output_file.h"
 #include "profiler-core/sources/control/trace_folder.h"
+#include "profiler-core/sources/kernel/patch_recorder.h"
 #include "tests/support/events.h"
 #include "tests/support/shell.h"
 #include "tests/support/workload.h"
@@ -58,7 +59,10 @@ class Record : public ::testing::Test {
     options.command = {"sh", "-c", "cd " + shell.path("").native() + "; " + script};
     options.sync = false;
   }
-  int run() { return record(Kernel(shell.path("")), options, observer); }
+  int run() {
+    const auto open = [&] { return std::make_unique<PatchRecorder>(ControlFiles(shell.path(""))); };
+    return record(open, options, observer);
+  }
   void expect_the_log_in(const std::string& name) const {
     EXPECT_TRUE(Events::of(shell.read(name)).all == Events::of(raw_log).all);
   }
@@ -119,7 +123,7 @@ TEST_F(Record, ChangesNothingAfterASlip) {
   EXPECT_THAT([&] { run(); }, says("recording already"));
   EXPECT_EQ(shell.read("sys/kernel/iopro/enable"), "1\n");
   EXPECT_EQ(shell.run("cat run.iopro; ls -A | grep -c iopro"), "older1\n");
-  EXPECT_THAT([&] { Kernel(shell.path("dev")); }, says("has no IOPro"));
+  EXPECT_THAT([&] { ControlFiles(shell.path("dev")); }, says("has no IOPro"));
 }
 
 TEST_F(Record, KeepsTheOlderFileUntilThereIsSomethingToSave) {

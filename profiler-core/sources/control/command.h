@@ -14,14 +14,15 @@ namespace iopro {
 
 class WrappedCommand {
  public:
-  // Finds the program, so that a slip is caught before anything has changed.
+  // Finds the program, so that a mistyped name is caught before recording starts.
   explicit WrappedCommand(std::vector<std::string> words);
 
-  // It gets the signal mask and the priority that this process began with. With `spare_stdout`,
-  // what it prints there goes to standard error.
+  // The program gets the signal mask and the priority that this process began with. With
+  // `spare_stdout`, its standard output is redirected to standard error.
   void start(const Signals& signals, const RaisedPriority& priority, bool spare_stdout);
+  // Forwards a signal, unless the program got it too or it was meant for the recorder alone.
   void pass_on(Signals::Caught signal) const;
-  // As a shell gives it, once the program has ended.
+  // The exit status as a shell would give it, or nothing while the program runs.
   std::optional<int> status();
   bool running() { return pid_ > 0 && !status(); }
 

@@ -1,4 +1,4 @@
-// Makes a recording: the kernel holds the log while it has room, and then it streams to a file.
+// Makes a recording: the log stays in memory while there is room, and then streams to a file.
 #pragma once
 
 #include <chrono>
@@ -7,13 +7,13 @@
 #include <string>
 #include <vector>
 
-#include "profiler-core/sources/control/session.h"
+#include "profiler-core/sources/control/recorder.h"
 #include "profiler-core/sources/log/writer.h"
 
 namespace iopro {
 
 struct RecordOptions {
-  std::filesystem::path output;  // a new file in the trace folder, if empty
+  std::filesystem::path output;  // empty for a new file in the trace folder
   Settings settings;
   std::optional<Bytes> size_limit;
   std::optional<std::chrono::nanoseconds> duration;
@@ -49,6 +49,7 @@ class RecordObserver {
 
 // Returns the command's exit status, or else 1 for a recording that failed, or 0. A command that
 // outlasts the recording is waited for.
-int record(const Kernel& kernel, const RecordOptions& options, RecordObserver& observer);
+int record(const OpenRecorder& open_recorder, const RecordOptions& options,
+           RecordObserver& observer);
 
 }  // namespace iopro

@@ -1,4 +1,4 @@
-// Turns the signals that end a recording into things to wait for, for as long as it lives.
+// Blocks the signals that end a recording, so that they can be waited for instead.
 #pragma once
 
 #include <chrono>
@@ -23,7 +23,7 @@ class Signals {
   Signals& operator=(const Signals&) = delete;
   ~Signals();
 
-  // Gives nothing at the timeout, when a child ends, or after wake().
+  // Returns nothing at the timeout, when a child ends, or after wake().
   std::optional<Caught> wait(std::chrono::nanoseconds timeout) const;
   static void wake();
 

@@ -12,8 +12,8 @@
 
 #include "profiler-core/error.h"
 #include "profiler-core/io/invoking_user.h"
-#include "profiler-core/sources/control/kernel.h"
 #include "profiler-core/sources/control/signals.h"
+#include "profiler-core/sources/kernel/control_files.h"
 #include "profiler-core/sources/log/reader.h"
 
 namespace iopro {
@@ -65,7 +65,8 @@ class Inspector final : public PassiveConsumer {
   Nanos start_ = 0;
 };
 
-// The file may still be empty, so ask the kernel, which answers only root.
+// A running recording's file may still be empty. Only a patched kernel can be asked, and only by
+// root.
 LogTotals totals_so_far(int file) {
   LogTotals totals{kNone, kNone, kNone};
   struct statx status {};
@@ -76,7 +77,7 @@ LogTotals totals_so_far(int file) {
     totals.duration = std::chrono::nanoseconds(age).count() - status.stx_btime.tv_nsec;
   }
   try {
-    const Kernel kernel;
+    const ControlFiles kernel;
     totals.events = kernel.number("events_recorded");
     totals.lost = kernel.get("mode") == "ring" ? 0 : kernel.number("events_lost");
   } catch (const Error&) {

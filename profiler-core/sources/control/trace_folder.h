@@ -22,7 +22,7 @@ std::filesystem::path make_trace_folder();
 std::filesystem::path new_recording_path(const std::filesystem::path& folder,
                                          std::string_view label);
 
-// Shows others that this process is recording to `file`, until it closes it.
+// Locks `file` until it is closed, which tells `iopro list` that the recording is running.
 void mark_as_running(int file);
 
 struct Recording {
@@ -36,13 +36,13 @@ struct Recording {
     State state = State::damaged;
     std::optional<LogTotals> totals;
   };
-  // Reads through a file that has no trailer.
+  // Quick for a complete file. A file with no trailer has to be read to its end.
   Facts inspect() const;
-  // A recorder is first asked to finish.
+  // If it is running, its process is first asked to finish.
   void remove() const;
 };
 
-// By name, and so by age. Links, folders and other files are not recordings.
+// Sorted by name, and so by age. Links, folders and other files are not recordings.
 std::vector<Recording> find_recordings(const std::filesystem::path& folder,
                                        std::string_view prefix);
 

@@ -144,6 +144,10 @@ ChunkStream::Piece ChunkStream::examine(std::span<const std::byte> bytes) {
     return Piece::damage;
   }
   bytes_ = bytes;
+  const iopro_chunk& header = chunk_.header;
+  saw_restart_ |=
+      (header.flags & IOPRO_CHUNK_END) == 0 &&
+      (header.gap_reason == IOPRO_GAP_STOPPED || header.gap_reason == IOPRO_GAP_TRIGGERED);
   return cut ? Piece::cut_chunk : Piece::chunk;
 }
 

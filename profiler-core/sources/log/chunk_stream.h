@@ -43,6 +43,8 @@ class ChunkStream {
   const Chunk& chunk() const { return chunk_; }
   Bytes offset() const { return offset_; }
   std::span<const std::byte> bytes() const { return bytes_; }
+  // Whether the chunks so far show that recording was stopped and then started again.
+  bool saw_restart() const { return saw_restart_; }
 
  private:
   bool read_header();
@@ -62,6 +64,7 @@ class ChunkStream {
   std::vector<std::byte> pack_;
   std::span<const std::byte> unpacked_;  // the chunks of pack_ that are still to be returned
   Bytes offset_ = 0;
+  bool saw_restart_ = false;
   std::span<const std::byte> bytes_;
 };
 

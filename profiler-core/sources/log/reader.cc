@@ -35,6 +35,7 @@ class LogReader {
         last_ticks_(first_header_.cpus) {}
 
   void read();
+  LogFacts facts() const { return {stream_.saw_restart()}; }
 
  private:
   void take_header();
@@ -372,8 +373,16 @@ std::string LogReader::since_start(Nanos time) const {
 
 bool is_log(ByteSource& source) { return source.peek_as<std::uint64_t>() == IOPRO_LOG_MAGIC; }
 
-void read_log(ByteSource& source, EventConsumer& consumer) {
-  EventPipe::run([&](EventPipe& out) { LogReader(source, out).read(); }, consumer);
+LogFacts read_log(ByteSource& source, EventConsumer& consumer) {
+  LogFacts facts;
+  EventPipe::run(
+      [&](EventPipe& out) {
+        LogReader reader(source, out);
+        reader.read();
+        facts = reader.facts();
+      },
+      consumer);
+  return facts;
 }
 
 }  // namespace iopro

@@ -21,7 +21,11 @@ class PassiveConsumer : public EventConsumer {
 // Only peeks.
 bool is_log(ByteSource& source);
 
+struct LogFacts {
+  bool saw_restart = false;  // see ChunkStream
+};
+
 // Decodes on a second thread. `consumer` is called on this one.
-void read_log(ByteSource& source, EventConsumer& consumer);
+LogFacts read_log(ByteSource& source, EventConsumer& consumer);
 
 }  // namespace iopro

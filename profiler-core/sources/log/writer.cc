@@ -62,6 +62,7 @@ LogWriter::Ending LogWriter::copy(ByteSource& source) {
     }
     if (is_frame_due(stream.chunk().header) && !write_frame(kEndingBytes)) break;
   }
+  saw_restart_ = stream.saw_restart();
   if (!write_frame(kEndingBytes)) {
     end_at_limit();
     return Ending::size_limit;
@@ -78,9 +79,6 @@ void LogWriter::take(const Chunk& chunk, std::span<const std::byte> bytes) {
   progress_.raw_bytes += bytes.size();
   if (!progress_.last) progress_.lost_before = static_cast<std::int64_t>(header.lost);
   progress_.last = header;
-  saw_restart_ |=
-      (header.flags & IOPRO_CHUNK_END) == 0 &&
-      (header.gap_reason == IOPRO_GAP_STOPPED || header.gap_reason == IOPRO_GAP_TRIGGERED);
   const std::uint64_t end = (header.flags & IOPRO_CHUNK_END) != 0 ? header.gap_ns : header.ns;
   LogTotals& totals = progress_.totals;
   totals.events += chunk.count;

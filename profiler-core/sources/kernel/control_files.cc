@@ -1,8 +1,6 @@
-#include "profiler-core/sources/control/kernel.h"
+#include "profiler-core/sources/kernel/control_files.h"
 
 #include <fcntl.h>
-#include <sys/stat.h>
-#include <sys/sysmacros.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -32,7 +30,8 @@ Descriptor open_control(const fs::path& path, int flags) {
 
 }  // namespace
 
-Kernel::Kernel(fs::path root) : root_(std::move(root)), folder_(root_ / "sys/kernel/iopro") {
+ControlFiles::ControlFiles(fs::path root)
+    : root_(std::move(root)), folder_(root_ / "sys/kernel/iopro") {
   if (::access(folder_.c_str(), F_OK) == 0) return;
   utsname system{};
   ::uname(&system);
@@ -42,7 +41,7 @@ Kernel::Kernel(fs::path root) : root_(std::move(root)), folder_(root_ / "sys/ker
       system.release, folder_.native());
 }
 
-std::string Kernel::get(std::string_view name) const {
+std::string ControlFiles::get(std::string_view name) const {
   const fs::path path = folder_ / name;
   std::array<char, 4096> text{};
   const std::size_t size = read_some(open_control(path, O_RDONLY).get(),
@@ -51,11 +50,11 @@ std::string Kernel::get(std::string_view name) const {
   return std::string(value.substr(0, value.find_last_not_of('\n') + 1));
 }
 
-std::int64_t Kernel::number(std::string_view name) const {
+std::int64_t ControlFiles::number(std::string_view name) const {
   return std::strtoll(get(name).c_str(), nullptr, 10);
 }
 
-void Kernel::set(std::string_view name, std::string_view value) const {
+void ControlFiles::set(std::string_view name, std::string_view value) const {
   const Descriptor file = open_control(folder_ / name, O_WRONLY | O_TRUNC);
   const std::string line = fmt::format("{}\n", value);
   if (::write(file.get(), line.data(), line.size()) >= 0) return;
@@ -71,7 +70,7 @@ void Kernel::set(std::string_view name, std::string_view value) const {
   throw system_error(fmt::format("the kernel refuses \"{}\" for {}", value, name));
 }
 
-Descriptor Kernel::open_log() const {
+Descriptor ControlFiles::open_log() const {
   const fs::path path = root_ / "dev/iopro";
   for (int attempt = 0; attempt < 20; ++attempt) {
     Descriptor log(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
@@ -80,23 +79,6 @@ Descriptor Kernel::open_log() const {
     std::this_thread::sleep_for(std::chrono::milliseconds(50));
   }
   throw Error("another program is reading {}, and there can be only one at a time", kLogName);
-}
-
-std::string Kernel::device_name(const std::string& given) const {
-  const bool is_path = given.find('/') != std::string::npos || given.starts_with('.');
-  if (!is_path && !given.empty() && fs::exists(root_ / "sys/class/block" / given)) return given;
-  if (const fs::path link = root_ / "sys/dev/block" / given; !is_path && fs::is_symlink(link)) {
-    return fs::canonical(link).filename();
-  }
-  const fs::path path = is_path ? fs::path(given) : root_ / "dev/mapper" / given;
-  struct stat status {};
-  if (!given.empty() && ::stat(path.c_str(), &status) == 0) {
-    const dev_t device = S_ISBLK(status.st_mode) ? status.st_rdev : status.st_dev;
-    const fs::path link =
-        root_ / "sys/dev/block" / fmt::format("{}:{}", major(device), minor(device));
-    if (fs::exists(link)) return fs::canonical(link).filename();
-  }
-  throw Error("\"{}\" is not a block device, nor a folder on one; lsblk lists them", given);
 }
 
 }  // namespace iopro

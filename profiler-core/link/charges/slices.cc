@@ -28,15 +28,20 @@ void merge_last_two(Slices& slices) {
   }
 }
 
-}  // namespace
-
 // The slice is built in place, because copying a charge right after setting its fields stalls the
 // CPU.
-void append_share(Slices& to, const Charge& owner, const Purpose& purpose, Bytes bytes) {
+[[gnu::always_inline]] inline void emplace_share(Slices& to, const Charge& owner,
+                                                 const Purpose& purpose, Bytes bytes) {
   Slice& slice = to.emplace_back();
   slice = {owner, bytes};
   set_purpose(slice.charge, purpose);
   merge_last_two(to);
+}
+
+}  // namespace
+
+void append_share(Slices& to, const Charge& owner, const Purpose& purpose, Bytes bytes) {
+  emplace_share(to, owner, purpose, bytes);
 }
 
 void append(Slices& to, const Slice& slice) {
@@ -89,7 +94,7 @@ void append_shares(Slices& to, std::span<const Charge> owners, const Purpose& pu
     const bool gets_extra = error >= count;
     if (gets_extra) error -= count;
     const Bytes share = even + (gets_extra ? 1 : 0);
-    if (share > 0 || bytes == 0) append_share(to, owner, purpose, share);
+    if (share > 0 || bytes == 0) emplace_share(to, owner, purpose, share);
   }
 }
 

@@ -32,7 +32,7 @@ class Frames {
   // Pops the innermost system call, with all frames inside it.
   void leave_call(Thread& thread, std::int64_t result);
   // Pops all frames, whose ends will never be seen.
-  void abandon(Thread& thread);
+  [[gnu::cold]] void abandon(Thread& thread);
 
   // Called when the thread submits a bio.
   void enter_block_layer(Thread& thread);
@@ -45,7 +45,8 @@ class Frames {
 
  private:
   void account_before_change(Thread& thread);
-  Frame& push(Thread& thread, FrameKind kind, std::uint8_t op, Layer layer);
+  [[gnu::always_inline]] inline Frame& push(Thread& thread, FrameKind kind, std::uint8_t op,
+                                            Layer layer);
   void pop(Thread& thread, Nanos end, Bytes copied);
 
   Context& context_;

@@ -30,7 +30,7 @@ class Operations {
 
  private:
   Target resolve(Thread& thread, const FileKey& file);
-  void note_lower_file(Thread& thread, const Frame& frame);
+  [[gnu::noinline]] void note_lower_file(Thread& thread, const Frame& frame);
   void write_row(Thread& thread, const Frame& frame, Nanos end);
 
   Context& context_;

@@ -8,15 +8,16 @@ void Calls::read_header(const iopro_log_header& header) {
   std::ranges::copy(header.audit_arch, architectures_.begin());
 }
 
+Calls::Type Calls::add_type(std::uint32_t number) {
+  if (number >= types_.size()) types_.resize(number + 1);
+  const std::string name = call_name(number, architectures_);
+  return types_[number] = {context_.catalog.texts.intern(name), traits_of(name)};
+}
+
 Calls::Type Calls::type_of(std::uint32_t number) {
   number &= 0xffff;
-  if (number >= types_.size()) types_.resize(number + 1);
-  Type& type = types_[number];
-  if (type.name == TextId::none) {
-    const std::string name = call_name(number, architectures_);
-    type = {context_.catalog.texts.intern(name), traits_of(name)};
-  }
-  return type;
+  const bool known = number < types_.size() && types_[number].name != TextId::none;
+  return known ? types_[number] : add_type(number);
 }
 
 CallRef Calls::begin(const CallEvent& event, Nanos start, ActorId actor) {

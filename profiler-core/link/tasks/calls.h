@@ -54,8 +54,9 @@ class Calls {
   };
 
   Type type_of(std::uint32_t number);
+  [[gnu::cold]] Type add_type(std::uint32_t number);
   void change_names(const LiveCall& call);
-  WaiterRef wait_for_own_io(const LiveCall& call, WaitKind kind);
+  [[gnu::noinline]] WaiterRef wait_for_own_io(const LiveCall& call, WaitKind kind);
   void abandon(LiveCall& call);
   void write_row(LiveCall& call);
 

@@ -5,7 +5,7 @@
 namespace iopro::link {
 namespace {
 
-// Real stacks are a few devices deep.
+// Real devices are stacked only a few deep. The limit bounds the recursion on a damaged log.
 constexpr int kDeepestStack = 32;
 
 }  // namespace
@@ -121,6 +121,7 @@ LiveBio* Bios::submit(const BioEvent& event, ActorId submitter) {
     }
     const auto& beneath = context_.catalog.devices[extent.device].lower;
     if (std::ranges::find(beneath, known.device) != beneath.end()) {
+      // A multipath device takes the bio back from a path that failed.
       bio->sent_back = true;
       return nullptr;
     }
@@ -268,7 +269,7 @@ void Bios::write_rows(LiveBio& bio) {
 
 void Bios::place(BioKey key, Sector sector) {
   const BioRef placed = find(key);
-  // Its earlier passes, as through an NVMe namespace's head, are the same bio.
+  // Its earlier passes, such as through an NVMe multipath device, get the sector too.
   for (LiveBio* bio = placed ? &*placed : nullptr; bio != nullptr && bio->submitted();) {
     bio->row.extent.lba = bio->row.volume_lba = sector;
     const auto earlier = std::ranges::find(bio->parents, LinkKind::remap, &LiveBio::Parent::kind);

@@ -31,6 +31,7 @@ void Commands::send(CommandList& list, DeviceId disk, Driver driver) {
   Command command{next(last_id_), context_.now, context_.now};
   command.driver = driver;
   if (const Command* earlier = find_open(rows, driver)) end(list, disk, earlier - rows.data());
+  // A lower driver starts where the upper one sent its command, and any other at the issue.
   if (!rows.empty() && rows.back().end == kNone && rows.back().device_end == kNone) {
     command.start = rows.back().device_start;
   } else if (list.issued != kNone) {

@@ -121,7 +121,7 @@ void OwnerSet::add(const Owners& owners) {
 }
 
 void OwnerSet::add(const OwnerSet& others) {
-  // An empty set takes over the order of a compacted one, which saves sorting it twice again.
+  // An empty set takes over the order of a compacted one, so it need not sort it again.
   if (charges_.empty() && stride_ == 1 && others.stride_ == 1 &&
       others.compacted_ == others.charges_.size()) {
     charges_ = others.charges_;

@@ -28,8 +28,7 @@ void merge_last_two(Slices& slices) {
   }
 }
 
-// The slice is built in place, because copying a charge right after setting its fields stalls the
-// CPU.
+// The slice is built in place: copying a charge right after setting its fields stalls the CPU.
 [[gnu::always_inline]] inline void emplace_share(Slices& to, const Charge& owner,
                                                  const Purpose& purpose, Bytes bytes) {
   Slice& slice = to.emplace_back();

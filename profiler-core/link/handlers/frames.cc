@@ -179,7 +179,7 @@ void Frames::leave_call(Thread& thread, std::int64_t result) {
       account_before_change(thread);
       calls_.end(*thread.call(), result, context_.now);
     }
-    // The call's frame is among those that the log lacks, and so may be others beneath it.
+    // The call began before the log did, so it is not known how many frames this return closes.
     if (kind == FrameKind::unknown && thread.frames.size() > 1) thread.depth_known = false;
     leave(thread, 1);
     if (returning) return;

@@ -77,7 +77,7 @@ void note_subject(LiveCall& call, const Frame& frame) {
 
 Target Operations::resolve(Thread& thread, const FileKey& file) {
   const FileKey& last = thread.last_file;
-  // Below the VFS there is no mount, but the name is the one that the call came by.
+  // Events below the VFS have no mount. If the name is the last one, the mount is the last one too.
   const bool same_name = file.name == last.name && file.name != NameKey::none &&
                          (file.mount == last.mount || file.mount == MountKey::none) &&
                          thread.last_paths_version == files_.paths_version();
@@ -165,8 +165,8 @@ void Operations::name_subject(Thread& thread, SubjectRole role, const FileKey& f
   LiveCall* call = thread.call();
   if (call == nullptr) return;
   if (role == SubjectRole::other || role == SubjectRole::exchanged) {
-    // If the old name was not recorded, as for an overlay's folder, the rename on the lower file
-    // system will name both files.
+    // If the old name was not recorded, as for an overlay's folder, the call's file will be the
+    // lower one. This new name is not that file's.
     if (call->row.target.path == PathId::none) return;
     call->row.other_path = target.path;
     call->row.other_file = target.file;

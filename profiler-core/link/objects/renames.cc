@@ -36,8 +36,9 @@ void Renames::move(Target from, PathId to, Epoch epoch) {
   }
 }
 
-// An overlay's file has the same place in the upper layer's tree as in the overlay's own. So the
-// tail of the path that the rename changes is replaced in the lower path too.
+// The log shows overlayfs's own rename of the lower file, but without the new name. The file has
+// the same place in the upper layer's tree as in the overlay's, so the tail of the path that the
+// rename changes is replaced in the lower path too.
 void Renames::rename_lower_file(Target from, PathId to) {
   const auto found = lower_files_.find(from.file);
   if (found == lower_files_.end()) return;
@@ -118,8 +119,7 @@ bool Renames::follow_folder(Target& name, TextId mount_root, Epoch& epoch) {
   return true;
 }
 
-// Makes each move lead straight to the end of its chain, so that no chain is walked more than
-// twice.
+// Makes each move lead straight to the end of its chain, so that a chain is walked only twice.
 void Renames::shorten_chains() {
   for (auto& [name, to] : moves_) {
     const auto step = [&, file = name.file](PathId path) { return moves_.find({file, path}); };

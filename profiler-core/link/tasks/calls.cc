@@ -34,6 +34,7 @@ CallRef Calls::begin(const CallEvent& event, Nanos start, ActorId actor) {
   call->frames = 1;
   if (event.async != AsyncKey::none) {
     row.asynchronous = true;
+    // If the key is in use, the end of its last call was lost.
     if (const CallRef lost = std::exchange(asynchronous_[event.async], call)) abandon(*lost);
   }
   return call;

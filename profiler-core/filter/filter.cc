@@ -78,6 +78,9 @@ class SelectedRows : public Tee {
   void phase(const Phase& row) override {
     if (kept_.calls.contains(row.call)) Tee::phase(row);
   }
+  void delay(const Delay& row) override {
+    if (kept_.calls.contains(row.call)) Tee::delay(row);
+  }
   void commit(const Commit& row) override {
     if (kept_.commits.contains(row.id)) Tee::commit(row);
   }

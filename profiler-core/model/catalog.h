@@ -26,6 +26,23 @@ struct Process {
   TextId comm{};  // the latest of its main thread, or else of the first thread seen
   TextId cgroup{};
   bool kernel = false;
+  // These three are as last seen, and `none` where they were not recorded.
+  TextId exe{};
+  TextId title{};      // its first argument, which programs such as postgres rewrite
+  TextId arguments{};  // the further ones, with a space between each two
+};
+
+// One function in a user stack. A function that was inlined has a frame of its own.
+struct StackFrame {
+  TextId symbol{};  // demangled; none if it is not known
+  TextId source_file{};
+  std::uint32_t line = 0;
+  TextId object{};            // the program or library
+  std::uint64_t address = 0;  // within the object
+};
+
+struct Stack {
+  std::vector<StackFrame> frames;  // the innermost first
 };
 
 // A thread, with the name, user and cgroup that it had at some time. A change to any of those makes
@@ -133,6 +150,7 @@ struct Catalog {
   Table<ActorId, Actor> actors;
   Table<FileId, File> files;
   Table<DeviceId, Device> devices;
+  Table<StackId, Stack> stacks;
   Strings<PathId> paths;
   Strings<TextId> texts;
   // For a path through a bind mount or a chroot: the folder of the file system that is mounted or

@@ -47,6 +47,10 @@ std::string_view name(IoType value) {
   return pick(value, {"read", "write", "flush", "discard", "write-zeroes", "passthrough", "other"});
 }
 
+std::string_view name(DelayReason value) {
+  return pick(value, {"queue", "commit", "lock", "throttle", "limit", "worker"});
+}
+
 std::string_view name(LinkKind value) { return pick(value, {"split", "clone", "remap", "loop"}); }
 
 std::string_view name(Completion value) {

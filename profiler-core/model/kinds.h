@@ -85,6 +85,9 @@ constexpr WaitKind wait_kind(std::uint32_t logged) {
                                                               : WaitKind::unknown;
 }
 
+// What a call was held up by. docs/database.md says who the culprit is for each.
+enum class DelayReason : std::uint8_t { queue, commit, lock, throttle, limit, worker };
+
 // Bit N is the log format's iopro_op_flag N.
 using IoFlags = std::uint8_t;
 inline constexpr IoFlags kSync = 1;
@@ -110,6 +113,7 @@ std::string_view name(CommitReason value);
 std::string_view name(IoClass value);
 std::string_view name(Via value);
 std::string_view name(WaitKind value);
+std::string_view name(DelayReason value);
 
 // Such as "sync,fua".
 std::string flag_names(IoFlags flags);

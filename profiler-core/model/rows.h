@@ -26,6 +26,7 @@ struct Call {
   Nanos end = kNone;
   TextId type{};
   ActorId actor{};
+  StackId stack{};  // of the user code that made it, if stacks were recorded
   Target target;
   PathId other_path{};
   FileId other_file{};  // where a copy went, or what had the new name of a rename
@@ -193,6 +194,20 @@ struct Phase {
   bool flush = false;
   Nanos others = 0;  // the part of it that was other processes' I/O
   RequestId request{};
+};
+
+// Time for which a call was held up, and who was in its way. A call has one row for each reason,
+// culprit and file, and they add up to no more than its duration.
+struct Delay {
+  CallId call{};
+  ActorId victim{};  // the call's thread
+  Nanos time = 0;
+  DelayReason reason{};
+  // The culprit, which may be the call's own process. It has no actor where none is known. For the
+  // reasons `queue` and `commit`, the class and `via` say what the culprit's bytes were.
+  Charge culprit;
+  IoType type = IoType::other;  // of those bytes
+  TextId cgroup{};              // the culprit's, or the one whose limit held the call back
 };
 
 struct Commit {

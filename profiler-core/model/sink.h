@@ -45,7 +45,7 @@ class Sink {
   // The catalog lives until finish() returns.
   virtual void begin(const Catalog& /*catalog*/) {}
 
-  // A call comes after its waits and phases. Its causes may come before it or long after.
+  // A call comes after its waits, phases and delays. Its causes may come before it or long after.
   virtual void call(const Call& /*row*/) {}
   virtual void vfs_op(const Op& /*row*/) {}
   virtual void fs_op(const Op& /*row*/) {}
@@ -54,6 +54,7 @@ class Sink {
   virtual void service(const Service& /*row*/) {}
   virtual void wait(const Wait& /*row*/) {}
   virtual void phase(const Phase& /*row*/) {}
+  virtual void delay(const Delay& /*row*/) {}
   virtual void commit(const Commit& /*row*/) {}
 
   virtual void bio(const Bio& /*row*/) {}
@@ -93,6 +94,7 @@ class Tee : public Sink {
   void service(const Service& row) override { each(&Sink::service, row); }
   void wait(const Wait& row) override { each(&Sink::wait, row); }
   void phase(const Phase& row) override { each(&Sink::phase, row); }
+  void delay(const Delay& row) override { each(&Sink::delay, row); }
   void commit(const Commit& row) override { each(&Sink::commit, row); }
   void bio(const Bio& row) override { each(&Sink::bio, row); }
   void bio_link(const BioLink& row) override { each(&Sink::bio_link, row); }

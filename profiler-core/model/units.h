@@ -28,6 +28,7 @@ enum class FileId : std::uint32_t { none };
 enum class DeviceId : std::uint32_t { none };
 enum class PathId : std::uint32_t { none };
 enum class TextId : std::uint32_t { none };
+enum class StackId : std::uint32_t { none };
 
 // A file, and the path by which it was reached at that time.
 struct Target {

@@ -16,6 +16,7 @@ void Rows::finish(const Summary& result) {
   catalog.actors = live_->actors;
   catalog.files = live_->files;
   catalog.devices = live_->devices;
+  catalog.stacks = live_->stacks;
   for (PathId id{}; raw(id) < live_->paths.count();) catalog.paths.intern(live_->paths[next(id)]);
   for (TextId id{}; raw(id) < live_->texts.count();) catalog.texts.intern(live_->texts[next(id)]);
 }

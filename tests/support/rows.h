@@ -14,6 +14,7 @@ struct Rows : Sink {
   std::vector<CacheOp> cache_ops;
   std::vector<Wait> waits;
   std::vector<Phase> phases;
+  std::vector<Delay> delays;
   std::vector<Commit> commits;
   std::vector<Bio> bios;
   std::vector<BioLink> bio_links;
@@ -36,6 +37,7 @@ struct Rows : Sink {
   void cache_op(const CacheOp& row) override { cache_ops.push_back(row); }
   void wait(const Wait& row) override { waits.push_back(row); }
   void phase(const Phase& row) override { phases.push_back(row); }
+  void delay(const Delay& row) override { delays.push_back(row); }
   void commit(const Commit& row) override { commits.push_back(row); }
   void bio(const Bio& row) override { bios.push_back(row); }
   void bio_link(const BioLink& row) override { bio_links.push_back(row); }

@@ -1,6 +1,12 @@
 # Commands keep coming through a SCSI queue while its disk is removed and added again
 GAPS=yes
 
+# Under lockdep this needs a boot of its own, which a command line that no other case has gives it.
+# Once a flusher has written to an NVMe disk, removing a SCSI disk can make Linux report a cycle that
+# has nothing of IOPro in it: flusher -> NVMe queue -> limits_lock -> SCSI queue -> flusher. It is no
+# real one, as lockdep takes the limits_lock of all queues for the same lock.
+[[ $FLAVOUR != debug ]] || APPEND=only_case=disk-unbound
+
 in_guest() {
   local device generic sender
   device=$(basename "$(readlink "/sys/block/${SCSI##*/}/device")")

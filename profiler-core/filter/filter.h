@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "profiler-core/model/id_set.h"
 #include "profiler-core/model/sink.h"
 
 namespace iopro {
@@ -20,14 +21,28 @@ struct Filter {
   std::vector<std::string> cgroups;  // globs, which also cover what lies under a match
   std::vector<std::string> paths;    // the same; one without a slash is tried on the file's name
   std::vector<std::string> devices;  // sda, /dev/sda or 8:0
+  std::vector<std::uint32_t> uids;
+  std::vector<std::uint32_t> tids;
+  std::vector<std::uint32_t> trees;  // PIDs, each with all its descendants
+  std::vector<std::string> types;    // globs on a call's type, such as fsync
+  // The texts of marks, in place of `from` and `to`.
+  std::string from_mark;
+  std::string to_mark;
 
   bool names_owner() const {
-    return !pids.empty() || !comms.empty() || !cgroups.empty() || !paths.empty();
+    return !pids.empty() || !comms.empty() || !cgroups.empty() || !paths.empty() || !uids.empty() ||
+           !tids.empty() || !trees.empty() || !types.empty();
+  }
+  // Whether some condition can be tested only once the whole trace has been read.
+  bool needs_lookup() const {
+    return around != CallId::none || !from_mark.empty() || !to_mark.empty() || !trees.empty();
   }
   bool empty() const {
-    return from == kNone && to == kNone && around == CallId::none && !names_owner() &&
-           devices.empty();
+    return from == kNone && to == kNone && !needs_lookup() && !names_owner() && devices.empty();
   }
+
+  // What `trees` comes to in one trace. read_filtered() fills it in.
+  IdSet<ProcessId> tree_members;
 };
 
 // Which causes of a kept request are passed on. With `all` they add up to its size, and may name

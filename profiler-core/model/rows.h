@@ -26,7 +26,6 @@ struct Call {
   Nanos end = kNone;
   TextId type{};
   ActorId actor{};
-  StackId stack{};  // of the user code that made it, if stacks were recorded
   Target target;
   PathId other_path{};
   FileId other_file{};  // where a copy went, or what had the new name of a rename
@@ -42,6 +41,7 @@ struct Call {
   Bytes bytes_read = 0;  // what the program really got or gave, whatever the call's type
   Bytes bytes_written = 0;
   Latency latency;  // only with an end
+  StackId stack{};  // of the user code that made it, if stacks were recorded
 };
 
 // An operation of the VFS or of a file system.

@@ -111,6 +111,32 @@ void Merger::drain(std::uint64_t limit, Visit visit) {
   }
 }
 
+inline void Merger::deliver(Cursor& cursor, Nanos time, std::uint16_t type, std::uint8_t arg,
+                            std::span<const std::byte> payload) {
+  if (cursor.skipped_switch != nullptr) [[unlikely]] {
+    const std::byte* thread = std::exchange(cursor.skipped_switch, nullptr);
+    if (type != IOPRO_EV_SWITCH) {
+      out_.push(time, cursor.cpu, IOPRO_EV_SWITCH, kUnknownDepth, {thread, sizeof(iopro_id)});
+    }
+  }
+  out_.push(time, cursor.cpu, type, arg, payload);
+}
+
+// Unwraps an EXTENDED event, and counts any other as unknown. Returns the time of the last event
+// that was handed on. It is kept out of line, so that plain events do not pay for it.
+[[gnu::noinline]] Nanos Merger::deliver_other(Cursor& cursor, EventHead head,
+                                              std::span<const std::byte> payload, Nanos previous,
+                                              Nanos time) {
+  const auto wrapped = head.type() == IOPRO_EV_EXTENDED ? unwrap(payload) : std::nullopt;
+  if (!wrapped) {
+    ++unknown_events_;
+    return previous;
+  }
+  time = std::max(previous, time);
+  deliver(cursor, time, wrapped->type, head.arg(), wrapped->payload);
+  return time;
+}
+
 void Merger::deliver_until(Moment to) {
   // The types that are handed on as they stand, a bit for each.
   constexpr std::uint64_t kPlainTypes = [] {
@@ -125,25 +151,13 @@ void Merger::deliver_until(Moment to) {
   const ClockLine line(now_, to);
   Nanos time = now_.ns;
   drain(to.ticks, [&](Cursor& cursor, EventHead head, auto payload, auto ticks) {
-    std::uint16_t type = head.type();
+    const unsigned type = head.type();
     if ((kPlainTypes >> type & 1) == 0) [[unlikely]] {
-      if (type == IOPRO_EV_TIME) return;
-      const auto wrapped = type == IOPRO_EV_EXTENDED ? unwrap(payload) : std::nullopt;
-      if (!wrapped) {
-        ++unknown_events_;
-        return;
-      }
-      type = wrapped->type;
-      payload = wrapped->payload;
+      if (type != IOPRO_EV_TIME) time = deliver_other(cursor, head, payload, time, line.at(ticks));
+      return;
     }
     time = std::max(time, line.at(ticks));
-    if (cursor.skipped_switch != nullptr) [[unlikely]] {
-      const std::byte* thread = std::exchange(cursor.skipped_switch, nullptr);
-      if (type != IOPRO_EV_SWITCH) {
-        out_.push(time, cursor.cpu, IOPRO_EV_SWITCH, kUnknownDepth, {thread, sizeof(iopro_id)});
-      }
-    }
-    out_.push(time, cursor.cpu, type, head.arg(), payload);
+    deliver(cursor, time, type, head.arg(), payload);
   });
   now_ = to;
 }

@@ -48,6 +48,10 @@ class Merger {
 
   template <typename Visit>
   void drain(std::uint64_t limit, Visit visit);
+  void deliver(Cursor& cursor, Nanos time, std::uint16_t type, std::uint8_t arg,
+               std::span<const std::byte> payload);
+  Nanos deliver_other(Cursor& cursor, EventHead head, std::span<const std::byte> payload,
+                      Nanos previous, Nanos time);
   std::int64_t drop(std::uint64_t limit);
   void close(std::uint32_t cursor);
   void grow();

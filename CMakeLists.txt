@@ -49,6 +49,7 @@ if(NOT IOPRO_STATIC AND NOT IOPRO_SANITIZE)
 endif()
 find_package(GIF REQUIRED)
 find_package(SQLite3 REQUIRED)
+find_package(ZLIB REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(seccomp REQUIRED IMPORTED_TARGET libseccomp)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
@@ -83,7 +84,7 @@ endif()
 file(GLOB_RECURSE exporter_sources CONFIGURE_DEPENDS exporters/*.cc vcd/*.cc)
 add_library(iopro-exporters STATIC ${exporter_sources})
 target_link_libraries(iopro-exporters PUBLIC iopro-core nlohmann_json::nlohmann_json
-                      SQLite::SQLite3 GIF::GIF)
+                      SQLite::SQLite3 GIF::GIF ZLIB::ZLIB)
 
 # The list of export formats is the one place that knows every exporter.
 add_library(iopro-formats STATIC cli/formats/formats.cc)

@@ -14,7 +14,8 @@ bool is_number(std::string_view text) {
 }
 
 bool takes_whole_number(const CLI::Option& option) {
-  static const std::set<std::string> kTypes{"INT", "UINT", "N", "ID", "SYSCALL_ID", "PID"};
+  static const std::set<std::string> kTypes{"INT",        "UINT", "N",   "ID",
+                                            "SYSCALL_ID", "PID",  "TID", "UID"};
   const std::string type = option.get_type_name();
   return option.get_items_expected_max() > 0 &&
          kTypes.contains(type.substr(0, type.find_first_of(":,")));

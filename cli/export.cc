@@ -14,6 +14,7 @@ struct ExportOptions {
   std::vector<std::string> outputs;
   std::vector<std::string> formats;
   std::int64_t trace_id = kNone;
+  std::string value = "bytes";
 
   const Format& format_of(std::size_t output) const {
     if (formats.size() > 1 && formats.size() != outputs.size()) {
@@ -29,8 +30,9 @@ struct ExportOptions {
     for (std::size_t index = 0; index < outputs.size(); ++index) {
       const std::filesystem::path path = outputs[index];
       const Format& format = format_of(index);
-      exporters.push_back(format.make({path, trace.open().files(), trace.filter.around,
-                                       trace.filter.from, trace.filter.to, trace_id}));
+      exporters.push_back(format.make(
+          {path, trace.open().files(), trace.filter.around, trace.filter.from, trace.filter.to,
+           trace_id, value == "time" ? StackMeasure::time : StackMeasure::bytes}));
       sinks.push_back(exporters.back().get());
       if (!taken.insert(absolute(path).lexically_normal()).second) {
         throw Error("{}: named twice as an output", printable(path.native()));
@@ -69,6 +71,11 @@ void add_export(CLI::App& app) {
           "What tells this trace's rows from others in a database server; random by default")
       ->check(CLI::Range(std::int64_t{0}, std::numeric_limits<std::int64_t>::max()).description(""))
       ->type_name("N");
+  command
+      .add_option("--value", options->value,
+                  "What a flame graph shows: disk bytes (the default), or time on storage")
+      ->transform(CLI::IsMember({"bytes", "time"}, CLI::ignore_case))
+      ->type_name("WHAT");
   options->trace.add_to(command);
   command.callback([options] { options->run(); });
 }

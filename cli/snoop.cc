@@ -39,10 +39,15 @@ struct SnoopCommand {
     try {
       if (trace.path.empty()) {
         if (filter.around != CallId::none) throw Error("--around needs a saved trace");
+        if (filter.needs_lookup() || !filter.types.empty()) {
+          throw Error("--tree, --type and marks need a saved trace");
+        }
         snoop.filter = filter;
         read_live(open_recorder, {.devices = filter.devices, .duration = duration},
                   *print::make_snoop(snoop));
       } else {
+        if (duration && !filter.from_mark.empty())
+          throw Error("after a mark, give the end with --to");
         if (duration) filter.to = std::max<Nanos>(filter.from, 0) + duration->count();
         trace.read(*print::make_snoop(snoop), Shares::matching);
       }

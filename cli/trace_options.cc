@@ -82,10 +82,16 @@ void TraceOptions::add_to(CLI::App& command) {
 
 void TraceOptions::add_filters_to(CLI::App& command) {
   const std::string group = "Filters (they keep all that the matching calls caused or waited for)";
-  const auto add_time = [&](const char* name, Nanos& time, const char* help) {
-    const auto parse = [&time](const std::string& text) { time = parse_time(text); };
+  const auto add_time = [&](const char* name, Nanos& time, std::string& mark, const char* help) {
+    const auto parse = [&time, &mark](const std::string& text) {
+      if (text.empty() || is_time(text)) {
+        time = parse_time(text);
+      } else {
+        mark = text;
+      }
+    };
     return command.add_option_function<std::string>(name, parse, help)
-        ->type_name("TIME")
+        ->type_name("TIME|MARK")
         ->group(group);
   };
   const auto add_list = [&](const char* name, auto& list, const char* type, const char* help) {
@@ -94,15 +100,24 @@ void TraceOptions::add_filters_to(CLI::App& command) {
         ->type_name(type)
         ->group(group);
   };
-  CLI::Option* from =
-      add_time("--from", filter.from, "Since the start of the trace, such as 1.5s or 20ms");
-  CLI::Option* to = add_time("--to", filter.to, "Until this time");
+  CLI::Option* from = add_time("--from", filter.from, filter.from_mark,
+                               "A time since the start, such as 1.5s or 20ms, or a mark's text");
+  CLI::Option* to = add_time("--to", filter.to, filter.to_mark, "Until this time or mark");
   command.add_option("--around", filter.around, "The time of this call, with a margin")
       ->type_name("SYSCALL_ID")
       ->check(from_one())
       ->excludes(from, to)
       ->group(group);
   add_list("--pid", filter.pids, "PID,..", "These processes")->delimiter(',');
+  add_list("--tid", filter.tids, "TID,..", "These threads")->delimiter(',');
+  // `print` has a --tree of its own.
+  const bool has_tree = command.get_option_no_throw("--tree") != nullptr;
+  add_list(has_tree ? "--process-tree" : "--tree,--process-tree", filter.trees, "PID,..",
+           "These processes and all their descendants")
+      ->delimiter(',');
+  add_list("--uid", filter.uids, "UID,..", "The processes of these users")->delimiter(',');
+  add_list("--type", filter.types, "CALL,..", "Calls of these types: fsync, 'p*write*'")
+      ->delimiter(',');
   add_list("--comm", filter.comms, "GLOB", "Processes or threads with this name");
   add_list("--cgroup", filter.cgroups, "GLOB", "This cgroup and those under it");
   add_list("--path", filter.paths, "GLOB", "These files, or all under these folders");

@@ -10,6 +10,7 @@
 #include "exporters/output/text_output.h"
 #include "exporters/traces/blktrace/writer.h"
 #include "exporters/traces/perfetto/exporter.h"
+#include "exporters/traces/stacks/exporters.h"
 #include "exporters/views/print/print.h"
 #include "profiler-core/error.h"
 #include "profiler-core/io/text.h"
@@ -38,6 +39,8 @@ std::span<const Format> formats() {
       {"vcd", {".vcd"}, make_vcd_exporter},
       {"fst", {".fst"}, make_fst_exporter},
       {"perfetto", {".pftrace", ".perfetto-trace"}, make_perfetto_exporter},
+      {"folded", {".folded"}, make_folded_exporter},
+      {"pprof", {".pprof"}, make_pprof_exporter},
       {"blktrace", {".blktrace", ".dump", ".bin"}, to_file<blktrace::make_writer>},
       {"csv", {".csv"}, to_file<print::make_csv_printer>},
       {"jsonl", {".jsonl", ".ndjson"}, to_file<print::make_json_printer>},

@@ -1,11 +1,13 @@
 #include "exporters/format/units.h"
 
+#include <fmt/chrono.h>
 #include <fmt/format.h>
 
 #include <array>
 #include <charconv>
 #include <cmath>
 #include <initializer_list>
+#include <optional>
 #include <utility>
 
 #include "profiler-core/error.h"
@@ -22,9 +24,7 @@ std::string scaled(std::int64_t amount, double step,
   return std::move((text += ' ') += *unit);
 }
 
-}  // namespace
-
-Nanos parse_time(std::string_view text) {
+std::optional<Nanos> read_time(std::string_view text) {
   static constexpr std::array<std::pair<std::string_view, double>, 8> kUnits{{{"", 1e9},
                                                                               {"ns", 1},
                                                                               {"us", 1e3},
@@ -43,6 +43,15 @@ Nanos parse_time(std::string_view text) {
       return std::llround(number * nanos);
     }
   }
+  return std::nullopt;
+}
+
+}  // namespace
+
+bool is_time(std::string_view text) { return read_time(text).has_value(); }
+
+Nanos parse_time(std::string_view text) {
+  if (const std::optional<Nanos> time = read_time(text)) return *time;
   throw Error("'{}' is not a time: write it like 1.5s, 20ms or 300us", text);
 }
 
@@ -89,6 +98,12 @@ std::string show_share(std::int64_t part, std::int64_t whole) {
   if (percent == 0 && part > 0) return "<1%";
   if (percent == 100 && part < whole) return ">99%";
   return fmt::format("{}%", percent);
+}
+
+std::string show_time_of_day(Nanos since_1970) {
+  constexpr Nanos kSecond = 1'000'000'000;
+  return fmt::format("{0:%F %T}.{1:06} {0:%Z}", fmt::localtime(since_1970 / kSecond),
+                     since_1970 % kSecond / 1000);
 }
 
 std::string show_moment(Nanos time) {

@@ -11,6 +11,7 @@ namespace iopro {
 
 // "1.5s", "20ms", "7us", "300ns", "2m", "1h"; a bare number is seconds. Throws Error.
 Nanos parse_time(std::string_view text);
+bool is_time(std::string_view text);
 
 // Three significant digits: "94.1 ms", "36.0 KiB", "14 B". Negative values keep their sign.
 std::string show_time(Nanos time);
@@ -25,6 +26,8 @@ std::string show_count(std::int64_t count, std::string_view singular, std::strin
 std::string show_share(std::int64_t part, std::int64_t whole);
 // Three significant digits, or all those before the point.
 std::string show_number(double value);
+// In the local time zone: "2027-01-02 18:41:46.123456 CET".
+std::string show_time_of_day(Nanos since_1970);
 // A moment since the start of the trace, in a form that parse_time reads: "1.250000s".
 std::string show_moment(Nanos time);
 

@@ -17,6 +17,7 @@ struct Destination {
   Nanos from = kNone;
   Nanos to = kNone;
   std::int64_t trace_id = kNone;  // in a database of many traces
+  StackMeasure stack_measure{};   // what a flame graph shows
 };
 
 }  // namespace iopro

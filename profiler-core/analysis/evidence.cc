@@ -28,6 +28,9 @@ class SubjectChooser : public Sink {
   void wait(const Wait& row) override {
     if (CallEvidence* call = under_way(row.call)) call->waits.push_back(row);
   }
+  void delay(const Delay& row) override {
+    if (CallEvidence* call = under_way(row.call)) call->delays.push_back(row);
+  }
 
   void call(const Call& row) override {
     CallEvidence* call = under_way(row.id);
@@ -39,6 +42,7 @@ class SubjectChooser : public Sink {
     }
     call->phases.clear();
     call->waits.clear();
+    call->delays.clear();
     current_ = CallId::none;
   }
 

@@ -30,6 +30,7 @@ struct CallEvidence {
   Call row;
   std::vector<Phase> phases;  // in order of time, as are the waits
   std::vector<Wait> waits;
+  std::vector<Delay> delays;
   std::map<IoClass, Bytes> caused;
   Bytes caused_later = 0;  // the part that reached a disk after the call's end
 };

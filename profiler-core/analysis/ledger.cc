@@ -30,14 +30,12 @@ Bytes Ledger::read_through_cache() const {
 
 Owner& Ledger::owner(ActorId id, Via via) {
   if (raw(id) >= by_actor_.size()) by_actor_.resize(catalog().actors.count() + 1);
-  if (Owner* known = by_actor_[raw(id)]) return *known;
-  const Actor& actor = catalog().actors[id];
-  if (id != ActorId::none) via = Via::unknown;
-  Owner*& found = by_identity_[{actor.pid, actor.program, actor.cgroup, via}];
-  if (found == nullptr)
-    found = &owners.emplace_back(Owner{actor.pid, actor.program, actor.cgroup, via});
-  if (id != ActorId::none) by_actor_[raw(id)] = found;
-  return *found;
+  Owner*& known = id == ActorId::none ? without_actor_[via] : by_actor_[raw(id)];
+  if (known == nullptr) {
+    known =
+        &owners.emplace_back(Owner{catalog().actors[id], id == ActorId::none ? via : Via::unknown});
+  }
+  return *known;
 }
 
 Usage& Ledger::path(const Target& target) {
@@ -83,14 +81,8 @@ void Ledger::update_paths() {
 }
 
 void Ledger::call(const Call& row) {
-  const Nanos duration = row.end == kNone ? 0 : row.end - row.start;
   Usage& file = path(row.target);
-  for (Usage* usage : {&total, &owner(row.actor).usage, &file}) {
-    ++usage->calls;
-    usage->call_time += duration;
-    usage->read.program += row.bytes_read;
-    usage->written.program += row.bytes_written;
-  }
+  for (Usage* usage : {&total, &owner(row.actor).usage, &file}) usage->add(row);
   // A copy reads one file and writes the other.
   if (row.bytes_read > 0 && row.other_file != FileId::none) {
     file.written.program -= row.bytes_written;
@@ -123,11 +115,11 @@ void Ledger::add_bytes(IoType type, Bytes bytes, const Charge& charge, Owner& su
   const bool reading = type == IoType::read;
   Owner& who = owner(charge.actor, charge.via);
   for (Usage* usage : {&total, &who.usage, &path(charge.target)}) {
-    (reading ? usage->read : usage->written).classes[raw(charge.io_class)] += bytes;
+    usage->add(type, charge.io_class, bytes);
   }
   KindBytes& kind = kinds[{charge.io_class, charge.detail, charge.via}];
   (reading ? kind.read : kind.written) += bytes;
-  who.submitters[submitter.comm] += bytes;
+  who.submitters[submitter.actor.program] += bytes;
   submitter.submitted += bytes;
 }
 

@@ -14,19 +14,16 @@
 
 namespace iopro {
 
-// One process, under its main thread's name and in one cgroup. Bytes that no process is charged for
-// have an Owner for each `via`.
+// One Actor. Bytes that no thread is charged for have an Owner for each `via`.
 struct Owner {
-  std::uint32_t pid = 0;
-  TextId comm{};
-  TextId cgroup{};
-  Via via = Via::direct;
+  Actor actor;
+  Via via = Via::unknown;
   Usage usage;
   Bytes submitted = 0;                            // handed to the block layer, whoever caused them
   absl::flat_hash_map<TextId, Bytes> submitters;  // who submitted the bytes that it caused
 
   std::string name(const Catalog& catalog) const {
-    return owner_name(catalog.texts[comm], pid, via);
+    return owner_name(catalog.texts[actor.program], actor.pid, via);
   }
 };
 
@@ -98,7 +95,7 @@ class Ledger final : public Aggregator {
   void add_bytes(IoType type, Bytes bytes, const Charge& charge, Owner& submitter);
 
   std::vector<Owner*> by_actor_;
-  std::map<std::tuple<std::uint32_t, TextId, TextId, Via>, Owner*> by_identity_;
+  std::map<Via, Owner*> without_actor_;
   // Nearly every path has one file. So names are looked up by path, and only a path's further files
   // need the hash table.
   std::deque<NameUsage> names_;

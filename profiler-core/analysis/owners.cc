@@ -57,6 +57,15 @@ std::string owner_name(std::string_view comm, std::uint32_t pid, Via via) {
   return pid != 0 ? fmt::format("(pid {})", pid) : fmt::format("({})", name(via));
 }
 
+bool has_telling_title(const Process& process, const Catalog& catalog) {
+  const std::string_view title = catalog.texts[process.title];
+  return !title.starts_with('/') && title.find(' ') != std::string_view::npos;
+}
+
+std::string_view process_name(const Process& process, TextId comm, const Catalog& catalog) {
+  return catalog.texts[has_telling_title(process, catalog) ? process.title : comm];
+}
+
 std::string ProgramShares::Share::name(const Catalog& catalog) const {
   const auto [comm, pid, via] = program;
   return owner_name(catalog.texts[comm], pid, via);

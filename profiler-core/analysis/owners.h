@@ -16,6 +16,12 @@ namespace iopro {
 // The name itself, or else "(pid 7)", or else how the bytes came about: "(before-recording)".
 std::string owner_name(std::string_view comm, std::uint32_t pid, Via via);
 
+// Whether it has set a title that says what it does, such as "postgres: checkpointer". Most titles
+// are only the program's name or path.
+bool has_telling_title(const Process& process, const Catalog& catalog);
+// Such a title, or else `comm`.
+std::string_view process_name(const Process& process, TextId comm, const Catalog& catalog);
+
 // Adds bytes up by the program that caused them. All processes of one name count together.
 class ProgramShares {
  public:

@@ -34,6 +34,16 @@ struct Usage {
   // What rankings sort by.
   auto weight() const { return std::tuple(disk(), read.program + written.program, calls); }
   Usage& operator+=(const Usage& other);
+
+  void add(const Call& row) {
+    ++calls;
+    call_time += row.end == kNone ? 0 : row.end - row.start;
+    read.program += row.bytes_read;
+    written.program += row.bytes_written;
+  }
+  void add(IoType type, IoClass io_class, Bytes disk_bytes) {
+    (type == IoType::read ? read : written).classes[raw(io_class)] += disk_bytes;
+  }
 };
 
 // Bytes by what the page cache did with them; see CacheType.

@@ -25,13 +25,6 @@ void for_each_path(const Ledger& ledger, Visit visit) {
   }
 }
 
-// Empty for the root, and for a name that is no path.
-std::string_view parent_of(std::string_view path) {
-  const std::size_t slash = path.rfind('/');
-  if (slash == std::string_view::npos || path == "/") return {};
-  return path.substr(0, std::max<std::size_t>(slash, 1));
-}
-
 std::vector<Candidate> candidates_in(const UsageByName& usages) {
   std::vector<Candidate> candidates;
   candidates.reserve(usages.size());
@@ -55,6 +48,18 @@ std::vector<PathRow> top_rows(std::vector<Candidate> candidates, std::size_t top
 
 }  // namespace
 
+std::string_view parent_of(std::string_view path) {
+  const std::size_t slash = path.rfind('/');
+  if (slash == std::string_view::npos || path == "/") return {};
+  return path.substr(0, std::max<std::size_t>(slash, 1));
+}
+
+std::string_view extension_of(std::string_view path) {
+  const std::string_view file = path.substr(path.rfind('/') + 1);
+  const std::size_t dot = file.rfind('.');
+  return dot == 0 || dot == std::string_view::npos ? "" : file.substr(dot);
+}
+
 std::vector<PathRow> rank_files(const Ledger& ledger, std::size_t top) {
   std::vector<Candidate> files;
   for_each_path(ledger, [&](std::string_view path, const PathUsage& entry) {
@@ -67,9 +72,7 @@ std::vector<PathRow> rank_extensions(const Ledger& ledger, std::size_t top) {
   UsageByName extensions;
   for_each_path(ledger, [&](std::string_view path, const PathUsage& entry) {
     if (path.empty() || entry.folder) return;
-    const std::string_view file = path.substr(path.rfind('/') + 1);
-    const std::size_t dot = file.rfind('.');
-    extensions[dot == 0 || dot == std::string_view::npos ? "" : file.substr(dot)] += entry.usage;
+    extensions[extension_of(path)] += entry.usage;
   });
   return top_rows(candidates_in(extensions), top);
 }

@@ -9,6 +9,11 @@
 
 namespace iopro {
 
+// Empty for the root, and for a name that is no path.
+std::string_view parent_of(std::string_view path);
+// Such as ".log". Empty if there is none, as in ".bashrc".
+std::string_view extension_of(std::string_view path);
+
 struct PathRow {
   std::string_view name;  // empty for bytes of no file, and for files with no extension
   Usage usage;

@@ -4,45 +4,12 @@
 #include <optional>
 
 #include "profiler-core/error.h"
+#include "profiler-core/filter/lookup.h"
 #include "profiler-core/filter/matcher.h"
 #include "profiler-core/filter/selection.h"
 
 namespace iopro {
 namespace {
-
-// Turns `around` into the span of that call, with a margin to see it in.
-class CallFinder : public Sink {
- public:
-  explicit CallFinder(Filter& filter) : filter_(filter) {}
-
-  void begin(const Catalog& catalog) override {
-    if (!catalog.info.source.tells_causes) {
-      throw Error("no call {}: blktrace records no calls", raw(filter_.around));
-    }
-    origin_ = catalog.info.start;
-  }
-
-  void call(const Call& row) override {
-    last_ = std::max(last_, row.id);
-    if (row.id != filter_.around) return;
-    constexpr Nanos kLeastMargin = 10'000;
-    const Nanos margin = std::max(kLeastMargin, (row.end - row.start) / 4);
-    filter_.from = std::max<Nanos>(0, row.start - origin_ - margin);
-    filter_.to = row.end == kNone ? kNone : std::max<Nanos>(0, row.end - origin_ + margin);
-    found_ = true;
-  }
-
-  void finish(const Summary& /*summary*/) override {
-    if (!found_)
-      throw Error("no call {} in this trace; it has {}", raw(filter_.around), raw(last_));
-  }
-
- private:
-  Filter& filter_;
-  Nanos origin_ = 0;
-  CallId last_{};
-  bool found_ = false;
-};
 
 // The last pass, which hands on only the rows that were selected.
 class SelectedRows : public Tee {
@@ -177,11 +144,7 @@ class SelectedRows : public Tee {
 
 void read_filtered(const Pass& pass, const Filter& filter, Sink& sink, Shares shares) {
   if (filter.empty()) return pass(sink);
-  Filter resolved = filter;
-  if (filter.around != CallId::none) {
-    CallFinder finder(resolved);
-    pass(finder);
-  }
+  const Filter resolved = filter.needs_lookup() ? look_up(pass, filter) : filter;
   if (resolved.to != kNone && resolved.from > resolved.to) throw Error("--from is later than --to");
   SelectedRows selected(resolved, select(pass, resolved), sink, shares);
   pass(selected);

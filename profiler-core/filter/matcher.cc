@@ -76,8 +76,20 @@ bool Matcher::actor(ActorId id) {
     const auto in_cgroup = [&](const std::string& cgroup) {
       return path_matches(cgroup, texts[who.cgroup]);
     };
+    const auto has_tid = [&](std::uint32_t tid) { return id != ActorId::none && tid == who.tid; };
+    const auto has_uid = [&](std::uint32_t uid) { return uid == who.uid; };
     return unset_or_any(filter_.pids, has_pid) && unset_or_any(filter_.comms, has_comm) &&
-           unset_or_any(filter_.cgroups, in_cgroup);
+           unset_or_any(filter_.cgroups, in_cgroup) && unset_or_any(filter_.tids, has_tid) &&
+           unset_or_any(filter_.uids, has_uid) &&
+           (filter_.trees.empty() || filter_.tree_members.contains(who.process));
+  });
+}
+
+bool Matcher::call_type(TextId id) {
+  return remember(call_types_, id, [&] {
+    return unset_or_any(filter_.types, [&](const std::string& pattern) {
+      return glob(pattern, catalog_.texts[id], FNM_CASEFOLD);
+    });
   });
 }
 

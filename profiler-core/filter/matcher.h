@@ -16,7 +16,11 @@ class Matcher {
   bool time(Nanos start, Nanos end) const;
   bool actor(ActorId id);
   bool path(PathId id);
-  bool owner(ActorId who, PathId file) { return actor(who) && path(file); }
+  bool call_type(TextId id);
+  // For a row that is not a call. If the filter asks for a type of call, such a row never matches
+  // by itself, and is kept only along with its call.
+  bool owner(ActorId who, PathId file) { return !needs_call() && actor(who) && path(file); }
+  bool needs_call() const { return !filter_.types.empty(); }
 
   // Whether the filter names this very device, or no device at all.
   bool device(DeviceId id);
@@ -34,7 +38,7 @@ class Matcher {
 
   const Filter& filter_;
   const Catalog& catalog_;
-  std::vector<Answer> actors_, paths_, devices_;
+  std::vector<Answer> actors_, paths_, devices_, call_types_;
 };
 
 }  // namespace iopro

@@ -24,6 +24,9 @@ class Selector : public Sink {
     if (!has_causes_ && !(filter_.paths.empty() && filter_.cgroups.empty())) {
       throw Error("--path and --cgroup need an IOPro log: blktrace records no files or cgroups");
     }
+    if (!has_causes_ && !(filter_.uids.empty() && filter_.types.empty())) {
+      throw Error("--uid and --type need an IOPro log: blktrace records no users or calls");
+    }
   }
 
   void call(const Call& row) override {
@@ -32,9 +35,7 @@ class Selector : public Sink {
     // sync(2) has no file, and so no volume.
     const bool on_device = matcher_->volume(catalog_->files[row.target.file].device) ||
                            (row.target.file == FileId::none && links);
-    if (!on_device || !matcher_->time(row.start, row.end) ||
-        !(kept_.matches(*matcher_, row.actor, row.target) ||
-          kept_.matches(*matcher_, row.actor, {row.other_file, row.other_path}))) {
+    if (!on_device || !matcher_->time(row.start, row.end) || !kept_.matches(*matcher_, row)) {
       return;
     }
     kept_.calls.insert(row.id);

@@ -25,8 +25,17 @@ struct Selection {
   // Names that match no --path themselves, but whose file is later renamed to one that does.
   absl::flat_hash_set<Target> renamed;
 
+  bool matches(Matcher& matcher, const Call& call) const {
+    return matcher.call_type(call.type) && matcher.actor(call.actor) &&
+           (has_path(matcher, call.target) ||
+            has_path(matcher, {call.other_file, call.other_path}));
+  }
+  // For any other row.
   bool matches(Matcher& matcher, ActorId actor, Target target) const {
-    return matcher.actor(actor) && (matcher.path(target.path) || renamed.contains(target));
+    return !matcher.needs_call() && matcher.actor(actor) && has_path(matcher, target);
+  }
+  bool has_path(Matcher& matcher, Target target) const {
+    return matcher.path(target.path) || renamed.contains(target);
   }
 };
 

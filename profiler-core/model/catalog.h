@@ -159,6 +159,8 @@ struct Catalog {
   // The last name of each file that was renamed or linked, by each earlier name that rows use. It
   // is filled just before Sink::finish().
   absl::flat_hash_map<Target, PathId> final_paths;
+  // Where the mounts that paths led through were attached.
+  std::vector<PathId> mount_points;
 
   TextId mount_root(Target target) const {
     const auto found = mount_roots.find(target);

@@ -88,6 +88,9 @@ constexpr WaitKind wait_kind(std::uint32_t logged) {
 // What a call was held up by. docs/database.md says who the culprit is for each.
 enum class DelayReason : std::uint8_t { queue, commit, lock, throttle, limit, worker };
 
+// What user stacks can be weighed by: disk bytes, or time on storage.
+enum class StackMeasure : std::uint8_t { bytes, time };
+
 // Bit N is the log format's iopro_op_flag N.
 using IoFlags = std::uint8_t;
 inline constexpr IoFlags kSync = 1;

@@ -90,7 +90,9 @@ TEST_P(Server, HoldsTwoTracesAndGivesSqlitesAnswers) {
   // MySQL 9's client takes no commands of its own, such as `source`.
   EXPECT_THAT(shell.read("trace 1/load.sh"), testing::Not(testing::HasSubstr("\nsource ")));
   shell.write("q.sql", queries(engine.hex, "trace_id"));
-  shell.write("session", R"(sh 'trace 1/load.sh' "$@" >&2
+  shell.write("session", R"(# The tables may be an earlier release's, which lack some columns.
+                            sed -Ei 's/^  (bystander|exe|title) /  was_\1 /' 'trace 1/schema.sql'
+                            sh 'trace 1/load.sh' "$@" >&2
                             # A load that fails half way must leave nothing in the way of the next.
                             mv 'trace 2/requests.tsv' .
                             if sh 'trace 2/load.sh' "$@" >&2; then exit 1; fi

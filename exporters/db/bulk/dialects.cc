@@ -19,8 +19,13 @@ struct Dialect {
   std::string_view table;
   std::string_view outer_index;
   std::string_view client;
-  std::string_view script;  // {0} is the trace's ID, {1} the loads, {2} the tables
+  std::string_view
+      script;  // {0} is the trace's ID, {1} the loads, {2} the tables, {3} the upgrades
   std::string_view load;
+  // Adds the column {1} of type {2}, if an earlier release made the table without it.
+  // It is SQL for the schema where the server can test for a column, and else a line of the script.
+  std::string_view upgrade;
+  std::string_view script_upgrade;
 };
 
 constexpr std::array<Dialect, 3> kDialects = {{
@@ -42,7 +47,13 @@ INSERT INTO traces VALUES ({0});
 {1}COMMIT;
 END
 )",
-     .load = "LOAD DATA LOCAL INFILE '{0}.tsv' INTO TABLE {0} CHARACTER SET utf8mb4 ({1});\n"},
+     .load = "LOAD DATA LOCAL INFILE '{0}.tsv' INTO TABLE {0} CHARACTER SET utf8mb4 ({1});\n",
+     // MariaDB has ADD COLUMN IF NOT EXISTS, but MySQL does not.
+     .upgrade =
+         R"(SELECT IF(count(*), 'DO 0', 'ALTER TABLE {0} ADD {1} {2}') INTO @upgrade FROM information_schema.columns
+  WHERE table_schema = DATABASE() AND table_name = '{0}' AND column_name = '{1}';
+PREPARE upgrade FROM @upgrade; EXECUTE upgrade;
+)"},
     {.number = "bigint",
      .word = "text",
      .text = "text",
@@ -61,7 +72,8 @@ INSERT INTO traces VALUES ({0});
 {1}COMMIT;
 END
 )",
-     .load = "\\copy {0} ({1}) FROM '{0}.tsv'\nANALYZE {0};\n"},
+     .load = "\\copy {0} ({1}) FROM '{0}.tsv'\nANALYZE {0};\n",
+     .upgrade = "ALTER TABLE {0} ADD COLUMN IF NOT EXISTS {1} {2};\n"},
     {.number = "Nullable(Int64)",
      .word = "Nullable(String)",
      .text = "Nullable(String)",
@@ -69,7 +81,7 @@ END
      .table = "CREATE TABLE IF NOT EXISTS {0} (\n  {1}\n) ENGINE = MergeTree() ORDER BY ({2});\n",
      .client = "clickhouse-client",
      .script = R"(clickhouse-client "$@" --multiquery <schema.sql
-found=$(clickhouse-client "$@" --query 'SELECT count() FROM traces WHERE trace_id = {0}')
+{3}found=$(clickhouse-client "$@" --query 'SELECT count() FROM traces WHERE trace_id = {0}')
 [ "$found" = 0 ] || {{ echo 'trace {0} is loaded already' >&2; exit 1; }}
 # There are no transactions, so a trace is listed last, and what a failed load left is deleted first.
 for table in {2}; do
@@ -86,13 +98,26 @@ done
 {1}echo {0} | clickhouse-client "$@" --query 'INSERT INTO traces FORMAT TabSeparated'
 )",
      .load =
-         "clickhouse-client \"$@\" --query 'INSERT INTO {0} ({1}) FORMAT TabSeparated' <{0}.tsv\n"},
+         "clickhouse-client \"$@\" --query 'INSERT INTO {0} ({1}) FORMAT TabSeparated' <{0}.tsv\n",
+     .script_upgrade =
+         R"(clickhouse-client "$@" --query 'SELECT {1} FROM {0} LIMIT 0' 2>/dev/null ||
+  clickhouse-client "$@" --query 'ALTER TABLE {0} ADD COLUMN {1} {2}'
+)"},
 }};
 
 std::string_view type_of(const Dialect& dialect, const Column& column) {
   if (!column.words.empty()) return dialect.word;
   const Column& source = column.stored() ? column : column.source();
   return source.text ? dialect.text : dialect.number;
+}
+
+std::string upgrades_of(const Table& table, const Dialect& dialect, std::string_view format) {
+  std::string text;
+  for (const Column& column : table.columns) {
+    if (!column.added_later) continue;
+    text += fmt::format(fmt::runtime(format), table.name, column.name, type_of(dialect, column));
+  }
+  return text;
 }
 
 std::string create_table(const Dialect& dialect, const Table& table, bool unique) {
@@ -113,7 +138,7 @@ std::string create_table(const Dialect& dialect, const Table& table, bool unique
     return fmt::format(fmt::runtime(format), table.name, fmt::join(lines, ",\n  "), last);
   };
   if (unique) lines.push_back(fill(dialect.primary_key, key));
-  std::string after;
+  std::string after = upgrades_of(table, dialect, dialect.upgrade);
   for (std::string_view column : indexed) {
     lines.push_back(fill(dialect.inner_index, column));
     after += fill(dialect.outer_index, column);
@@ -146,14 +171,16 @@ std::string load_script(Server server, std::int64_t trace_id,
     loads += fmt::format(fmt::runtime(dialect.load), sql::table(id).name, columns);
   }
   std::vector<std::string_view> tables;
+  std::string upgrades;
   for (const Table& table : sql::tables()) {
+    upgrades += upgrades_of(table, dialect, dialect.script_upgrade);
     if (!table.hidden) tables.push_back(table.name);
   }
   return fmt::format(
       "#!/bin/sh\n# Usage: sh load.sh [the options of {}, with the database]\nset -e\n"
       "cd -- \"$(dirname -- \"$0\")\"\n{}",
       dialect.client,
-      fmt::format(fmt::runtime(dialect.script), trace_id, loads, fmt::join(tables, " ")));
+      fmt::format(fmt::runtime(dialect.script), trace_id, loads, fmt::join(tables, " "), upgrades));
 }
 
 }  // namespace iopro::bulk

@@ -97,6 +97,11 @@ class Builder {
         .add("lba", GET(row.extent.lba));
   }
 
+  Builder& added_later() {
+    table_.columns.back().added_later = true;
+    return *this;
+  }
+
   Table visible() { return std::move(table_); }
   Table hidden() {
     table_.hidden = true;
@@ -132,6 +137,8 @@ Table syscalls() {
       .add("bytes_read", GET(row.bytes_read))
       .add("bytes_written", GET(row.bytes_written))
       .add("asynchronous", GET(row.asynchronous))
+      .add("stack_id", GET(row.stack), Index::ordered)
+      .added_later()
       .visible();
 }
 
@@ -202,6 +209,21 @@ Table waits() {
       .span<Row>()
       .add("request_id", GET(row.request), Index::ordered)
       .add("commit_id", GET(row.commit), Index::ordered)
+      .visible();
+}
+
+Table delays() {
+  using Row = Delay;
+  return Builder(TableId::delays, "delays")
+      .add("syscall_id", GET(row.call), Index::ordered)
+      .add("ns", GET(row.time))
+      .word<DelayReason>("reason", "reason_id", GET(raw(row.reason)))
+      .hide("thread_id", GET(row.culprit.actor))
+      .of_thread({"pid", "comm"})
+      .hide("cgroup_id", GET(row.cgroup))
+      .look_up("cgroup", "cgroup_id", TableId::texts, "text")
+      .add("file_id", GET(row.culprit.target.file), Index::scattered)
+      .path("path", "path_id", GET(row.culprit.target.path))
       .visible();
 }
 
@@ -310,6 +332,7 @@ Table causes() {
       .word<IoType>("type", "type_id", GET(raw(row.type)))
       .add("commit_id", GET(row.charge.commit), Index::ordered)
       .add("bystander", GET(row.charge.bystander))
+      .added_later()
       .visible();
 }
 
@@ -322,6 +345,19 @@ Table cause_totals() {
     totals.columns.emplace_back(all.column(name)).index = Index::none;
   }
   return totals;
+}
+
+Table stack_frames() {
+  using Row = FrameOfStack;
+  return Builder(TableId::stack_frames, "stack_frames", 2)
+      .add("stack_id", GET(row.stack))
+      .add("depth", GET(row.depth))
+      .add("symbol", GET(row.catalog.texts[row.frame.symbol]))
+      .add("source_file", GET(row.catalog.texts[row.frame.source_file]))
+      .add("line", GET(only_if(row.frame.line != 0, row.frame.line)))
+      .add("object", GET(row.catalog.texts[row.frame.object]))
+      .add("address", GET(static_cast<std::int64_t>(row.frame.address)))
+      .visible();
 }
 
 Table final_paths() {
@@ -421,6 +457,12 @@ Table processes() {
       .add("comm", GET(row.catalog.texts[process(row).comm]))
       .add("cgroup", GET(row.catalog.texts[process(row).cgroup]))
       .add("kernel", GET(process(row).kernel))
+      .add("exe", GET(row.catalog.texts[process(row).exe]))
+      .added_later()
+      .add("title", GET(row.catalog.texts[process(row).title]))
+      .added_later()
+      .add("arguments", GET(row.catalog.texts[process(row).arguments]))
+      .added_later()
       .visible();
 }
 
@@ -484,11 +526,11 @@ const Column& Table::column(std::string_view wanted) const {
 const std::vector<Table>& tables() {
   static const std::vector<Table> all = [] {
     std::vector<Table> list;
-    for (auto describe :
-         {syscalls,     latency,   vfs_ops,  fs_ops,       cache_ops,  waits,       commits,
-          bios,         bio_links, requests, request_bios, commands,   causes,      cause_totals,
-          fingerprints, marks,     gaps,     stats,        trace_info, final_paths, files,
-          processes,    devices,   threads,  paths,        texts,      flags}) {
+    for (auto describe : {syscalls, latency,    vfs_ops,      fs_ops,       cache_ops, waits,
+                          delays,   commits,    bios,         bio_links,    requests,  request_bios,
+                          commands, causes,     cause_totals, fingerprints, marks,     gaps,
+                          stats,    trace_info, stack_frames, final_paths,  files,     processes,
+                          devices,  threads,    paths,        texts,        flags}) {
       list.push_back(describe());
     }
     return list;

@@ -29,6 +29,7 @@ enum class TableId : std::uint8_t {
   fs_ops,        // Op
   cache_ops,     // CacheOp
   waits,         // Wait
+  delays,        // Delay
   commits,       // Commit
   bios,          // Bio
   bio_links,     // BioLink
@@ -42,6 +43,7 @@ enum class TableId : std::uint8_t {
   gaps,          // Gap
   stats,         // Stat
   trace_info,    // Fact
+  stack_frames,  // FrameOfStack
   final_paths,   // FinalPath
   files,         // Entry, as are all that follow
   processes,
@@ -61,6 +63,13 @@ struct PartOfRequest {
   const Request& request;
   const Part& part;
   std::int64_t position;
+};
+
+struct FrameOfStack {
+  const Catalog& catalog;
+  StackId stack;
+  std::int64_t depth;
+  const StackFrame& frame;
 };
 
 struct Fact {
@@ -88,6 +97,7 @@ struct Column {
   Text (*text)(const void* row) = nullptr;
   Index index = Index::none;
   bool hidden = false;
+  bool added_later = false;  // a server's table that an earlier release made lacks it
 
   // Any other is looked up from the stored column `key`: in a list of words (the last is for any
   // larger value, and an empty one is NULL), or else in a column of a table of Entry.

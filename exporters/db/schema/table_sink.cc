@@ -76,6 +76,16 @@ void TableSink::add_facts(const Summary& summary) {
   }
 }
 
+void TableSink::add_stack_frames() {
+  for (StackId id{}; raw(id) < catalog().stacks.count();) {
+    std::int64_t depth = 0;
+    for (const StackFrame& frame : catalog().stacks[next(id)].frames) {
+      const FrameOfStack row{catalog(), id, depth++, frame};
+      add(TableId::stack_frames, &row);
+    }
+  }
+}
+
 void TableSink::add_final_paths() {
   std::vector<FinalPath> rows;
   for (const auto& [name, path] : catalog().final_paths) rows.push_back({name, path});
@@ -87,6 +97,7 @@ void TableSink::add_final_paths() {
 void TableSink::finish(const Summary& summary) {
   for (const Stat& row : summary.stats) add(TableId::stats, &row);
   add_facts(summary);
+  add_stack_frames();
   add_final_paths();
   add_entries(TableId::files, 1, catalog().files.count());
   add_entries(TableId::processes, 1, catalog().processes.count());

@@ -14,6 +14,7 @@ class TableSink : public TransferSink {
   void fs_op(const Op& row) override { add(TableId::fs_ops, &row); }
   void cache_op(const CacheOp& row) override { add(TableId::cache_ops, &row); }
   void wait(const Wait& row) override { add(TableId::waits, &row); }
+  void delay(const Delay& row) override { add(TableId::delays, &row); }
   void commit(const Commit& row) override { add(TableId::commits, &row); }
   void bio(const Bio& row) override;
   void bio_link(const BioLink& row) override { add(TableId::bio_links, &row); }
@@ -33,6 +34,7 @@ class TableSink : public TransferSink {
   template <typename Part>
   void add_parts(TableId table, const Request& request, std::span<const Part> parts);
   void add_entries(TableId table, std::int64_t first, std::size_t last);
+  void add_stack_frames();
   void add_final_paths();
   void add_facts(const Summary& summary);
 

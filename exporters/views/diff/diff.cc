@@ -159,7 +159,8 @@ Page make_diff(const Run& a, const Run& b, std::size_t top) {
   write_figures(page, "layers", "time by layer", before.layers, after.layers);
   write_latencies(page, before, after, top);
   write_bytes(page, "programs", "disk bytes by program", before.programs, after.programs, top);
-  write_bytes(page, "files", "disk bytes by file", before.files, after.files, top);
+  write_bytes(page, "files", "disk bytes by file", files_as_named_in(before, after), after.files,
+              top);
   return page;
 }
 

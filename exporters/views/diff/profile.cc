@@ -6,6 +6,7 @@
 #include "profiler-core/analysis/call_stats.h"
 #include "profiler-core/analysis/disk_stats.h"
 #include "profiler-core/analysis/ledger.h"
+#include "profiler-core/analysis/usage_by_path.h"
 
 namespace iopro {
 namespace {
@@ -31,6 +32,8 @@ class Profiler {
     profile_.missing = what_is_missing(*catalog_, summary, ledger_, disks_);
     add_totals(summary);
     add_times();
+    for (const PathId path : catalog_->mount_points)
+      profile_.mount_points.emplace(catalog_->paths[path]);
     for (const Owner& owner : ledger_.owners)
       profile_.programs[owner.name(*catalog_)] += owner.usage.disk();
     for (const PathUsage& file : ledger_.paths) {
@@ -90,8 +93,38 @@ class Profiler {
   Profile profile_;
 };
 
+std::string_view beneath_mount_point(std::string_view path, const Profile& run) {
+  for (auto folder = parent_of(path); folder.size() > 1; folder = parent_of(folder)) {
+    if (run.mount_points.contains(folder)) return path.substr(folder.size());
+  }
+  return path;
+}
+
+// The files that only `run` has, by their paths beneath their mount points.
+std::multimap<std::string_view, std::string_view> unmatched_files(const Profile& run,
+                                                                  const Profile& other) {
+  std::multimap<std::string_view, std::string_view> files;
+  for (const auto& [path, bytes] : run.files) {
+    if (!other.files.contains(path)) files.emplace(beneath_mount_point(path, run), path);
+  }
+  return files;
+}
+
 }  // namespace
 
 Profile profile_of(const Pass& pass) { return Profiler().read(pass); }
+
+std::map<std::string, Bytes> files_as_named_in(const Profile& a, const Profile& b) {
+  std::map<std::string, Bytes> files = a.files;
+  const auto only_in_a = unmatched_files(a, b);
+  const auto only_in_b = unmatched_files(b, a);
+  for (const auto& [tail, path] : only_in_a) {
+    if (only_in_b.count(tail) != 1 || only_in_a.count(tail) != 1) continue;
+    auto file = files.extract(std::string(path));
+    file.key() = only_in_b.find(tail)->second;
+    files.insert(std::move(file));
+  }
+  return files;
+}
 
 }  // namespace iopro

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -23,11 +24,16 @@ struct Profile {
   std::map<std::string, Histogram> latencies;  // by type of call or request
   std::map<std::string, Bytes> programs;       // disk bytes caused
   std::map<std::string, Bytes> files;
+  std::set<std::string, std::less<>> mount_points;
   bool has_causes = false;
   bool lossy = false;
   std::vector<std::string> missing;
 };
 
 Profile profile_of(const Pass& pass);
+
+// Returns the files of `a`, under the names that `b` has for them. A file that `b` lacks by its own
+// name is taken for the one with the same path beneath another mount point, if there is just one.
+std::map<std::string, Bytes> files_as_named_in(const Profile& a, const Profile& b);
 
 }  // namespace iopro

@@ -2,8 +2,10 @@
 #include <fmt/format.h>
 
 #include "exporters/format/units.h"
+#include "exporters/views/explain/culprits.h"
 #include "exporters/views/explain/subjects.h"
 #include "exporters/views/explain/verdict.h"
+#include "profiler-core/analysis/stack_stats.h"
 #include "profiler-core/analysis/usage.h"
 #include "profiler-core/io/text.h"
 
@@ -15,6 +17,7 @@ constexpr std::size_t kMostSteps = 16;
 void write_heading(Page& page, const Call& call, const Catalog& catalog) {
   const Actor& actor = catalog.actors[call.actor];
   const std::string_view path = catalog.paths[call.target.path];
+  const Process& process = catalog.processes[actor.process];
   const bool ended = call.end != kNone;
   page.field("syscall_id", Value::id(raw(call.id)));
   page.field("type", Value::name(catalog.texts[call.type]));
@@ -22,6 +25,8 @@ void write_heading(Page& page, const Call& call, const Catalog& catalog) {
   page.field("comm", Value::name(catalog.texts[actor.comm]));
   page.field("pid", Value::id(actor.pid));
   page.field("start_ns", Value::moment(call.start - catalog.info.start));
+  page.field("title", Value::name(catalog.texts[process.title]));
+  page.field("exe", Value::name(catalog.texts[process.exe]));
   page.field("duration_ns", Value::time(ended ? call.end - call.start : kNone));
   page.field("storage_ns", Value::time(ended ? call.latency.storage : kNone));
   page.field("fired_trigger", Value::flag(call.fired_trigger));
@@ -39,8 +44,10 @@ void write_heading(Page& page, const Call& call, const Catalog& catalog) {
   std::string outcome = ended ? "took " + show_time(call.end - call.start) : "has no recorded end";
   if (ended && call.result < 0)
     outcome += " and failed: " + std::generic_category().message(static_cast<int>(-call.result));
-  page.say(fmt::format("By {} (pid {}) at {}; {}.", printable(catalog.texts[actor.comm]), actor.pid,
+  page.say(fmt::format("By {} (pid {}) at {}; {}.",
+                       printable(process_name(process, actor.comm, catalog)), actor.pid,
                        show_moment(call.start - catalog.info.start), outcome));
+  write_time_of_day(page, call.start, catalog);
   if (ended && 2 * call.latency.storage < call.end - call.start) {
     page.say(
         fmt::format("Only {} of that was on recorded storage.", show_time(call.latency.storage)));
@@ -128,6 +135,26 @@ void write_bytes(Page& page, const CallEvidence& call, const Context& context) {
     page.say("It caused no disk I/O, and waited for none that was recorded.");
 }
 
+void write_stack(Page& page, const Stack& stack, const Catalog& catalog) {
+  auto& table = page.table("stack", "",
+                           {{"symbol", "called from", Page::Align::name},
+                            {"source_file", ""},
+                            {"line", ""},
+                            {"object", " ", Page::Align::name},
+                            {"address", ""}});
+  for (const StackFrame& frame : stack.frames) {
+    const std::string_view source = catalog.texts[frame.source_file];
+    const std::string_view object = catalog.texts[frame.object];
+    const std::string place = source.empty() ? std::string(object.substr(object.rfind('/') + 1))
+                                             : fmt::format("{}:{}", source, frame.line);
+    table.add({Value::name(catalog.texts[frame.symbol])
+                   .shown_as(printable(function_name(frame, catalog))),
+               Value::name(source), frame.line == 0 ? Value{} : Value::id(frame.line),
+               Value::name(object).shown_as(printable(place)),
+               Value::id(static_cast<std::int64_t>(frame.address))});
+  }
+}
+
 }  // namespace
 
 Page explain_call(const CallEvidence& call, const Context& context) {
@@ -145,7 +172,9 @@ Page explain_call(const CallEvidence& call, const Context& context) {
                            show_share(row.latency.others, row.end - row.start)));
     }
   }
+  if (row.end != kNone) write_delays(page, call, catalog);
   write_bytes(page, call, context);
+  write_stack(page, catalog.stacks[row.stack], catalog);
   write_waveform_command(page, context, fmt::format("--around {}", raw(row.id)), "call");
   return page;
 }

@@ -2,9 +2,19 @@
 
 #include <fmt/core.h>
 
+#include "exporters/format/units.h"
 #include "exporters/views/explain/subjects.h"
 
 namespace iopro {
+
+void explanation::write_time_of_day(Page& page, Nanos time, const Catalog& catalog) {
+  const TraceInfo& info = catalog.info;
+  const Nanos since_1970 = info.start_realtime == kNone
+                               ? kNone
+                               : std::max(info.start_realtime + (time - info.start), kNone);
+  page.field("start_realtime_ns", Value::id(since_1970));
+  if (since_1970 != kNone) page.say(fmt::format("That was on {}.", show_time_of_day(since_1970)));
+}
 
 void explanation::write_waveform_command(Page& page, const Context& context,
                                          std::string_view filters, std::string_view stem) {

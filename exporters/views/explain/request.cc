@@ -147,6 +147,7 @@ Page explain_request(const RequestEvidence& request, const Context& context) {
   const Catalog& catalog = context.catalog;
   Page page;
   write_heading(page, row, catalog);
+  write_time_of_day(page, row.queued, catalog);
   if (const std::vector<Step> steps = steps_of(request); !steps.empty()) {
     const Step& longest = *std::ranges::max_element(steps, {}, &Step::duration);
     std::string words = fmt::format("spent {} {}", show_time(longest.duration()), longest.what);

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "exporters/format/units.h"
+#include "exporters/views/explain/culprits.h"
 #include "profiler-core/io/text.h"
 
 namespace iopro::explanation {
@@ -121,13 +122,13 @@ std::string describe(const RequestEvidence& request, const Call& call, const Cat
   return text;
 }
 
-std::string commit_verdict(const TimeSpent& spent, const CommitEvidence& commit,
+std::string commit_verdict(const TimeSpent& spent, const CommitEvidence& commit, bool names_filler,
                            const Catalog& catalog) {
   const std::string what = describe_commit(*spent.wait);
   std::string text = 2 * spent.flush > spent.time
                          ? fmt::format("waited {} for a flush of {}", show_time(spent.flush), what)
                          : fmt::format("waited {} for {}", show_time(spent.time), what);
-  if (commit.filled_by.total() == 0) return text;
+  if (!names_filler || commit.filled_by.total() == 0) return text;
   const ProgramShares::Share largest = commit.filled_by.largest();
   return fmt::format("{}, which was {} filled by {}", text,
                      show_share(largest.bytes, commit.filled_by.total()),
@@ -166,9 +167,10 @@ std::string requests_verdict(const TimeSpent& spent, const Call& call, const Evi
                      printable(largest.name(catalog)));
 }
 
-}  // namespace
-
-std::string verdict(const CallEvidence& call, const Evidence& evidence, const Catalog& catalog) {
+// Once a culprit has been named, it would mislead to also name who filled a commit: they may have
+// cost the call nothing.
+std::string wait_verdict(const CallEvidence& call, const Evidence& evidence, bool has_culprit,
+                         const Catalog& catalog) {
   const TimeSpent spent = most_time_spent(call);
   const Layer layer = main_layer(spent.layers);
   const std::string time = show_time(spent.time);
@@ -185,7 +187,7 @@ std::string verdict(const CallEvidence& call, const Evidence& evidence, const Ca
                        show_time(spent.layers[raw(layer)]));
   }
   if (is_for_commit(spent.wait))
-    return commit_verdict(spent, evidence.commits.at(spent.wait->commit), catalog);
+    return commit_verdict(spent, evidence.commits.at(spent.wait->commit), !has_culprit, catalog);
   const std::string_view kind = spent.wait == nullptr ? "its I/O" : describe(spent.wait->kind);
   if (spent.requests.empty()) return fmt::format("waited {} for {}", time, kind);
   const std::string requests = requests_verdict(spent, call.row, evidence, catalog);
@@ -193,6 +195,14 @@ std::string verdict(const CallEvidence& call, const Evidence& evidence, const Ca
     return fmt::format("waited {} for {}, behind {}", time, kind, requests);
   return fmt::format("waited {} for {}, {} in {}", time, requests,
                      show_share(spent.layers[raw(layer)], spent.time), describe(layer));
+}
+
+}  // namespace
+
+std::string verdict(const CallEvidence& call, const Evidence& evidence, const Catalog& catalog) {
+  const std::string culprit = culprit_verdict(call, catalog);
+  const std::string wait = wait_verdict(call, evidence, !culprit.empty(), catalog);
+  return culprit.empty() ? wait : fmt::format("{}. In all, it {}", culprit, wait);
 }
 
 std::vector<Step> steps_of(const CallEvidence& call, const Evidence& evidence,

@@ -9,7 +9,7 @@
 
 namespace iopro::explanation {
 
-// What took most of a finished call's time, such as
+// Who was in the way, if anyone was, and what took most of a finished call's time, such as
 // "waited 94.0 ms for a flush of commit 812, which was 93% filled by tar".
 std::string verdict(const CallEvidence& call, const Evidence& evidence, const Catalog& catalog);
 

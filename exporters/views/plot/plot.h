@@ -16,9 +16,9 @@ enum class Graph : std::uint8_t { map, throughput, iops, seeks, latency, depth, 
 inline constexpr std::array<std::string_view, 7> kGraphNames{
     "map", "throughput", "iops", "seeks", "latency", "depth", "layers"};
 
-enum class Colouring : std::uint8_t { type, process, file, io_class };
-inline constexpr std::array<std::string_view, 4> kColouringNames{"type", "process", "file",
-                                                                 "class"};
+enum class Colouring : std::uint8_t { type, process, file, folder, extension, io_class };
+inline constexpr std::array<std::string_view, 6> kColouringNames{"type",   "process",   "file",
+                                                                 "folder", "extension", "class"};
 
 struct Options {
   std::vector<Graph> graphs;  // all that have data, if empty

@@ -1,8 +1,18 @@
 #include "exporters/views/plot/samples.h"
 
 #include "profiler-core/analysis/call_stats.h"
+#include "profiler-core/analysis/usage_by_path.h"
 
 namespace iopro::plot {
+namespace {
+
+std::string_view label_of(std::string_view path, Colouring colouring) {
+  if (colouring == Colouring::folder) return parent_of(path);
+  if (colouring == Colouring::file || path.empty()) return path;
+  return extension_of(path).empty() ? "no extension" : extension_of(path);
+}
+
+}  // namespace
 
 void Samples::call(const Call& row) {
   if (!counts_in_latency(row, catalog())) return;
@@ -21,11 +31,13 @@ std::uint32_t Samples::group_of(const Transfer& item) {
   if (colouring_ == Colouring::process) {
     label = catalog().texts[catalog().actors[charge.actor].program];
   } else if (colouring_ != Colouring::type && type != IoType::flush) {
-    const bool by_file = colouring_ == Colouring::file && charge.io_class == IoClass::data;
-    label = by_file ? catalog().paths[charge.target.path] : iopro::name(charge.io_class);
+    const bool by_path = colouring_ != Colouring::io_class && charge.io_class == IoClass::data;
+    label = by_path ? label_of(catalog().paths[charge.target.path], colouring_)
+                    : iopro::name(charge.io_class);
   }
   if (label.empty()) label = "unknown";
-  // Every label is static or interned, so its address stands for it.
+  // A label lies in static or interned text, so its address can stand for it. Groups that have the
+  // same label are merged later.
   const auto [entry, added] = group_indexes_.try_emplace(label.data(), groups.size());
   if (added) groups.push_back({std::string(label)});
   groups[entry->second].bytes += item.request.extent.size;

@@ -1,9 +1,10 @@
-// Bytes by program, process and cgroup.
+// Bytes by program, process, thread, user and cgroup.
 #include <fmt/format.h>
 
 #include "exporters/format/units.h"
 #include "exporters/views/report/usage_table.h"
 #include "profiler-core/analysis/usage_by_owner.h"
+#include "profiler-core/io/text.h"
 
 namespace iopro::report {
 namespace {
@@ -38,7 +39,35 @@ void write_groups(Page& page, const Findings& found, const std::string& key,
           "{} {}", main->first == group.name ? "itself" : submitter.text(), share.text());
       after.insert(after.end(), {submitter, share});
     }
-    table.add({Value::name(group.name), pid, Value::count(processes)}, group.usage, after);
+    Value name = Value::name(group.name);
+    if (processes == 1 && !found.brief) {
+      const Process& process = found.catalog.processes[group.actor.process];
+      if (has_telling_title(process, found.catalog))
+        name.words = printable(found.catalog.texts[process.title]);
+    }
+    table.add({name, pid, Value::count(processes)}, group.usage, after);
+  }
+}
+
+Value task_id(std::uint32_t id) { return id == 0 ? Value{} : Value::id(id); }
+
+void write_titles(Page& page, const Findings& found, const std::vector<OwnerRow>& rows) {
+  const auto process_of = [&](const OwnerRow& row) {
+    return found.catalog.processes[row.actor.process];
+  };
+  const bool any_arguments = std::ranges::any_of(
+      rows, [&](const OwnerRow& row) { return process_of(row).arguments != TextId::none; });
+  auto& table = page.table("titles", "",
+                           {{"pid", "pid"},
+                            {"title", "title", Align::name},
+                            {"exe", "executable", Align::name},
+                            {"arguments", any_arguments ? "arguments" : "", Align::name}});
+  for (const OwnerRow& row : rows) {
+    const Process process = process_of(row);
+    if (row.usage.idle() || (process.title == TextId::none && process.exe == TextId::none))
+      continue;
+    table.add({Value::id(process.pid), found.text(process.title), found.text(process.exe),
+               found.text(process.arguments)});
   }
 }
 
@@ -61,8 +90,59 @@ void write_programs(Page& page, const Findings& found) {
 }
 
 void write_processes(Page& page, const Findings& found) {
-  write_groups(page, found, "processes", "process", rank(found, OwnerKey::process));
-  if (found.has_causes()) write_submitters(page, found);
+  const std::vector<OwnerRow> processes = rank(found, OwnerKey::process);
+  write_groups(page, found, "processes", "process", processes);
+  if (!found.has_causes()) return;
+  write_titles(page, found, processes);
+  write_submitters(page, found);
+}
+
+void write_threads(Page& page, const Findings& found) {
+  UsageTable table(page, found, "threads",
+                   {{"comm", "thread", Align::name},
+                    {"tid", "tid"},
+                    {"pid", found.has_causes() ? "pid" : ""},
+                    {"program", ""}});
+  for (const OwnerRow& row :
+       rank_owners(found.ledger, OwnerKey::thread, found.top, MereSubmitters::left_out)) {
+    const Actor& actor = row.actor;
+    table.add(
+        {Value::name(row.name), task_id(actor.tid), task_id(actor.pid), found.text(actor.program)},
+        row.usage);
+  }
+}
+
+void write_users(Page& page, const Findings& found) {
+  if (!found.has_causes()) return;
+  UsageTable table(page, found, "users", {{"uid", "uid"}}, {{"processes", "processes"}});
+  for (const OwnerRow& row :
+       rank_owners(found.ledger, OwnerKey::user, found.top, MereSubmitters::left_out)) {
+    table.add({row.actor.uid == kNone ? Value::label("(no owner)") : Value::id(row.actor.uid)},
+              row.usage, {Value::count(std::ssize(row.pids))});
+  }
+}
+
+void write_process_tree(Page& page, const Findings& found) {
+  if (!found.has_causes()) return;
+  constexpr int kDeepestIndent = 12;
+  UsageTable table(page, found, "tree",
+                   {{"comm", "process and descendants", Align::name},
+                    {"pid", "pid"},
+                    {"parent_pid", ""},
+                    {"depth", ""},
+                    {"title", ""},
+                    {"exe", ""}},
+                   {{"own_disk_bytes", "its own"}});
+  for (const TreeRow& row : rank_process_tree(found.ledger, found.top)) {
+    const Process& process = found.catalog.processes[row.process];
+    const std::string indent(std::min(row.depth, kDeepestIndent), ' ');
+    table.add(
+        {found.text(process.comm)
+             .shown_as(indent + printable(process_name(process, process.comm, found.catalog))),
+         Value::id(process.pid), task_id(process.parent_pid), Value::count(row.depth),
+         found.text(process.title), found.text(process.exe)},
+        row.usage, {Value::size(row.own_disk_bytes)});
+  }
 }
 
 void write_services(Page& page, const Findings& found) {

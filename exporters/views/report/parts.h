@@ -4,14 +4,17 @@
 #include "exporters/views/report/report.h"
 #include "profiler-core/analysis/activity.h"
 #include "profiler-core/analysis/annotations.h"
+#include "profiler-core/analysis/between_marks.h"
 #include "profiler-core/analysis/block_phases.h"
 #include "profiler-core/analysis/cache_stats.h"
 #include "profiler-core/analysis/call_stats.h"
 #include "profiler-core/analysis/commit_stats.h"
+#include "profiler-core/analysis/delay_stats.h"
 #include "profiler-core/analysis/disk_stats.h"
 #include "profiler-core/analysis/duplicates.h"
 #include "profiler-core/analysis/ledger.h"
 #include "profiler-core/analysis/seeks.h"
+#include "profiler-core/analysis/stack_stats.h"
 #include "profiler-core/analysis/working_set.h"
 
 namespace iopro::report {
@@ -43,6 +46,9 @@ void write_kinds(Page& page, const Findings& found);
 
 void write_programs(Page& page, const Findings& found);
 void write_processes(Page& page, const Findings& found);
+void write_threads(Page& page, const Findings& found);
+void write_users(Page& page, const Findings& found);
+void write_process_tree(Page& page, const Findings& found);
 void write_cgroups(Page& page, const Findings& found);
 void write_services(Page& page, const Findings& found);
 void write_files(Page& page, const Findings& found);
@@ -57,6 +63,9 @@ void write_percentiles(Page& page, const Findings& found);
 
 // Each of these needs an aggregator of its own, which runs only if its section was asked for.
 void write_health(Page& page, const Findings& found, Annotations& annotations);
+void write_marks(Page& page, const Findings& found, BetweenMarks& marks);
+void write_delays(Page& page, const Findings& found, DelayStats& delays);
+void write_stacks(Page& page, const Findings& found, StackStats& stacks);
 void write_cache(Page& page, const Findings& found, CacheStats& cache);
 void write_commits(Page& page, const Findings& found, CommitStats& commits);
 void write_working_sets(Page& page, const Findings& found, WorkingSets& sets);

@@ -117,6 +117,9 @@ void Paths::select_view(Viewpoint viewpoint) {
     if (const auto mount = mounts_.find(mount_key); mount != mounts_.end()) {
       view.mount_root =
           path_within_file_system(root.mount == mount_key ? root.name : mount->second.root);
+      if (root.mount != mount_key && !std::exchange(mount->second.in_catalog, true)) {
+        context_.catalog.mount_points.push_back(build({mount_key, mount->second.root}, root));
+      }
     }
   }
   last_viewpoint_ = viewpoint;

@@ -40,6 +40,7 @@ class Paths {
   struct Mount {
     MountedName mountpoint;
     NameKey root{};
+    bool in_catalog = false;
   };
   // The same name has a different path through each mount, and under each thread's root.
   struct Viewpoint {

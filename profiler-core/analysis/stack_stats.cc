@@ -1,0 +1,107 @@
+#include "profiler-core/analysis/stack_stats.h"
+
+#include <fmt/core.h>
+
+#include <map>
+#include <set>
+
+#include "profiler-core/analysis/call_stats.h"
+#include "profiler-core/analysis/ranking.h"
+
+namespace iopro {
+
+std::string function_name(const StackFrame& frame, const Catalog& catalog) {
+  if (frame.symbol != TextId::none) return std::string(catalog.texts[frame.symbol]);
+  const std::string_view object = catalog.texts[frame.object];
+  return fmt::format("{}{}{:#x}", object.substr(object.rfind('/') + 1), object.empty() ? "" : "+",
+                     frame.address);
+}
+
+StackCost& StackCost::operator+=(const StackCost& more) {
+  calls += more.calls;
+  bytes += more.bytes;
+  time += more.time;
+  return *this;
+}
+
+// Bytes of calls from before the reset are still to come, so what is known of calls stays.
+void StackStats::clear() {
+  for (Row& row : rows_) row.cost = {};
+}
+
+std::uint32_t StackStats::index_of(ActorId actor, StackId stack, TextId call_type) {
+  const TextId program = catalog().actors[actor].program;
+  const auto [entry, is_new] = indexes_.try_emplace({program, stack, call_type}, rows_.size());
+  if (is_new) rows_.push_back({program, stack, call_type});
+  return entry->second;
+}
+
+void StackStats::call(const Call& row) {
+  const bool has_stack = row.stack != StackId::none;
+  const std::uint32_t index = index_of(row.actor, row.stack, has_stack ? row.type : TextId::none);
+  const auto early = early_bytes_.extract(row.id);
+  rows_[index].cost += {1, early ? early.mapped().second : 0,
+                        counts_in_latency(row, catalog()) ? row.latency.storage : 0};
+  seen_.insert(row.id);
+  if (!has_stack) return;
+  if (raw(row.id) >= std::ssize(index_by_call_)) index_by_call_.resize(raw(row.id) + 1);
+  index_by_call_[raw(row.id)] = index + 1;
+}
+
+void StackStats::transfer(const Transfer& row) {
+  if (!row.on_leaf_disk() || !moves_bytes(row.request.extent.type)) return;
+  for (const Cause& cause : row.causes) {
+    const CallId call = cause.charge.call;
+    if (call != CallId::none && !seen_.contains(call)) {
+      early_bytes_.try_emplace(call, cause.charge.actor, 0).first->second.second += cause.bytes;
+      continue;
+    }
+    const std::uint32_t known =
+        raw(call) < std::ssize(index_by_call_) ? index_by_call_[raw(call)] : 0;
+    const std::uint32_t index = known != 0 ? known - 1 : index_of(cause.charge.actor, {}, {});
+    rows_[index].cost.bytes += cause.bytes;
+  }
+}
+
+// A filter can keep a call's bytes and leave out its row.
+void StackStats::finish(const Summary& /*summary*/) {
+  for (const auto& [call, early] : std::exchange(early_bytes_, {})) {
+    const std::uint32_t index = index_of(early.first, {}, {});
+    rows_[index].cost.bytes += early.second;
+  }
+}
+
+std::vector<StackStats::Function> StackStats::rank_functions(StackMeasure measure,
+                                                             std::size_t top) const {
+  using Name = std::pair<std::string, TextId>;
+  struct Sum {
+    StackCost cost;
+    std::set<const Name*> callees;  // null for a call into another object, or into the kernel
+  };
+  std::map<Name, Sum> sums;
+  for (const Row& row : rows_) {
+    if (row.cost.of(measure) == 0) continue;
+    std::set<const Name*> counted;  // a recursive function counts once
+    const Name* callee = nullptr;
+    for (const StackFrame& frame : catalog().stacks[row.stack].frames) {
+      auto& [name, sum] = *sums.try_emplace({function_name(frame, catalog()), frame.object}).first;
+      if (counted.insert(&name).second) {
+        sum.cost += row.cost;
+        sum.callees.insert(callee != nullptr && callee->second == frame.object ? callee : nullptr);
+      }
+      callee = &name;
+    }
+  }
+  std::vector<Function> functions;
+  for (const auto& [name, sum] : sums) {
+    const Name* only = sum.callees.size() == 1 ? *sum.callees.begin() : nullptr;
+    if (only != nullptr && sums.at(*only).cost.of(measure) == sum.cost.of(measure)) continue;
+    functions.push_back({name.first, name.second, sum.cost});
+  }
+  keep_largest(functions, top, [&](const Function& each) {
+    return std::pair(each.cost.of(measure), std::string_view(each.name));
+  });
+  return functions;
+}
+
+}  // namespace iopro

@@ -71,6 +71,8 @@ target_link_libraries(iopro-core PUBLIC ${base_libraries} PkgConfig::seccomp Pkg
                       ${archive_libraries} Threads::Threads)
 target_include_directories(iopro-core SYSTEM PRIVATE ${archive_INCLUDE_DIRS})
 target_link_directories(iopro-core PUBLIC ${archive_STATIC_LIBRARY_DIRS})
+include(cmake/Bpf.cmake)
+add_bpf_programs(iopro-core)
 # The linker is many small functions in one unit, where GCC's usual limits stop inlining early.
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_BUILD_TYPE STREQUAL Release)
   target_compile_options(iopro-core PRIVATE -O3 -fno-math-errno --param=inline-unit-growth=400

@@ -12,6 +12,9 @@ void add_report(CLI::App& app);
 void add_explain(CLI::App& app);
 void add_diff(CLI::App& app);
 void add_snoop(CLI::App& app);
+
+// For the commands that record.
+void add_recorder_option(CLI::App& command, std::string& name);
 void add_print(CLI::App& app);
 void add_plot(CLI::App& app);
 void add_list(CLI::App& app);

@@ -81,6 +81,12 @@ std::chrono::nanoseconds positive_time(std::string_view option, const std::strin
 
 }  // namespace
 
+void add_recorder_option(CLI::App& command, std::string& name) {
+  command.add_option("--recorder", name, "Default: the kernel's patches if it has them, else BPF")
+      ->option_text("patch|bpf")
+      ->transform(CLI::IsMember({"patch", "bpf"}, CLI::ignore_case));
+}
+
 void add_record(CLI::App& app, std::span<char*> arguments) {
   constexpr std::int64_t kMostMib = std::int64_t{1} << 30;
   const auto options = std::make_shared<RecordOptions>();
@@ -130,6 +136,8 @@ void add_record(CLI::App& app, std::span<char*> arguments) {
           },
           "Stop just after a call that spent this long on storage: 50ms")
       ->option_text("TIME");
+  const auto recorder = std::make_shared<std::string>();
+  add_recorder_option(*command, *recorder);
   command->add_flag("--fingerprint", settings.fingerprint, "Add an MD5 of each sector transferred");
   command->add_flag_callback(
       "--no-sync", [options] { options->sync = false; }, "Do not flush what COMMAND left dirty");
@@ -139,7 +147,7 @@ void add_record(CLI::App& app, std::span<char*> arguments) {
       ->option_text("..");
   command->positionals_at_end();
 
-  command->callback([options, quiet, arguments] {
+  command->callback([options, recorder, quiet, arguments] {
     // CLI11 would take a word such as [a,b] for a list.
     const auto separator = std::ranges::find(arguments, std::string_view("--"));
     if (separator != arguments.end() &&
@@ -154,7 +162,7 @@ void add_record(CLI::App& app, std::span<char*> arguments) {
       throw Error("--trigger waits for a slow call, so --layers must include syscall");
     }
     Narrator narrator(quiet->count() > 0, !options->command.empty());
-    if (const int status = record(open_recorder, *options, narrator))
+    if (const int status = record(recorder_named(*recorder), *options, narrator))
       throw CLI::RuntimeError(status);
   });
 }

@@ -23,6 +23,7 @@ struct SnoopCommand {
   std::vector<std::string> words;
   std::vector<std::uint32_t> pids;
   std::string name;
+  std::string recorder;
 
   void run() {
     Filter& filter = trace.filter;
@@ -43,7 +44,7 @@ struct SnoopCommand {
           throw Error("--tree, --type and marks need a saved trace");
         }
         snoop.filter = filter;
-        read_live(open_recorder, {.devices = filter.devices, .duration = duration},
+        read_live(recorder_named(recorder), {.devices = filter.devices, .duration = duration},
                   *print::make_snoop(snoop));
       } else {
         if (duration && !filter.from_mark.empty())
@@ -81,6 +82,7 @@ void add_snoop(CLI::App& app) {
                    "Count latency from the queueing, not from the issue");
   command.add_flag("-s", snoop.with_start, "Add the time of the start");
   command.add_flag("-t", snoop.with_end, "Add the time of the end");
+  add_recorder_option(command, options->recorder);
   options->trace.add_filters_to(command);
   command.footer(R"(Examples:
   sudo iopro snoop -ts 10              ten seconds, with start and end times

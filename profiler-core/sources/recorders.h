@@ -5,6 +5,7 @@
 
 namespace iopro {
 
-std::unique_ptr<Recorder> open_recorder();
+// `name` is "patch" or "bpf". If it is empty, the patches are used where the kernel has them.
+OpenRecorder recorder_named(const std::string& name);
 
 }  // namespace iopro

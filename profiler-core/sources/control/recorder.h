@@ -11,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include "profiler-core/error.h"
 #include "profiler-core/io/descriptor.h"
 #include "profiler-core/model/units.h"
 
@@ -19,6 +20,15 @@ namespace iopro {
 // The message for a recording that something other than this process stopped.
 inline constexpr std::string_view kSwitchedOff =
     "the recording has failed: another program switched it off";
+
+struct NoRoomForBuffer : Error {
+  using Error::Error;
+};
+
+inline NoRoomForBuffer no_room_for_buffer(std::int64_t mib) {
+  return NoRoomForBuffer(
+      "this machine cannot spare a buffer of {} MiB: ask for a smaller one with -b", mib);
+}
 
 struct Settings {
   std::vector<std::string> devices;  // empty for all

@@ -8,7 +8,7 @@
 #include <chrono>
 #include <thread>
 
-#include "profiler-core/error.h"
+#include "profiler-core/sources/control/recorder.h"
 
 namespace iopro {
 namespace {
@@ -37,7 +37,7 @@ ControlFiles::ControlFiles(fs::path root)
   ::uname(&system);
   throw Error(
       "this kernel ({}) has no IOPro: {} is missing. Boot one with the patches (see KERNELS.md), "
-      "try it in a guest with scripts/vm, or record with blktrace, whose files iopro also reads",
+      "or record without them with `--recorder bpf`",
       system.release, folder_.native());
 }
 
@@ -63,9 +63,8 @@ void ControlFiles::set(std::string_view name, std::string_view value) const {
     throw Error("a buffer of {} MiB is too small for this many CPUs", value);
   }
   if (errno == ENOMEM) {
-    throw NoRoomForBuffer(
-        "this machine cannot spare a buffer of {} MiB: ask for a smaller one with -b",
-        name == "buffer_mb" ? std::string(value) : get("buffer_mb"));
+    throw no_room_for_buffer(name == "buffer_mb" ? std::stoll(std::string(value))
+                                                 : number("buffer_mb"));
   }
   throw system_error(fmt::format("the kernel refuses \"{}\" for {}", value, name));
 }

@@ -6,19 +6,15 @@
 #include <string>
 #include <string_view>
 
-#include "profiler-core/error.h"
 #include "profiler-core/io/descriptor.h"
 
 namespace iopro {
 
-// The kernel has no memory for the buffer.
-struct NoRoomForBuffer : Error {
-  using Error::Error;
-};
-
 class ControlFiles {
  public:
   static constexpr const char* kLogName = "/dev/iopro";
+
+  static bool exist() { return std::filesystem::exists("/sys/kernel/iopro"); }
 
   // Throws if the kernel lacks the patches. `root` is the folder that holds sys/ and dev/.
   explicit ControlFiles(std::filesystem::path root = "/");

@@ -1,0 +1,57 @@
+// Records an unmodified kernel with BPF programs.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <set>
+
+#include "profiler-core/sources/bpf/log_buffer.h"
+#include "profiler-core/sources/bpf/pump.h"
+#include "profiler-core/sources/control/guardian.h"
+#include "profiler-core/sources/control/recorder.h"
+
+namespace iopro {
+
+class BpfRecorder final : public Recorder {
+ public:
+  // Each line that is written to this file while recording becomes a mark.
+  static constexpr const char* kMarkFile = "/run/iopro/mark";
+
+  // Throws an error that names the cause if this machine cannot record with BPF.
+  BpfRecorder();
+  ~BpfRecorder() override;
+
+  void configure(const Settings& settings, const std::function<void()>& rescue) override;
+  void start() override;
+  void stop() noexcept override;
+  bool is_recording() const override { return pump_ && pump_->is_running(); }
+
+  std::int64_t buffer_mib() const override { return buffer_mib_; }
+  Bytes buffer_used() const override { return log_->used(); }
+  std::int64_t events_recorded() const override { return log_->events(); }
+  std::int64_t events_lost() const override { return pump_->events_lost(); }
+
+  Descriptor log() override { return log_->read(); }
+  std::string log_name() const override { return "the BPF recorder's log"; }
+  void rewind_log() override { log_->close_reader(); }
+  void trim_log() override;
+  void discard_log() override { log_->discard(); }
+
+ private:
+  bpf::Programs::Plan plan() const;
+  bpf::ConverterOptions converter_options(std::uint32_t layers_off) const;
+  iopro_log_header header(Nanos start, std::uint32_t layers_off) const;
+
+  raw_survey survey_;
+  bpf::KernelBtf kernel_;
+  Settings settings_;
+  std::set<bpf::DeviceNumber> chosen_devices_;
+  std::uint32_t layers_ = 0;  // a bit for each iopro_layer that is on
+  std::int64_t buffer_mib_ = 0;
+  std::optional<bpf::LogBuffer> log_;
+  std::optional<Guardian> guardian_;
+  std::optional<bpf::Programs> programs_;
+  std::optional<bpf::Pump> pump_;
+};
+
+}  // namespace iopro

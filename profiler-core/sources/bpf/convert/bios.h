@@ -1,0 +1,110 @@
+// Follows bios from their submission to their end, and declares what they hold.
+#pragma once
+
+#include <absl/container/btree_map.h>
+#include <absl/container/flat_hash_map.h>
+
+#include "profiler-core/sources/bpf/convert/journals.h"
+
+namespace iopro::bpf {
+
+struct Bio {
+  std::uint32_t id = 0;  // 0 for a clone that the log has not been told of
+  DeviceNumber device = 0;
+  std::uint64_t size = 0;  // less what was split off
+  bool submitted = false;
+  std::uint32_t request = 0;
+  BioRef source;  // what it is a clone of
+
+  // A split bio ends when its own part and all its children have.
+  BioRef split_from;
+  int open_children = 0;
+  bool own_part_ended = false;
+  unsigned error = 0;
+  // Its clones with no data, which may end with no sign.
+  std::vector<BioRef> empty_clones;
+};
+
+// A loop device's worker serves a request through a kiocb that lies just behind it in memory.
+class LoopRequests {
+ public:
+  void add(Address request, std::uint32_t id, std::uint64_t size) {
+    requests_[request] = {id, size};
+  }
+  // Returns the TID of a thread whose frame for the request may still be open, or 0.
+  std::uint32_t remove(Address request);
+  void clear() { requests_.clear(); }
+  // The range for an IOPRO_WORK_REQUEST, if `kiocb` is such a one. `offset` is in the backing file.
+  std::optional<iopro_range> work_for(const Thread& thread, Address kiocb, std::uint64_t offset);
+
+ private:
+  struct Served {
+    std::uint32_t id = 0;
+    std::uint64_t size = 0;
+    std::optional<std::uint64_t> offset;
+    std::uint32_t tid = 0;
+  };
+  absl::btree_map<Address, Served> requests_;
+};
+
+class Bios {
+ public:
+  Bios(Encoder& log, Objects& objects, Threads& threads, PageCache& cache, Journals& journals,
+       LoopRequests& loop, const ConverterOptions& options)
+      : log_(log),
+        objects_(objects),
+        threads_(threads),
+        cache_(cache),
+        journals_(journals),
+        loop_(loop),
+        options_(options) {}
+
+  void submit(Thread& thread, const raw_bio& record);
+  void split(Thread& thread, const raw_pair& record);
+  void clone(const raw_pair& record);
+  void remap(const raw_pair& record);
+  // The kernel says that it has ended.
+  void ended(const raw_pair& record);
+  // Its request has ended, with an index into IOPRO_ERRNOS.
+  void end_own_part(BioRef bio, unsigned error);
+  // The thread sleeps for I/O. Opens the wait that fits what it has submitted, if any does.
+  void sleep(Thread& thread, const raw_range& record);
+
+  // The pointers are valid until the next bio is added or ends.
+  Bio* find(Address address);
+  Bio* find(BioRef bio);
+  Bio* find_submitted(Address address);
+  void clear() { bios_.clear(); }
+
+ private:
+  void declare(Thread& thread, std::uint32_t id, const raw_bio& record);
+  void declare_pages(Thread& thread, std::uint32_t id, const raw_bio& record);
+  void declare_direct(Thread& thread, std::uint32_t id, const raw_bio& record);
+  void put_part(Thread& thread, iopro_part kind, const iopro_file_part& part);
+  void link_clone(Address child, BioRef parent, std::uint64_t sector);
+  void end(BioRef bio, unsigned error);
+
+  Encoder& log_;
+  Objects& objects_;
+  Threads& threads_;
+  PageCache& cache_;
+  Journals& journals_;
+  LoopRequests& loop_;
+  const ConverterOptions& options_;
+  absl::flat_hash_map<Address, Bio> bios_;
+};
+
+// The kernel's enum req_op.
+enum RequestOp : std::uint8_t {
+  kRead = 0,
+  kWrite = 1,
+  kFlush = 2,
+  kDriverIn = 34,
+  kDriverOut = 35
+};
+inline unsigned op_of(std::uint32_t opf) { return opf & 0xff; }
+
+// From a blk_status_t to an index into IOPRO_ERRNOS.
+unsigned error_index(unsigned status);
+
+}  // namespace iopro::bpf

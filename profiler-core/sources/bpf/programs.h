@@ -1,0 +1,74 @@
+// Loads the BPF programs and attaches them. Only descriptors keep them in the kernel, so they are
+// gone when this process is, however it ends.
+#pragma once
+
+#include <absl/container/flat_hash_set.h>
+
+#include <array>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "profiler-core/sources/bpf/features.h"
+#include "profiler-core/sources/bpf/kernel_btf.h"
+#include "profiler-core/sources/bpf/programs/records.h"
+
+struct iopro_bpf;
+struct bpf_program;
+
+namespace iopro::bpf {
+
+// Runs a first small program. Throws an error that names the cause if this machine allows none.
+raw_survey survey_kernel();
+
+class Programs {
+ public:
+  struct Plan {
+    raw_config config{};
+    std::uint32_t cpus = 0;
+    std::uint32_t layers = 0;  // a bit for each iopro_layer that is on
+    bool preemptible = false;
+    std::vector<std::uint32_t> chosen_devices;
+  };
+
+  // Nothing is recorded until raw_state::enabled is set.
+  Programs(const KernelBtf& kernel, const Plan& plan);
+  Programs(const Programs&) = delete;
+  Programs& operator=(const Programs&) = delete;
+  ~Programs();
+
+  bool has(std::string_view feature) const { return attached_.contains(feature); }
+  // What this kernel could do, but has no hook for.
+  const std::vector<std::string>& missing() const { return missing_; }
+
+  // These are shared with the programs.
+  raw_state& state() const;
+  std::span<raw_cpu> cpus() const { return cpus_; }
+  std::span<raw_chunk> chunks() const { return chunks_; }
+
+  // How often the kernel skipped a program and no standby copy handled the event, by
+  // raw_hook_class. For a moment, this counts an event that a standby copy is about to handle.
+  std::array<std::int64_t, RAW_HOOK_CLASSES> unhandled() const;
+
+ private:
+  using Skeleton = std::unique_ptr<iopro_bpf, void (*)(iopro_bpf*)>;
+
+  void choose_features(const Plan& plan);
+  Skeleton load_copy(const Plan& plan, std::uint32_t copy);
+  Skeleton open_copy(const Plan& plan, std::uint32_t copy) const;
+  void attach();
+  void give_up(std::string_view feature);
+  void map_buffer(const Plan& plan);
+
+  const KernelBtf& kernel_;
+  absl::flat_hash_set<std::string_view> attached_;
+  std::vector<std::string> missing_;
+  std::vector<Skeleton> copies_;
+  std::vector<std::pair<std::string_view, Descriptor>> links_;  // with their features
+  std::vector<std::pair<int, raw_hook_class>> watched_;         // the programs of copy 0
+  std::span<raw_cpu> cpus_;
+  std::span<raw_chunk> chunks_;
+};
+
+}  // namespace iopro::bpf

@@ -1,0 +1,253 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Works out what a bio holds. A page does not say why it is in a bio: direct
+ * I/O may carry the cached pages of another file, for one. So a page counts
+ * only if its state and its file system fit the bio.
+ */
+#ifndef IOPRO_BPF_BIO_PARTS_H
+#define IOPRO_BPF_BIO_PARTS_H
+
+#include "xfs.h"
+
+#define JBD2_MAGIC 0xc03b3998U
+
+/* ---- Cached pages ---- */
+
+struct page_walk {
+	u64 vector;	/* the next bio_vec */
+	u64 skip;	/* bytes at its start that are not part of the bio */
+	u64 left;	/* of the bio */
+	u64 page;
+	u64 page_offset;
+	u64 vector_left;
+	u64 state;	/* a page flag that each folio must have, or 0 */
+	/* The file range that is being gathered. */
+	u64 mapping;
+	u64 start;
+	u64 end;
+};
+
+/*
+ * On the stack, the verifier would try every combination of these values. One
+ * for each CPU is enough, since the kernel never nests a program in itself.
+ */
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, 1);
+	__uint(key_size, sizeof(u32));
+	__uint(value_size, sizeof(struct page_walk));
+} page_walks SEC(".maps");
+
+static __always_inline void next_vector(struct page_walk *walk)
+{
+	struct bio_vec *vector = (void *)walk->vector;
+	u64 offset = GET(vector, bv_offset) + walk->skip;
+
+	walk->page = address_of(GET(vector, bv_page)) +
+		     (offset >> PAGE_SHIFT) * bpf_core_type_size(struct page);
+	walk->page_offset = offset & (PAGE_SIZE - 1);
+	walk->vector_left = smaller(GET(vector, bv_len) - walk->skip, walk->left);
+	walk->vector += bpf_core_type_size(struct bio_vec);
+	walk->skip = 0;
+}
+
+/* fscrypt writes an encrypted copy, which has no mapping and points to the original. */
+static __always_inline struct folio *cached_folio_of(u64 page, u64 state)
+{
+	struct folio *folio = folio_of(page);
+
+	if (state == config.page_writeback && !GET(folio, mapping) && GET(folio, private))
+		return (void *)address_of(GET(folio, private));
+	return folio;
+}
+
+static __always_inline u64 cache_of(struct folio *folio, u64 flags, u64 state)
+{
+	u64 mapping = address_of(GET(folio, mapping));
+
+	return !(mapping & 3) && (flags & state) == state ? mapping : 0;
+}
+
+static __always_inline void put_pages(struct page_walk *walk)
+{
+	if (walk->end > walk->start)
+		put_range(RAW_PAGES, 0, know_cache(walk->mapping), walk->start, walk->end - walk->start);
+}
+
+/* Returns how many bytes from here on are in the same folio. */
+static __always_inline u64 enter_folio(struct page_walk *walk)
+{
+	struct folio *folio = cached_folio_of(walk->page, walk->state);
+	u64 pages = (walk->page - address_of(folio_of(walk->page))) / bpf_core_type_size(struct page);
+	u64 flags = folio_flags(folio), mapping = cache_of(folio, flags, walk->state);
+	u64 within = (pages << PAGE_SHIFT) + walk->page_offset;
+	u64 position = (GET(folio, index) << PAGE_SHIFT) + within;
+
+	if (mapping != walk->mapping || position != walk->end) {
+		put_pages(walk);
+		walk->mapping = mapping;
+		walk->start = position;
+		walk->end = position;
+	}
+	return folio_bytes(folio, flags) - within;
+}
+
+static long walk_folio(u32 step, struct page_walk **state)
+{
+	struct page_walk *walk = *state;
+	struct folio *page;
+	u64 bytes;
+
+	if (!walk->vector_left)
+		next_vector(walk);
+	/* Mostly, the page is a folio of its own, and the next of its file. */
+	page = (void *)walk->page;
+	if (walk->mapping && !walk->page_offset && address_of(GET(page, mapping)) == walk->mapping &&
+	    GET(page, index) << PAGE_SHIFT == walk->end)
+		bytes = PAGE_SIZE;
+	else
+		bytes = enter_folio(walk);
+
+	bytes = smaller(bytes, walk->vector_left);
+	walk->page += ((walk->page_offset + bytes) >> PAGE_SHIFT) * bpf_core_type_size(struct page);
+	walk->page_offset = 0;
+	walk->end += bytes;
+	walk->vector_left -= bytes;
+	walk->left -= bytes;
+	return !walk->left || !bytes;
+}
+
+static __always_inline u64 first_vector(struct bio *bio)
+{
+	return address_of(GET(bio, bi_io_vec)) +
+	       GET(bio, bi_iter.bi_idx) * bpf_core_type_size(struct bio_vec);
+}
+
+#define MAX_FOLIOS_IN_BIO (1 << 17)
+
+/* Writes a RAW_PAGES for each stretch of a file in the bio. */
+__global int describe_pages(u64 address, u64 state)
+{
+	struct bio *bio = (void *)address;
+	struct bvec_iter___new *new = (void *)&bio->bi_iter;
+	u32 key = 0;
+	struct page_walk *walk = bpf_map_lookup_elem(&page_walks, &key);
+
+	if (!walk)
+		return 0;
+	*walk = (struct page_walk){ .vector = first_vector(bio), .state = state };
+	walk->left = GET(bio, bi_iter.bi_size);
+	walk->skip = bpf_core_field_exists(new->bi_offset) ? PEEK(new, bi_offset) :
+							     GET(bio, bi_iter.bi_bvec_done);
+	bpf_loop(MAX_FOLIOS_IN_BIO, walk_folio, &walk, 0);
+	put_pages(walk);
+	return 0;
+}
+
+/* ---- Buffer heads ---- */
+
+static __always_inline u64 sector_at(struct buffer_head *bh)
+{
+	return GET(bh, b_blocknr) * (GET(bh, b_size) >> SECTOR_SHIFT);
+}
+
+/* Returns whether the buffer holds a file's data, or that of a device with no file system. */
+__global int describe_buffer(u64 address, u32 write)
+{
+	struct buffer_head *bh = (void *)address, *home = GET(bh, b_private);
+	struct address_space *cache = GET(folio_of(address_of(GET(bh, b_page))), mapping);
+	u32 header[2] = {}, detail = IOPRO_DETAIL_NONE, flags = 0;
+	u64 sb;
+
+	/* jbd2 writes a block to the journal through a temporary buffer that points to the real one. */
+	if (!GET(bh, b_this_page)) {
+		if (write && home)
+			put_range(RAW_BUFFER, 0, 0, sector_at(home), RAW_BUFFER_COPY);
+		return false;
+	}
+	if ((GET(GET(cache, host), i_mode) & S_IFMT) != S_IFBLK)
+		return true;
+
+	sb = superblock_on(address_of(GET(bh, b_bdev)));
+	if (sb)
+		flags = RAW_BUFFER_MOUNTED;
+	if (GET((struct super_block *)sb, s_magic) == EXT4_SUPER_MAGIC)
+		flags |= RAW_BUFFER_EXT4;
+	if (write)
+		bpf_probe_read_kernel(header, sizeof(header), PEEK(bh, b_data));
+	if (header[0] == bpf_htonl(JBD2_MAGIC))
+		flags |= RAW_BUFFER_JBD2;
+	else if (flags & RAW_BUFFER_EXT4)
+		detail = detail_by_layout(sb, GET(bh, b_blocknr));
+	put_range(TAG(RAW_BUFFER, detail), 0, 0, flags & RAW_BUFFER_JBD2 ? bpf_ntohl(header[1]) : 0,
+		  flags);
+	return !sb;
+}
+
+/* ---- The whole bio ---- */
+
+/* For a bio whose pages are not pinned for direct I/O. Returns raw_bio_flags. */
+static __always_inline u32 describe_contents(u64 address, u32 write)
+{
+	struct bio *bio = (void *)address;
+	struct buffer_head *bh = GET(bio, bi_private);
+	u64 state = write ? config.page_writeback : config.page_locked, flags, mapping;
+	bool cloned = GET(bio, bi_flags) & config.bio_cloned;
+	u32 size = GET(bio, bi_iter.bi_size);
+	struct folio *folio;
+
+	if (bh && GET(bh, b_size) == size &&
+	    address_of(GET(bh, b_bdev)) == address_of(GET(bio, bi_bdev))) {
+		if (describe_buffer(address_of(bh), write))
+			describe_pages(address, 0);
+		return 0;
+	}
+	if (GET(bio, bi_opf) & config.req_meta) {
+		if (!cloned)
+			describe_xfs_bio(address, GET(bio, bi_iter.bi_sector), size, write);
+		return 0;
+	}
+
+	folio = cached_folio_of(address_of(GET((struct bio_vec *)first_vector(bio), bv_page)), state);
+	flags = folio_flags(folio);
+	if (flags & config.page_swap_backed)
+		return !cloned && flags & state ? RAW_BIO_SWAP : RAW_BIO_OWN_PAGES;
+	mapping = cache_of(folio, flags, state);
+	if (!mapping)
+		return RAW_BIO_OWN_PAGES;
+	/* Btrfs submits clones of its bios. Other clones stand for a bio that was described. */
+	if (cloned) {
+		struct inode *inode = GET((struct address_space *)mapping, host);
+
+		if (device_of(inode, GET(inode, i_sb)))
+			return RAW_BIO_OWN_PAGES;
+	}
+	describe_pages(address, state);
+	return 0;
+}
+
+/*
+ * If iomap made the bio for direct I/O, fills in its file and offset, and
+ * returns raw_bio_flags.
+ */
+static __always_inline u32 describe_direct(struct bio *bio, bool write, struct raw_bio *record)
+{
+	struct iomap_dio *dio = (void *)address_of(bio->bi_private);
+	struct kiocb *iocb = GET(dio, iocb);
+	struct address_space *mapping = GET(GET(iocb, ki_filp), f_mapping);
+	struct inode *inode = GET(mapping, host);
+	u32 size = bio->bi_iter.bi_size;
+
+	if (address_of(GET(GET(inode, i_sb), s_bdev)) != address_of(bio->bi_bdev))
+		return 0;
+	record->owner = address_of(iocb);
+	record->inode = address_of(mapping);
+	record->offset = GET(iocb, ki_pos) + GET(dio, size) - (config.dio_size_lags ? 0 : size);
+	/* Where pinned bios have no flag, the converter tells padding by its offset. */
+	if (write && config.bio_pinned && !(bio->bi_flags & (config.bio_pinned | config.bio_cloned)) &&
+	    !(size >> (GET(inode, i_blkbits) & 31)))
+		return RAW_BIO_DIRECT | RAW_BIO_PADDING;
+	return RAW_BIO_DIRECT;
+}
+
+#endif /* IOPRO_BPF_BIO_PARTS_H */

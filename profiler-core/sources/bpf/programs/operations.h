@@ -1,0 +1,223 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Builds the two records that most hooks write: raw_operation and raw_range. */
+#ifndef IOPRO_BPF_OPERATIONS_H
+#define IOPRO_BPF_OPERATIONS_H
+
+#include "objects.h"
+
+#define S_DAX		(1 << 13)
+#define IOCB_DIRECT	(1 << 17)
+#if defined(__TARGET_ARCH_arm64)
+#define O_DIRECT	0200000
+#else
+#define O_DIRECT	040000
+#endif
+
+struct operation {
+	u32 frame;
+	u32 flags;
+	struct raw_subject subject;
+	u64 offset;
+	u64 size;
+	u64 key;
+	u32 call;	/* 0 for the thread's system call */
+	s32 fd;
+};
+
+#define OPERATION(ctx) { .frame = frame_of(ctx), .offset = IOPRO_NO_OFFSET, .size = IOPRO_NO_SIZE }
+
+/* Returns the system call's number in the upper half, and its first argument in the lower. */
+static __always_inline u64 system_call(void)
+{
+	struct task_struct *task = current_task();
+	struct pt_regs *regs = (void *)bpf_task_pt_regs(task);
+#if defined(__TARGET_ARCH_arm64)
+	bool compat = regs->pstate & 0x10;	/* PSR_MODE32_BIT */
+	u32 number = regs->syscallno, argument = regs->orig_x0;
+#else
+	bool compat = task->thread_info.status & 2;	/* TS_COMPAT */
+	u32 number = regs->orig_ax, argument = regs->di, compat_argument = regs->bx;
+
+	barrier_var(argument);
+	barrier_var(compat_argument);
+	if (compat)
+		argument = compat_argument;
+#endif
+	return (u64)(number % IOPRO_CALL_COMPAT + compat * IOPRO_CALL_COMPAT) << 32 | argument;
+}
+
+static __always_inline void put_operation(u32 kind, u32 arg, const struct operation *op)
+{
+	struct raw_operation *record;
+	u64 call;
+
+	know_thread();
+	if (!RESERVE(record))
+		return;
+	call = op->call ? (u64)op->call << 32 | (u32)op->fd : system_call();
+	record->frame = op->frame;
+	record->call = call >> 32;
+	record->fd = call;
+	record->flags = op->flags;
+	record->subject = op->subject;
+	record->offset = op->offset;
+	record->size = op->size;
+	record->key = op->key;
+	PUBLISH(record, kind, arg);
+}
+
+enum file_state { FILE_IGNORED, FILE_NAMED, FILE_UNNAMED };
+
+static __always_inline u64 file_hash(u64 file, u64 dentry, u64 mapping)
+{
+	return mix(mix(hash_of(file), dentry), mapping);
+}
+
+/* Describes an open file's path and inode, and remembers that until it is opened anew. */
+__global int describe_file(u64 file, u64 mount, u64 dentry, u64 mapping)
+{
+	u64 inode = address_of(GET((struct address_space *)mapping, host));
+	bool named;
+
+	if (!storage_of(inode))
+		return FILE_IGNORED;
+	named = describe_path(mount, dentry);
+	know_inode(inode, named ? dentry : 0);
+	if (!named)
+		return FILE_UNNAMED;
+	*slot_of(file) = file_hash(file, dentry, mapping);
+	return FILE_NAMED;
+}
+
+static __always_inline bool set_file_with(struct operation *op, u64 file, struct vfsmount *mnt,
+					  u64 dentry, u64 mapping)
+{
+	u64 mount = address_of(outer(mnt, struct mount, mnt));
+	int known = FILE_NAMED;
+
+	if (*slot_of(file) != file_hash(file, dentry, mapping))
+		known = describe_file(file, mount, dentry, mapping);
+	op->subject.mount = mount;
+	op->subject.name = known == FILE_NAMED ? dentry : 0;
+	op->subject.inode = mapping;
+	return known != FILE_IGNORED;
+}
+
+/* Makes @file the operation's subject, if it is recorded. @file must come from a hook. */
+static __always_inline bool set_file(struct operation *op, struct file *file)
+{
+	return set_file_with(op, address_of(file), file->f_path.mnt,
+			     address_of(file->f_path.dentry), address_of(file->f_mapping));
+}
+
+/* The same for a file that was found in any other way. */
+static __always_inline bool set_found_file(struct operation *op, struct file *file)
+{
+	return set_file_with(op, address_of(file), GET(file, f_path.mnt),
+			     address_of(GET(file, f_path.dentry)), address_of(GET(file, f_mapping)));
+}
+
+/* A name with no inode is recorded if its folder is. */
+static __always_inline bool set_name(struct operation *op, struct vfsmount *mnt,
+				     struct dentry *dentry)
+{
+	u64 inode = address_of(GET(dentry, d_inode)), name = address_of(dentry);
+
+	if (!storage_of(inode ?: address_of(GET(GET(dentry, d_parent), d_inode))))
+		return false;
+	op->subject.mount = address_of(real_mount(mnt));
+	op->subject.name = describe_path(op->subject.mount, name) ? name : 0;
+	op->subject.inode = inode ? know_inode(inode, op->subject.name) : 0;
+	return true;
+}
+
+/* Whether a function's exit needs a record. A needless one does no harm. */
+static __always_inline bool may_be_recorded(struct file *file)
+{
+	struct super_block *sb = file->f_mapping->host->i_sb;
+	u64 magic;
+
+	if (sb->s_bdev)
+		return true;
+	magic = sb->s_magic;
+	return magic == BDEVFS_MAGIC || magic == OVERLAYFS_MAGIC || magic == FUSE_MAGIC ||
+	       sb->s_type->fs_flags & FS_REQUIRES_DEV;
+}
+
+/* Like AROUND, for a function that is busy with files that are not recorded too. */
+#define AROUND_FILE(name, feature, place, file)					\
+	ON_EXIT(name, feature, place)						\
+	{									\
+		if (may_be_recorded(file))					\
+			leave(ctx);						\
+	}									\
+	ON_ENTRY(name, feature, place)
+
+/* ---- Writes that are copying into the page cache ---- */
+
+#define COPIER_BITS 15
+
+/*
+ * No function that every file system calls for each folio can be hooked
+ * cheaply. So a write is recorded as a whole, and a hook that needs to know how
+ * far it has come reads that from its iov_iter. An inode's lock lets one such
+ * write run at a time.
+ */
+struct copier {
+	u64 mapping;
+	u64 iter;
+	u64 end;
+	u64 tid;
+};
+
+static struct copier copiers[1 << COPIER_BITS];
+
+static __always_inline struct copier *copier_of(u64 mapping)
+{
+	return &copiers[mix(0, mapping) >> (64 - COPIER_BITS)];
+}
+
+static __always_inline u64 copy_progress(u64 mapping)
+{
+	struct copier *copier = copier_of(mapping);
+	u64 progress;
+
+	if (copier->mapping != mapping)
+		return 0;
+	progress = copier->end - PEEK((struct iov_iter *)copier->iter, count);
+	/* The iov_iter is gone if the write has ended meanwhile. */
+	return *(volatile u64 *)&copier->mapping == mapping ? progress : 0;
+}
+
+/* ---- Ranges ---- */
+
+/* A raw_range's frame and device as one number. */
+static __always_inline u64 place(u32 frame, u32 device)
+{
+	return (u64)device << 32 | frame;
+}
+
+__global int put_range(u32 tag, u64 its_place, u64 object, u64 offset, u64 size)
+{
+	struct raw_range *record;
+
+	if (!RESERVE(record))
+		return 0;
+	record->frame = its_place;
+	record->device = its_place >> 32;
+	record->object = object;
+	record->offset = offset;
+	record->size = size;
+	record->progress = copy_progress(object);
+	PUBLISH(record, tag & 0xff, tag >> 8);
+	return 0;
+}
+
+/* For what may be the first record of its thread. */
+static __always_inline void put_own_range(u32 tag, u64 its_place, u64 object, u64 offset, u64 size)
+{
+	know_thread();
+	put_range(tag, its_place, object, offset, size);
+}
+
+#endif /* IOPRO_BPF_OPERATIONS_H */

@@ -1,0 +1,53 @@
+// Moves records from the programs' buffer through the converter, round after round, and makes sure
+// that the log shows whatever was lost.
+#pragma once
+
+#include <atomic>
+#include <thread>
+
+#include "profiler-core/sources/bpf/convert/converter.h"
+#include "profiler-core/sources/bpf/programs.h"
+#include "profiler-core/sources/bpf/raw_buffer.h"
+
+namespace iopro::bpf {
+
+Nanos monotonic_time();
+
+class Pump {
+ public:
+  // Switches the programs on. `start` is the time in the log's header.
+  Pump(const Programs& programs, ChunkSink& sink, Nanos start, ConverterOptions options);
+  Pump(const Pump&) = delete;
+  Pump& operator=(const Pump&) = delete;
+  ~Pump() { stop(); }
+
+  // Switches them off. The rest of the log is written in the background.
+  void stop();
+  bool is_running() const { return stop_time_ == 0; }
+  std::int64_t events_lost() const { return events_lost_; }
+
+ private:
+  void run();
+  void wait_for_round() const;
+  void round(Nanos until);
+  void account_for_skips();
+  void account_for_overflow();
+  void bound_names(Nanos now);
+  // Has the programs describe every object again. Returns the time from which they do.
+  Nanos begin_epoch();
+
+  const Programs& programs_;
+  raw_state& state_;
+  RawBuffer buffer_;
+  Converter converter_;
+  Nanos last_round_;
+  std::array<std::int64_t, RAW_HOOK_CLASSES> unhandled_;
+  std::uint64_t dropped_ = 0;
+  std::size_t most_names_;
+  Nanos names_renewed_ = 0;
+  std::atomic<Nanos> stop_time_ = 0;
+  std::atomic<std::int64_t> events_lost_ = 0;
+  std::jthread thread_;
+};
+
+}  // namespace iopro::bpf

@@ -1,0 +1,45 @@
+// Reads the buffer that the BPF programs write, and puts their records in order of time.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "profiler-core/model/units.h"
+#include "profiler-core/sources/bpf/programs/records.h"
+
+namespace iopro::bpf {
+
+class RawBuffer {
+ public:
+  using Take = std::function<void(std::uint32_t cpu, const raw_head& record)>;
+
+  RawBuffer(raw_state& state, std::span<raw_cpu> cpus, std::span<raw_chunk> chunks)
+      : state_(state), cpus_(cpus), chunks_(chunks) {}
+
+  std::size_t chunks_in_use() const;
+  // Copies out every record that was begun before this call, and frees their chunks. A record
+  // whose program is preempted halfway is waited for.
+  void collect();
+  // Hands on the collected records up to `time`, which must be from before the last collect().
+  void deliver_until(Nanos time, const Take& take);
+
+ private:
+  struct Entry {
+    std::uint64_t time;
+    std::uint32_t word;  // its place in `words_`
+    std::uint32_t cpu;
+  };
+
+  void close_open_chunks();
+  void copy_out(raw_chunk& chunk);
+
+  raw_state& state_;
+  std::span<raw_cpu> cpus_;
+  std::span<raw_chunk> chunks_;
+  std::vector<std::uint64_t> words_;
+  std::vector<Entry> entries_;
+};
+
+}  // namespace iopro::bpf

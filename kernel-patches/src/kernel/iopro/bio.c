@@ -5,6 +5,7 @@
 #include <linux/iopro/block.h>
 
 #include "bio.h"
+#include "session.h"
 
 u32 iopro_error_index(blk_status_t status)
 {
@@ -115,6 +116,21 @@ void __iopro_bio_end(struct bio *bio)
 	if (unlikely(bio->bi_status) || unlikely(iopro_is_zone_append(bio->bi_opf)))
 		return end_bio_slowpath(bio);
 	end_bio(bio, 0);
+}
+
+void __iopro_bio_limited(const struct bio *bio, struct cgroup *cgroup)
+{
+	unsigned long flags;
+	u64 id;
+
+	if (bio->bi_iopro.flags != iopro_run())
+		return;
+	local_irq_save(flags);
+	rcu_read_lock();
+	id = iopro_announce_cgroup(cgroup);
+	rcu_read_unlock();
+	iopro_emit(LIMITED, 0, .bio = bio->bi_iopro.id, .cgroup = id);
+	local_irq_restore(flags);
 }
 
 void __iopro_bio_zeros(struct bio *bio)

@@ -55,8 +55,11 @@ int iopro_check_access(void);
 void iopro_kick(void);
 
 /* thread.c */
+struct cgroup;
 extern pid_t iopro_reader_pid;
 void iopro_put_switch(struct iopro_writer *w);
+/* Returns its ID, or 0 if it is not in the unified hierarchy. Needs RCU, and interrupts off. */
+u64 iopro_announce_cgroup(struct cgroup *cgroup);
 /*
  * Fills in @event, announces the task's cgroup, and returns its
  * iopro_thread_flags. Needs RCU, and interrupts off.

@@ -37,15 +37,16 @@ static char *build_cgroup_path(struct cgroup *cgroup, char *buffer, char *end)
 }
 
 /* Each CPU remembers the last cgroup that it announced, which saves most new threads an event. */
-static u64 announce_cgroup(struct task_struct *task)
+u64 iopro_announce_cgroup(struct cgroup *cgroup)
 {
 	static DEFINE_PER_CPU(struct { u64 id; u32 epoch; char path[PATH_MAX]; }, last_cgroup);
 	typeof(last_cgroup) *last = this_cpu_ptr(&last_cgroup);
-	struct cgroup *cgroup = task_dfl_cgroup(task);
 	struct iopro_cgroup event = { .id = cgroup_id(cgroup) };
 	char *end = last->path + sizeof(last->path), *path;
 	u32 epoch = READ_ONCE(iopro_epoch);
 
+	if (cgroup->root != &cgrp_dfl_root)
+		return 0;
 	if (last->id != event.id || last->epoch != epoch) {
 		last->id = event.id;
 		last->epoch = epoch;
@@ -54,10 +55,20 @@ static u64 announce_cgroup(struct task_struct *task)
 	}
 	return event.id;
 }
+
+static struct cgroup *cgroup_of(struct task_struct *task)
+{
+	return task_dfl_cgroup(task);
+}
 #else
-static u64 announce_cgroup(struct task_struct *task)
+u64 iopro_announce_cgroup(struct cgroup *cgroup)
 {
 	return 0;
+}
+
+static struct cgroup *cgroup_of(struct task_struct *task)
+{
+	return NULL;
 }
 #endif
 
@@ -88,7 +99,7 @@ u32 iopro_describe_thread(struct iopro_thread *event, struct task_struct *task)
 		event->namespace_pid = task_tgid_nr_ns(task, task_active_pid_ns(task));
 		event->process_start_ns = task->group_leader->start_time;
 	}
-	event->cgroup = announce_cgroup(task);
+	event->cgroup = iopro_announce_cgroup(cgroup_of(task));
 	if (task == current && in_task())
 		describe_root(event);
 	/* Whoever renames the thread has it announced again. */

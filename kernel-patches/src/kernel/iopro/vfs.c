@@ -431,3 +431,19 @@ iopro_frame_t __iopro_wait_thaw(struct super_block *sb)
 		return 0;
 	return iopro_enter_wait(IOPRO_WAIT_FROZEN_FS, sb->s_bdev->bd_dev, 0, 0);
 }
+
+iopro_frame_t __iopro_wait_writers(const struct percpu_rw_semaphore *semaphore)
+{
+	const struct iopro_task *task = &current->iopro;
+	const struct inode *inode;
+	int level;
+
+	if (!task->depth || task->op_depth != task->depth || !task->op_file)
+		return 0;
+	inode = file_inode(task->op_file);
+	for (level = 0; inode && level < SB_FREEZE_LEVELS; level++) {
+		if (semaphore == &inode->i_sb->s_writers.rw_sem[level])
+			return __iopro_wait_thaw(inode->i_sb);
+	}
+	return 0;
+}

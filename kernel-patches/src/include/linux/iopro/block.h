@@ -6,10 +6,13 @@
 #include <linux/blk-mq.h>
 #include <linux/iopro/hook.h>
 
+struct cgroup;
+
 /* ---- Bios ---- */
 
 void __iopro_bio_submit(struct bio *bio);
 void __iopro_bio_end(struct bio *bio);
+void __iopro_bio_limited(const struct bio *bio, struct cgroup *cgroup);
 void __iopro_bio_zeros(struct bio *bio);
 void __iopro_bio_kernel(struct bio *bio);
 void __iopro_bio_clone(struct bio *clone, const struct bio *source);
@@ -20,6 +23,9 @@ void __iopro_bio_remap(struct bio *clone, sector_t at);
 
 #define iopro_bio_submit(bio)		iopro_hook(BLOCK, __iopro_bio_submit(bio))
 #define iopro_bio_end(bio)		iopro_hook(BLOCK, __iopro_bio_end(bio))
+/* The limit of @blkg's cgroup holds the bio back. Call it while the bio cannot yet move on. */
+#define iopro_bio_limited(bio, blkg) \
+	iopro_hook(BLOCK, __iopro_bio_limited(bio, (blkg)->blkcg->css.cgroup))
 /* Before submission, these mark a bio that only writes zeros, or that no process asked for. */
 #define iopro_bio_zeros(bio)		iopro_hook(BLOCK, __iopro_bio_zeros(bio))
 #define iopro_bio_kernel(bio)		iopro_hook(BLOCK, __iopro_bio_kernel(bio))

@@ -26,6 +26,7 @@ iopro_frame_t __iopro_vfs_name(enum iopro_op op, struct dentry *dentry);
 iopro_frame_t __iopro_wait_inode_lock(const struct rw_semaphore *semaphore);
 iopro_frame_t __iopro_wait_direct_drain(struct inode *inode);
 iopro_frame_t __iopro_wait_thaw(struct super_block *sb);
+iopro_frame_t __iopro_wait_writers(const struct percpu_rw_semaphore *semaphore);
 void __iopro_vfs_opened(struct file *file);
 __iopro_cold void __iopro_vfs_append(const struct kiocb *iocb);
 void __iopro_subject(enum iopro_subject_role role, struct vfsmount *mnt, struct dentry *dentry);
@@ -116,6 +117,9 @@ void __iopro_inode_evicted(struct inode *inode);
 #define iopro_wait_direct_drain(inode)	iopro_scope(VFS, __iopro_wait_direct_drain(inode))
 /* For the changes that wait for a frozen file system before their operation begins. */
 #define iopro_wait_thaw(sb)		iopro_scope(VFS, __iopro_wait_thaw(sb))
+#define iopro_open_thaw(sb)		iopro_open(VFS, __iopro_wait_thaw(sb))
+/* For those that do so inside it. @semaphore may be any per-CPU semaphore. */
+#define iopro_wait_writers(semaphore)	iopro_scope(VFS, __iopro_wait_writers(semaphore))
 
 #define iopro_instantiate(dentry, inode) iopro_hook(ANY, __iopro_instantiate(dentry, inode))
 #define iopro_name_moved(dentry)	iopro_hook(ANY, __iopro_name_moved(dentry))

@@ -219,7 +219,8 @@ struct iopro_chunk {
 	FIXED(HANDOFF,		58, iopro_handoff) /* arg: iopro_handoff_step */\
 	FIXED(SLOW_CALL,	59, iopro_slow_call) /* arg: 1 for a repeat */	\
 	FIXED(PLACED,		60, iopro_placed)    /* arg: iopro_placed_what */\
-	VARIABLE(EXTENDED,	63, iopro_extended)
+	VARIABLE(EXTENDED,	63, iopro_extended)				\
+	FIXED(LIMITED,		64, iopro_limited)
 
 #define IOPRO_IS_THREAD_EVENT(type)						\
 	((type) <= IOPRO_EV_MARK || (type) == IOPRO_EV_ITEM ||			\
@@ -506,7 +507,7 @@ enum iopro_wait {
 	IOPRO_WAIT_FLUSHER,
 	/* (disk): for a free request tag. */
 	IOPRO_WAIT_TAG,
-	/* (): in rq_qos, such as for writeback throttling. */
+	/* (): in rq_qos: for writeback throttling, io.cost or io.latency. */
 	IOPRO_WAIT_QOS,
 	/* (disk): for its queue to be unfrozen. */
 	IOPRO_WAIT_FROZEN_QUEUE,
@@ -691,6 +692,15 @@ struct iopro_bio_link {
 	__u32 child;
 	__u32 parent;
 	__u64 at;
+};
+
+/*
+ * A cgroup's io.max or io.cost holds the bio back, until it joins a request or
+ * goes on to another device. @cgroup has been announced, or is 0 for cgroup v1.
+ */
+struct iopro_limited {
+	__u32 bio;
+	__u64 cgroup;
 };
 
 /* The argument of BIO_END and REQUEST_END: an index into this list of errnos. */

@@ -63,13 +63,16 @@ class Linker final : public EventConsumer {
 
   BlockLayer block_{context_, devices_, wait_queues_, causes_};
   FileSystems file_systems_{context_, devices_, files_, wait_queues_, attribution_};
+  Culprits culprits_{
+      context_, files_, threads_, dirty_, block_, wait_queues_, file_systems_.jbd2()};
 
   Operations operations_{context_, files_, calls_, cache_ops_};
   WorkFrames works_{context_, dirty_, block_.requests, wait_queues_, file_systems_};
-  WaitFrames waits_{wait_queues_, calls_, cache_ops_, block_, file_systems_};
-  Frames frames_{context_, calls_, operations_, works_, waits_};
+  WaitFrames waits_{wait_queues_, calls_, cache_ops_, block_, file_systems_, culprits_};
+  Frames frames_{context_, calls_, operations_, works_, waits_, culprits_.locks};
   FileParts file_parts_{files_, attribution_, dirty_, cache_ops_};
-  Submissions submissions_{context_, attribution_, block_, file_parts_, file_systems_};
+  Submissions submissions_{context_,    attribution_,  block_,
+                           file_parts_, file_systems_, culprits_.held_bios};
 
   Lookahead lookahead_{threads_, paths_, files_};
 };
@@ -276,6 +279,8 @@ void Linker::handle(const Event& event) {
       return submissions_.submit_bio(thread, BioEvent::decode(event));
     case IOPRO_EV_BIO_LINK:
       return block_.bios.link(BioLinkEvent::decode(event));
+    case IOPRO_EV_LIMITED:
+      return culprits_.held_bios.limited(LimitedEvent::decode(event));
     case IOPRO_EV_BIO_END:
       return block_.bios.end(key_of<BioKey>(event), IoCodes::error(event.arg));
     case IOPRO_EV_PLACED: {
@@ -292,15 +297,17 @@ void Linker::handle(const Event& event) {
       return submissions_.submit_request(thread, RequestEvent::decode(event));
     case IOPRO_EV_BIO_REQUEST: {
       const bool starts_plug = (event.arg & IOPRO_REQUEST_PLUGS) != 0;
-      const LiveRequest* request = requests.begin_from_bio(key_of<BioKey>(event), starts_plug);
+      const LiveRequest* request =
+          submissions_.make_request(thread, key_of<BioKey>(event), starts_plug);
       // The request now waits in the plug, and its thread returns to the layer above.
       if (starts_plug) note_layer(thread, request, kInOwnFrame);
       return;
     }
     case IOPRO_EV_JOIN:
-      return note_layer(thread, requests.merge(MergeEvent::decode(event)), kInOwnFrame);
+      return note_layer(thread, submissions_.merge(MergeEvent::decode(event)), kInOwnFrame);
     case IOPRO_EV_UNPLUG:
       frames_.set_layer_below(*thread, Layer::block);
+      culprits_.held_bios.unplugged(*thread);
       return block_.write_unplug(thread->actor, thread->last_bio.device, event.as<iopro_id>().id,
                                  event.arg != 0);
     case IOPRO_EV_INSERT:
@@ -373,6 +380,7 @@ void Linker::write_unfinished() {
   block_.bios.clear();
   file_systems_.clear();
   readahead_.clear();
+  culprits_.clear();
 }
 
 void Linker::gap(const Gap& gap) {

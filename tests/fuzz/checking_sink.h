@@ -22,6 +22,27 @@ class CheckingSink final : public Sink {
     require(row.end == kNone ||
                 std::accumulate(layers.begin(), layers.end(), Nanos{0}) == row.end - row.start,
             "a call's latency adds up");
+    require(delayed_ == 0 || (row.id == delayed_call_ && row.end != kNone),
+            "delays come just before their call, which has ended");
+    require(delayed_ == 0 || delayed_ <= row.end - row.start,
+            "a call's delays add up to no more than its duration");
+    require(row.latency.others >= delayed_by_others_ && row.latency.others <= delayed_,
+            "a call's time for others is that of its delays by them");
+    delayed_ = delayed_by_others_ = 0;
+  }
+  void delay(const Delay& row) override {
+    require(row.time > 0, "a delay has a length");
+    require(delayed_ == 0 || row.call == delayed_call_, "a call's delays come together");
+    check_owner(row.culprit);
+    known(row.victim, catalog_->actors);
+    known(row.cgroup, catalog_->texts);
+    delayed_call_ = row.call;
+    delayed_ += row.time;
+    const auto& actors = catalog_->actors;
+    if (row.culprit.actor != ActorId::none &&
+        actors[row.culprit.actor].process != actors[row.victim].process) {
+      delayed_by_others_ += row.time;
+    }
   }
   void vfs_op(const Op& row) override { check_work(row); }
   void fs_op(const Op& row) override { check_work(row); }
@@ -76,6 +97,9 @@ class CheckingSink final : public Sink {
   }
 
   const Catalog* catalog_ = nullptr;
+  CallId delayed_call_{};
+  Nanos delayed_ = 0;
+  Nanos delayed_by_others_ = 0;
 };
 
 }  // namespace iopro::test

@@ -438,6 +438,17 @@ struct BioEvent {
   }
 };
 
+// A cgroup's limit holds the bio back.
+struct LimitedEvent {
+  BioKey bio{};
+  std::uint64_t cgroup = 0;
+
+  static LimitedEvent decode(const Event& event) {
+    const auto raw = event.as<iopro_limited>();
+    return {BioKey{raw.bio}, raw.cgroup};
+  }
+};
+
 struct BioLinkEvent {
   enum class Kind : std::uint8_t { split = IOPRO_LINK_SPLIT, clone = IOPRO_LINK_CLONE };
 

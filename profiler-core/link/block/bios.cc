@@ -23,6 +23,10 @@ void LiveBio::add_channel(const WaitChannel& channel) {
   channels.push_back(channel);
 }
 
+void LiveBio::add_hold(const Hold& hold) {
+  if (hold.to - hold.from >= kShortestDelay && holds.size() < kDeepestStack) holds.push_back(hold);
+}
+
 void LiveBio::append_flush_links_to(Slices& to) const {
   append_flush_links(to, flush_links.empty() ? slices : flush_links);
 }
@@ -40,6 +44,9 @@ void LiveBio::clear() {
   channels.clear();
   writebacks.clear();
   commit = CommitId::none;
+  holds.clear();
+  last_child_end = 0;
+  limited.reset();
   in_request = false;
   sent_back = false;
 }
@@ -138,6 +145,7 @@ LiveBio* Bios::submit(const BioEvent& event, ActorId submitter) {
               .volume = volume,
               .volume_lba = extent.lba + -volume_start,
               .submitter = submitter};
+  bio->offered = context_.now;
   if (!bio->parents.empty()) inherit_from_parents(*bio);
   if (volume != device.disk) {
     write_action('A', *bio, {.from_device = volume, .value = raw(bio->row.volume_lba)});
@@ -188,6 +196,9 @@ void Bios::split(BioKey child_key, const BioRef& parent, Bytes bytes) {
   child.row.volume_lba = parent->row.volume_lba + range.from;
   child.commit = parent->commit;
   child.call = parent->call;
+  child.holds = parent->holds;
+  child.offered = parent->offered;
+  child.limited = parent->limited;
   append_range(child.slices, parent->slices, range);
   parent->split_off = range.to;
   add_parent(child, parent, LinkKind::split);
@@ -277,6 +288,34 @@ void Bios::place(BioKey key, Sector sector) {
   }
 }
 
+void Bios::notify_of_end(LiveBio& bio) {
+  const Extent& extent = bio.row.extent;
+  const Device& disk = context_.catalog.devices[extent.device];
+  const bool without_requests = disk.leaf && !disk.has_requests;
+  const bool is_flush = extent.type == IoType::flush;
+  const IoSpan whole{.start = bio.row.start,
+                     .end = context_.now,
+                     .layer = without_requests ? Layer::device : Layer::block,
+                     .flush = without_requests && is_flush};
+  if (bio.in_request || !(without_requests || bio.last_child_end != 0)) {
+    // The requests that served it have been blamed already.
+    wait_queues_.begin_completion({&whole, 1}, nullptr);
+    return notify_waiters(bio);
+  }
+  Passage passage{.is_flush = is_flush};
+  if (without_requests) {
+    if (bio.limited) bio.add_hold({bio.offered, context_.now, DelayReason::limit, *bio.limited});
+    weigh_owners(bio.slices, extent.type, owners_);
+    passage.owners = owners_;
+  } else {
+    // A stacked device's thread still had work to do, such as decrypting.
+    bio.add_hold({bio.last_child_end, context_.now, DelayReason::worker});
+  }
+  bio.describe(passage);
+  wait_queues_.begin_completion({&whole, 1}, &passage);
+  notify_waiters(bio);
+}
+
 void Bios::end(BioKey key, std::int32_t error) {
   const auto found = live_.find(key);
   if (found == live_.end()) {
@@ -288,15 +327,8 @@ void Bios::end(BioKey key, std::int32_t error) {
   if (!bio->submitted()) return;
   bio->row.end = context_.now;
   bio->row.error = error;
-  if (wait_queues_.any()) {
-    const Device& disk = context_.catalog.devices[bio->row.extent.device];
-    const IoSpan whole{.start = bio->row.start,
-                       .end = context_.now,
-                       .layer = disk.leaf && !disk.has_requests ? Layer::device : Layer::block,
-                       .flush = bio->row.extent.type == IoType::flush};
-    wait_queues_.begin_completion({&whole, 1}, bio->slices);
-    notify_waiters(*bio);
-  }
+  for (const LiveBio::Parent& parent : bio->parents) parent.bio->last_child_end = context_.now;
+  if (wait_queues_.any()) notify_of_end(*bio);
   if (!bio->in_request && !context_.catalog.devices[bio->row.extent.device].has_requests) {
     write_action('C', *bio);
   }

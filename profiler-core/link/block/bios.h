@@ -38,11 +38,22 @@ struct LiveBio {
   std::vector<CacheOp> writebacks;    // rows that end when it does
   CallId call{};                      // that submitted it
   CommitId commit{};
+  std::vector<Hold> holds;  // with those of the bios that it was made from
+  Nanos offered = 0;        // when it, or the bio that it was split off, was submitted
+  Nanos last_child_end = 0;
+  std::optional<TextId> limited;  // the cgroup that the kernel says holds it back
   bool in_request = false;
   bool sent_back = false;  // to the multipath device above, which will pick another path for it
   std::uint64_t last_visit = 0;
 
   bool submitted() const { return row.id != BioId::none; }
+  // Does nothing if the hold is too short to count.
+  void add_hold(const Hold& hold);
+  // Fills in the part of a passage that is the bio's own.
+  void describe(Passage& passage) const {
+    passage.holds = holds;
+    passage.start = holds.empty() ? row.start : std::min(row.start, holds.front().from);
+  }
   // Adds a channel, or widens the last one if the two touch.
   void add_channel(const WaitChannel& channel);
   // Where the calls that its flush serves are kept. An empty flush keeps them as its slices.
@@ -78,6 +89,13 @@ class Bios {
   // Writes the bios that have not ended.
   void clear();
 
+  std::size_t in_flight() const { return live_.size(); }
+  // Calls `each(bio)` for those in flight, in no particular order.
+  template <typename Each>
+  void visit(Each each) const {
+    for (const auto& [key, bio] : live_) each(*bio);
+  }
+
   // Passes the current completion to all who wait for this bio or for one of its ancestors.
   void notify_waiters(LiveBio& bio);
 
@@ -86,6 +104,7 @@ class Bios {
   void clone(LiveBio& child, const BioRef& parent, Sector at);
   void inherit_from_parents(LiveBio& child);
   void write_rows(LiveBio& bio);
+  void notify_of_end(LiveBio& bio);
   void notify_with_ancestors(LiveBio& bio);
   // `action` is blkparse's letter.
   void write_action(char action, const LiveBio& bio, BlockAction row = {});
@@ -99,6 +118,7 @@ class Bios {
   absl::flat_hash_map<BioKey, BioRef> live_;
   BioId last_id_{};
   std::uint64_t visit_ = 0;
+  std::vector<Share> owners_;  // scratch space
 };
 
 }  // namespace iopro::link

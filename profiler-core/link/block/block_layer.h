@@ -17,6 +17,8 @@ class BlockLayer {
   // for other kinds, and for I/O that is not in flight.
   std::optional<WaitChannel> channel_of(const WaitEvent& wait);
 
+  DeviceId disk_of(DeviceKey device) { return devices_.disk_of(devices_[device]); }
+
   // These write the actions that blktrace reports for a thread: it sleeps for lack of a tag for
   // `bio`, or it empties its plug.
   void write_sleep(ActorId actor, const Extent& bio);

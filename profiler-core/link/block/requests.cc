@@ -59,7 +59,7 @@ LiveRequest& Requests::add(RequestKey key) {
   }
   request = pool_.make();
   request->row.id = next(last_id_);
-  request->row.queued = request->row.start = context_.now;
+  request->row.queued = request->row.start = request->queued_since = context_.now;
   last_key_ = key;
   return *(last_found_ = &*request);
 }
@@ -67,6 +67,11 @@ LiveRequest& Requests::add(RequestKey key) {
 int& Requests::issued_to(DeviceId disk) {
   if (raw(disk) >= issued_.size()) issued_.resize(raw(disk) + 1);
   return issued_[raw(disk)];
+}
+
+DiskQueue& Requests::queue_of(DeviceId disk) {
+  if (raw(disk) >= queues_.size()) queues_.resize(raw(disk) + 1);
+  return queues_[raw(disk)];
 }
 
 void Requests::write_action(char action, const LiveRequest& request, BlockAction row) {
@@ -151,12 +156,18 @@ void Requests::merge_request(LiveRequest& request, LiveRequest& other) {
   request.row.extent.size += other.row.extent.size;
   request.row.queued = std::min(request.row.queued, other.row.queued);
   request.row.start = std::min(request.row.start, other.row.start);
+  request.queued_since = std::min(request.queued_since, other.queued_since);
   leave_driver(other);
 }
 
 // One flush of the queue serves all requests that wait for one, and is linked to all their bios.
 void Requests::serve_by_flush(LiveRequest& flush, LiveRequest& waiting) {
-  leave_driver(waiting);
+  if (waiting.at_driver) {
+    // Its data is written, and the flush stands in for FUA.
+    end_service(waiting);
+  } else {
+    flush.queued_since = std::min(flush.queued_since, waiting.queued_since);
+  }
   for (const LiveRequest::Member& member : waiting.members)
     flush.members.push_back({member.bio, {}});
   append_flush_links(flush.own_slices, waiting.own_slices);
@@ -186,6 +197,12 @@ LiveRequest* Requests::merge(const MergeEvent& event) {
   return request;
 }
 
+void Requests::unplug(std::span<const RequestKey> keys) {
+  for (const RequestKey key : keys) {
+    if (LiveRequest* request = find(key)) request->queued_since = context_.now;
+  }
+}
+
 LiveRequest* Requests::insert(RequestKey key) {
   LiveRequest* request = expect(key);
   if (request == nullptr) return nullptr;
@@ -203,7 +220,7 @@ LiveRequest* Requests::issue(RequestKey key) {
   request->row.queue_depth = ++issued_to(request->row.extent.device);
   // If an earlier issue led to no command, the driver turned it away, and this one counts.
   if (request->commands.rows.empty()) request->row.issue = context_.now;
-  request->commands.issued = context_.now;
+  request->commands.issued = request->last_issue = context_.now;
   write_action('D', *request);
   return request;
 }
@@ -261,17 +278,15 @@ void Requests::write_fingerprints(const Event& event) {
   }
 }
 
-void Requests::notify_waiters(LiveRequest& request) {
+void Requests::find_spans(const LiveRequest& request) {
   const Request& row = request.row;
-  IoSpan span{.start = row.start,
-              .end = row.end,
-              .layer = Layer::block,
-              .flush = row.extent.type == IoType::flush,
-              .request = row.id};
+  IoSpan span{.start = row.start, .end = row.end, .layer = Layer::block, .request = row.id};
   for (const LiveRequest::Member& member : request.members) {
     span.commit = std::max(span.commit, member.bio->commit);
   }
-  spans_.assign(1, span);
+  spans_.push_back(span);
+  // Until it is issued, a flush only stands in the queue like any other request.
+  span.flush = row.extent.type == IoType::flush;
   Commands::append_spans(request.commands, span, spans_);
   if (request.commands.rows.empty() && row.issue != kNone) {
     // The driver has no hooks, so its time cannot be told apart from its device's.
@@ -279,13 +294,55 @@ void Requests::notify_waiters(LiveRequest& request) {
     span.layer = Layer::driver;
     spans_.push_back(span);
   }
-  slices_.clear();
-  request.append_slices(slices_);
-  wait_queues_.begin_completion(spans_, slices_);
-  wait_queues_.notify(WaitChannel::request(row.id));
+}
+
+void Requests::notify_waiters(const LiveRequest& request, Passage& passage) {
+  spans_.clear();
+  if (request.row.end != kNone) find_spans(request);
+  wait_queues_.begin_completion(spans_, &passage);
+  wait_queues_.notify(WaitChannel::request(request.row.id));
   if (request.members.empty() && request.call != CallId::none)
     wait_queues_.notify(WaitChannel::call(request.call));
-  for (const LiveRequest::Member& member : request.members) bios_.notify_waiters(*member.bio);
+  for (const LiveRequest::Member& member : request.members) {
+    member.bio->describe(passage);
+    bios_.notify_waiters(*member.bio);
+  }
+}
+
+// Called when the request ends, or when the device is done with it and it still needs a flush.
+void Requests::end_service(LiveRequest& request) {
+  const Request& row = request.row;
+  const bool served = request.at_driver;
+  leave_driver(request);
+  DiskQueue& disk = queue_of(row.extent.device);
+  Passage passage{.start = row.start, .is_flush = row.extent.type == IoType::flush};
+  if (served) {
+    const Nanos issue = request.last_issue;
+    const DiskQueue::Behind behind =
+        disk.finish(row, issue, context_.now, std::max(run_start_, context_.catalog.info.start));
+    const Nanos from =
+        issue - request.queued_since >= kShortestDelay ? request.queued_since : issue;
+    passage.queued = {from, issue + behind.time, DelayReason::queue};
+    passage.served = &disk.served;
+    passage.served_until = std::max(issue, behind.until);
+  }
+  const bool in_the_way =
+      served && (live_.size() > 1 || bios_.in_flight() > request.members.size());
+  if (!in_the_way && !wait_queues_.any()) return;
+
+  const bool is_one_bio = request.members.size() == 1 && request.own_slices.empty() &&
+                          row.extent.size > 0 &&
+                          row.extent.size == request.members.front().bio->row.extent.size;
+  if (!is_one_bio) {
+    slices_.clear();
+    request.append_slices(slices_);
+  }
+  weigh_owners(is_one_bio ? request.members.front().bio->slices : slices_, row.extent.type,
+               owners_);
+  passage.owners = owners_;
+  if (wait_queues_.any()) notify_waiters(request, passage);
+  if (!in_the_way) return;
+  for (const auto& [owner, weight] : owners_) disk.served.add(context_.now, owner, weight);
 }
 
 void Requests::write_rows(LiveRequest& request) {
@@ -319,13 +376,12 @@ void Requests::complete(LiveRequest& request, std::int32_t error) {
   if (row.issue == kNone && row.error == 0 && context_.catalog.info.source.tells_every_issue) {
     ++context_.counters.completions_before_issue;
   }
-  if (wait_queues_.any()) notify_waiters(request);
+  end_service(request);
 }
 
 void Requests::end(RequestKey key, std::int32_t error) {
   LiveRequest* request = expect(key);
   if (request == nullptr) return;
-  leave_driver(*request);
   complete(*request, error);
   write_rows(*request);
   forget(key);
@@ -345,7 +401,6 @@ void Requests::refused(RequestKey key) {
 void Requests::failed_over(RequestKey key) {
   LiveRequest* request = expect(key);
   if (request == nullptr) return;
-  leave_driver(*request);
   request->row.extent.size = 0;
   request->own_slices.clear();
   for (LiveRequest::Member& member : request->members) member.range = {};
@@ -368,6 +423,8 @@ void Requests::clear() {
   last_found_ = nullptr;
   staged_.clear();
   issued_.clear();
+  queues_.clear();
+  run_start_ = context_.now;
   commands_.clear();
 }
 

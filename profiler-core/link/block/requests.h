@@ -4,6 +4,7 @@
 
 #include "profiler-core/link/block/bios.h"
 #include "profiler-core/link/block/commands.h"
+#include "profiler-core/link/block/disk_queue.h"
 
 namespace iopro::link {
 
@@ -21,6 +22,8 @@ struct LiveRequest {
   Slices own_slices;  // for bytes that come from no recorded bio
   CallId call{};      // that submitted its first bio
   CommandList commands;
+  Nanos queued_since = 0;  // when it was made, or else left its thread's plug
+  Nanos last_issue = 0;
   bool at_driver = false;
   // An empty flush only waits for the queue's flush request. It never reaches the driver, and gets
   // no row.
@@ -49,6 +52,9 @@ class Requests {
   LiveRequest* requeue(RequestKey key);
   LiveRequest& begin(const RequestEvent& event, IoCodes& codes, ActorId submitter);
 
+  // Called when these requests leave the plug in which their thread has gathered them.
+  void unplug(std::span<const RequestKey> keys);
+
   // A driver either sends a command at once, or stages it in a queue that it publishes later.
   void send(RequestKey key, Driver driver);
   void stage(RequestKey key, QueueKey queue, Driver driver);
@@ -67,6 +73,9 @@ class Requests {
   // Writes the requests that have not ended.
   void clear();
 
+  // Whose requests the disk has finished.
+  const History& served_by(DeviceId disk) { return queue_of(disk).served; }
+
   LiveRequest* find(RequestKey key);
   // The same for a request that should exist. If it does not, the event is counted as an anomaly.
   LiveRequest* expect(RequestKey key);
@@ -74,12 +83,15 @@ class Requests {
  private:
   LiveRequest& add(RequestKey key);
   int& issued_to(DeviceId disk);
+  DiskQueue& queue_of(DeviceId disk);
   void leave_driver(LiveRequest& request);
   void add_bio(LiveRequest& request, const BioRef& bio, bool at_front);
   bool merge_bio(LiveRequest& request, BioKey key, bool at_front);
   void merge_request(LiveRequest& request, LiveRequest& other);
   void serve_by_flush(LiveRequest& flush, LiveRequest& waiting);
-  void notify_waiters(LiveRequest& request);
+  void find_spans(const LiveRequest& request);
+  void notify_waiters(const LiveRequest& request, Passage& passage);
+  void end_service(LiveRequest& request);
   void complete(LiveRequest& request, std::int32_t error);
   void forget(RequestKey key);
   void write_rows(LiveRequest& request);
@@ -97,12 +109,15 @@ class Requests {
   RequestKey last_key_{};
   LiveRequest* last_found_ = nullptr;
   absl::flat_hash_map<QueueKey, std::vector<std::pair<RequestKey, Driver>>> staged_;
-  std::vector<int> issued_;  // by disk: how many requests are at the driver
+  std::vector<int> issued_;        // by disk: how many requests are at the driver
+  std::vector<DiskQueue> queues_;  // by disk
+  Nanos run_start_ = 0;
   RequestId last_id_{};
 
   // Scratch space, which is kept to save allocations.
   Slices slices_;
   std::vector<IoSpan> spans_;
+  std::vector<Share> owners_;
   std::vector<RequestBio> bio_rows_;
 };
 

@@ -22,6 +22,7 @@ void DirtyData::erase_if_empty(InodeKey inode, const InodeState& state) {
 
 void DirtyData::add_dirty_bytes(Bytes by) {
   dirty_bytes_ += by;
+  ++changes_;
   if (by != 0 && (context_.wants & kWantDirtyLevels) != 0) {
     context_.sink.dirty_level(context_.now, dirty_bytes_);
   }

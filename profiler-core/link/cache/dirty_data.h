@@ -40,6 +40,17 @@ class DirtyData {
   void forget(InodeKey inode);
   void clear();
   Bytes dirty_bytes() const { return dirty_bytes_; }
+  // How often ranges have become dirty or clean.
+  std::int64_t changes() const { return changes_; }
+  // Calls `each(charge, bytes)` for every dirty range, in no particular order.
+  template <typename Each>
+  void visit(Each each) const {
+    for (const auto& [inode, state] : states_) {
+      state->dirty.visit(
+          kAllBytes, [&](Range part, const Writer& writer) { each(writer.charge, part.size()); });
+    }
+  }
+  std::size_t inodes() const { return states_.size(); }
 
  private:
   struct Writer {
@@ -76,6 +87,7 @@ class DirtyData {
   Overwrites& overwrites_;
   absl::flat_hash_map<InodeKey, std::unique_ptr<InodeState>> states_;
   Bytes dirty_bytes_ = 0;
+  std::int64_t changes_ = 0;
   std::size_t turn_ = 0;
   std::vector<Written> taken_;   // what write_back() or drop() has just removed
   std::vector<Charge> writers_;  // the result of find_writers()

@@ -102,7 +102,7 @@ void Fuse::write_links(FuseKey key, PendingRequest& request) {
       request.call->row.other_path = lower.path;
     }
   }
-  wait_queues_.begin_completion(request.spans, {});
+  wait_queues_.begin_completion(request.spans, nullptr);
   wait_queues_.notify(WaitChannel::fuse_request(key));
   if (request.reads || request.writes)
     wait_queues_.notify(WaitChannel::pages(request.inode, request.range));

@@ -30,6 +30,16 @@ PendingCommit* Jbd2::committing(DeviceKey device) {
   return pending({device, *at->second.committing});
 }
 
+std::optional<Jbd2::Closing> Jbd2::closing(DeviceId volume) {
+  for (const auto& [device, journal] : journals_) {
+    if (!journal.committing) continue;
+    const PendingCommit* commit = commits_.find(jbd2_commit({device, *journal.committing}));
+    if (commit != nullptr && commit->row.device == volume && commit->row.bytes == 0)
+      return Closing{device, commit->row.start};
+  }
+  return std::nullopt;
+}
+
 // When the recording began, one transaction may have been committing and the next one running. Only
 // those two can hold changes from before it.
 Charge Jbd2::unattributed_charge(TransactionKey transaction) {

@@ -25,6 +25,14 @@ class Jbd2 final : public FileSystemPolicy {
   void bio_submitted(const Thread* thread, LiveBio& bio) override;
   void clear() override { journals_.clear(); }
 
+  // A commit that has begun and has written nothing yet. It is waiting for the threads that are
+  // still in its transaction.
+  struct Closing {
+    DeviceKey journal;
+    Nanos since;
+  };
+  std::optional<Closing> closing(DeviceId volume);
+
  private:
   struct Committed {
     Sequence number;

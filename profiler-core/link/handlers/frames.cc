@@ -56,14 +56,17 @@ void Frames::enter_call(Thread& thread, const CallEvent& event) {
       event.async != AsyncKey::none ? began : std::max(began, thread.last_frame_change);
   calls_.account_running(thread, start);
   thread.below = kInOwnFrame;
-  thread.last_frame_change = std::max(thread.last_frame_change, start);
+  const Nanos busy_until = thread.last_frame_change;
+  thread.last_frame_change = std::max(busy_until, start);
   push(thread, FrameKind::call, 0, Layer::syscall);
   thread.push_call(calls_.begin(event, start, thread.actor));
+  if (busy_until > start) calls_.note_first_issue(*thread.call(), busy_until);
 }
 
 void Frames::enter_operation(Thread& thread, FrameKind kind, std::uint8_t op,
                              const OperationEvent& event) {
   account_before_change(thread);
+  if (kind == FrameKind::vfs && locks_.any_contended()) locks_.operation_begins(thread, op);
   const Target target = operations_.target_of(thread, kind, op, event.file);
   Frame& frame = push(thread, kind, op, layer_of(kind));
   frame.inode = event.file.inode;
@@ -76,6 +79,7 @@ void Frames::enter_operation(Thread& thread, FrameKind kind, std::uint8_t op,
 
 void Frames::enter_same_operation(Thread& thread, FrameKind kind, std::uint8_t op) {
   account_before_change(thread);
+  if (kind == FrameKind::vfs && locks_.any_contended()) locks_.operation_begins(thread, op);
   Frame& frame = push(thread, kind, op, layer_of(kind));
   if (thread.frames.size() > 1 && (&frame)[-1].is_operation()) {
     const Frame& around = (&frame)[-1];
@@ -91,7 +95,8 @@ void Frames::enter_same_operation(Thread& thread, FrameKind kind, std::uint8_t o
 void Frames::enter_work(Thread& thread, const WorkEvent& event) {
   account_before_change(thread);
   const auto* resume = std::get_if<work::ResumeCall>(&event);
-  if (const CallRef call = resume != nullptr ? calls_.resume(resume->call) : CallRef{}) {
+  if (const CallRef call =
+          resume != nullptr ? calls_.resume(resume->call, thread.actor) : CallRef{}) {
     push(thread, FrameKind::call, 0, Layer::syscall);
     thread.push_call(call);
     return;
@@ -144,6 +149,7 @@ void Frames::pop(Thread& thread, Nanos end, Bytes copied) {
     case FrameKind::vfs:
     case FrameKind::fs:
     case FrameKind::cache:
+      if (locks_.any_contended() && end != kNone) locks_.operation_ended(thread, frame);
       operations_.end(thread, frame, end, copied);
       break;
     case FrameKind::work:

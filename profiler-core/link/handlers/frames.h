@@ -11,8 +11,13 @@ namespace iopro::link {
 class Frames {
  public:
   Frames(Context& context, Calls& calls, Operations& operations, WorkFrames& works,
-         WaitFrames& waits)
-      : context_(context), calls_(calls), operations_(operations), works_(works), waits_(waits) {}
+         WaitFrames& waits, InodeLocks& locks)
+      : context_(context),
+        calls_(calls),
+        operations_(operations),
+        works_(works),
+        waits_(waits),
+        locks_(locks) {}
 
   // Called at a SWITCH, where the kernel says how many frames the thread has open. If that is not
   // how many it has here, they are abandoned and replaced by unknown ones.
@@ -54,6 +59,7 @@ class Frames {
   Operations& operations_;
   WorkFrames& works_;
   WaitFrames& waits_;
+  InodeLocks& locks_;
 };
 
 }  // namespace iopro::link

@@ -48,6 +48,7 @@ void Submissions::expect_conversion(BioKey key) {
 void Submissions::tie_to_thread(Thread& thread, LiveBio& bio) {
   const Extent& extent = bio.row.extent;
   thread.last_bio = extent;
+  thread.limited.reset();
   if (!thread.calls.empty()) {
     bio.call = thread.call_id();
   } else if (extent.type == IoType::write && bio.parents.empty() && thread.works.size() <= 1 &&
@@ -97,9 +98,28 @@ void Submissions::submit_bio(Thread* thread, const BioEvent& event) {
     tie_to_loop_request(*thread, *bio);
     if (bio->slices.empty()) charge_undeclared(*thread, *bio);
   }
+  if (!bio->parents.empty()) held_bios_.passed_down(thread, *bio);
   if (bio->commit != CommitId::none && bio->parents.empty())
     ensure_requester(bio->flush_slices(), bio->row.submitter);
   block_.bios.pad_slices(*bio);
+}
+
+const LiveRequest* Submissions::make_request(Thread* thread, BioKey bio, bool starts_plug) {
+  const LiveRequest* request = block_.requests.begin_from_bio(bio, starts_plug);
+  if (request == nullptr) return nullptr;
+  held_bios_.joined(*request->members.front().bio);
+  // The event names no thread, and that of the CPU may be out of date.
+  if (thread != nullptr && thread->actor == request->row.submitter)
+    held_bios_.requested(*thread, RequestKey{raw(bio)}, starts_plug);
+  return request;
+}
+
+const LiveRequest* Submissions::merge(const MergeEvent& event) {
+  const LiveRequest* request = block_.requests.merge(event);
+  if (request == nullptr) return nullptr;
+  if (event.kind == MergeEvent::Kind::back) held_bios_.joined(*request->members.back().bio);
+  if (event.kind == MergeEvent::Kind::front) held_bios_.joined(*request->members.front().bio);
+  return request;
 }
 
 // Of the requests that have no bio, only a passthrough command is the submitting thread's own.

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "profiler-core/link/block/block_layer.h"
+#include "profiler-core/link/culprits/held_bios.h"
 #include "profiler-core/link/fs/file_systems.h"
 #include "profiler-core/link/handlers/file_parts.h"
 
@@ -11,12 +12,13 @@ namespace iopro::link {
 class Submissions {
  public:
   Submissions(Context& context, Attribution& attribution, BlockLayer& block, FileParts& file_parts,
-              FileSystems& file_systems)
+              FileSystems& file_systems, HeldBios& held_bios)
       : context_(context),
         attribution_(attribution),
         block_(block),
         file_parts_(file_parts),
-        file_systems_(file_systems) {}
+        file_systems_(file_systems),
+        held_bios_(held_bios) {}
 
   void add_part(Thread& thread, const FilePart& part);
   void add_part(Thread& thread, const MetadataPart& part);
@@ -27,6 +29,9 @@ class Submissions {
   // `thread` is null if the event is not a thread's doing, as in an interrupt.
   void submit_bio(Thread* thread, const BioEvent& event);
   void submit_request(Thread* thread, const RequestEvent& event);
+  // These two return the request, or null if it or its bio began before the run.
+  const LiveRequest* make_request(Thread* thread, BioKey bio, bool starts_plug);
+  const LiveRequest* merge(const MergeEvent& event);
 
  private:
   LiveBio* bio_to_fill(BioKey key, Bytes part_size);
@@ -39,6 +44,7 @@ class Submissions {
   BlockLayer& block_;
   FileParts& file_parts_;
   FileSystems& file_systems_;
+  HeldBios& held_bios_;
 };
 
 }  // namespace iopro::link

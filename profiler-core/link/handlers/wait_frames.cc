@@ -26,7 +26,11 @@ WaiterRef WaitFrames::begin(Thread& thread, const WaitEvent& wait) {
   WaiterRef waiter =
       wait_queues_.make_waiter(wait.kind, layer_of_wait(wait.kind, thread.frame_layer()));
   choose_channel(thread, wait, *waiter);
-  if (const LiveCall* call = thread.call()) waiter->process = call->process;
+  culprits_.begin_wait(wait, *waiter);
+  if (const LiveCall* call = thread.call()) {
+    waiter->in_call = true;
+    waiter->victim = call->row.actor;
+  }
   if (const Work* work = thread.journal_work()) waiter->relay = WaitChannel::journal(work->journal);
   // The wait of a kernel thread matters only if it holds up a commit.
   if (thread.calls.empty() && !waiter->relay) waiter->channel.reset();
@@ -37,6 +41,7 @@ WaiterRef WaitFrames::begin(Thread& thread, const WaitEvent& wait) {
 void WaitFrames::end(Thread& thread, Waiter& waiter, Nanos end) {
   wait_queues_.remove(waiter);
   file_systems_.end_wait(thread, waiter);
+  culprits_.end_wait(thread, waiter, end);
   calls_.account_wait(thread, waiter, end);
 }
 

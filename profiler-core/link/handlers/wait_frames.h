@@ -4,6 +4,7 @@
 
 #include "profiler-core/link/block/block_layer.h"
 #include "profiler-core/link/cache/cache_ops.h"
+#include "profiler-core/link/culprits/culprits.h"
 #include "profiler-core/link/fs/file_systems.h"
 #include "profiler-core/link/tasks/calls.h"
 
@@ -12,12 +13,13 @@ namespace iopro::link {
 class WaitFrames {
  public:
   WaitFrames(WaitQueues& wait_queues, Calls& calls, CacheOps& cache_ops, BlockLayer& block,
-             FileSystems& file_systems)
+             FileSystems& file_systems, Culprits& culprits)
       : wait_queues_(wait_queues),
         calls_(calls),
         cache_ops_(cache_ops),
         block_(block),
-        file_systems_(file_systems) {}
+        file_systems_(file_systems),
+        culprits_(culprits) {}
 
   // Called before the frame is pushed.
   WaiterRef begin(Thread& thread, const WaitEvent& wait);
@@ -32,6 +34,7 @@ class WaitFrames {
   CacheOps& cache_ops_;
   BlockLayer& block_;
   FileSystems& file_systems_;
+  Culprits& culprits_;
 };
 
 }  // namespace iopro::link

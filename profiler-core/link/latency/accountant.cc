@@ -1,6 +1,5 @@
 #include "profiler-core/link/latency/accountant.h"
 
-#include <cmath>
 #include <ranges>
 
 namespace iopro::link {
@@ -10,14 +9,7 @@ namespace {
 struct LayerLoad {
   int count = 0;
   int flushes = 0;
-  double others = 0;
   const IoSpan* longest = nullptr;
-
-  Nanos others_time(Nanos duration) const {
-    if (others <= 0) return 0;
-    const double part = std::min(others / count, 1.0);
-    return std::min<Nanos>(duration, std::llrint(part * static_cast<double>(duration)));
-  }
 };
 
 // Whether the end of the I/O is what wakes the waiter.
@@ -44,6 +36,8 @@ void Accountant::add_waiting_phase(TimedCall& call, Phase phase) {
   Latency& latency = call.row.latency;
   latency.layers[raw(phase.layer)] += duration;
   if (phase.flush) latency.flush += duration;
+  phase.others = std::min(duration, unphased_others_);
+  unphased_others_ -= phase.others;
   latency.others += phase.others;
   if ((context_.wants & kWantPhases) != 0) {
     phase.call = call.row.id;
@@ -80,7 +74,6 @@ void Accountant::account_spans(TimedCall& call, const Waiter& waiter) {
       if (deepest != loads.rend()) {
         phase.layer = deepest->longest->layer;
         phase.flush = deepest->flushes > 0;
-        phase.others = deepest->others_time(edge.time - call.accounted_until);
         phase.request = deepest->longest->request;
       }
       add_waiting_phase(call, phase);
@@ -93,7 +86,6 @@ void Accountant::account_spans(TimedCall& call, const Waiter& waiter) {
     if (edge.change > 0 && better) load.longest = &span;
     load.count += edge.change;
     load.flushes += span.flush ? edge.change : 0;
-    load.others += static_cast<double>(span.others) * edge.change;
   }
 }
 
@@ -134,9 +126,62 @@ void Accountant::waited_without_io(TimedCall& call, const Wait& wait, Layer laye
   context_.sink.wait(wait);
 }
 
+void Accountant::add_delay(TimedCall& call, const Culprit& culprit, Nanos time) {
+  if (!call.delays) call.delays = blames_.make();
+  call.delays->add(culprit, time);
+  const auto& actors = context_.catalog.actors;
+  if (culprit.actor != ActorId::none &&
+      actors[culprit.actor].process != actors[call.row.actor].process) {
+    unphased_others_ += time;
+  }
+}
+
+void Accountant::set_delays_aside(TimedCall& call) {
+  BlameRef latest = std::exchange(call.delays, {});
+  if (!call.earlier_delays) {
+    call.earlier_delays = std::move(latest);
+  } else if (latest) {
+    for (const auto& [culprit, time] : latest->shares()) call.earlier_delays->add(culprit, time);
+  }
+}
+
+void Accountant::write_delay_rows(TimedCall& call) {
+  set_delays_aside(call);
+  for (const auto& [culprit, time] : call.earlier_delays->shares()) {
+    const bool limit = culprit.reason == DelayReason::limit;
+    context_.sink.delay(
+        {.call = call.row.id,
+         .victim = call.row.actor,
+         .time = time,
+         .reason = culprit.reason,
+         .culprit = {.actor = culprit.actor,
+                     .target = culprit.target,
+                     .io_class = culprit.io_class,
+                     .via = culprit.via},
+         .type = culprit.type,
+         .cgroup = limit ? culprit.limited : context_.catalog.actors[culprit.actor].cgroup});
+  }
+}
+
+void Accountant::waited_for_worker(TimedCall& call, Nanos until) {
+  const Nanos time = until - call.accounted_until;
+  if (time >= kShortestDelay) add_delay(call, {.reason = DelayReason::worker}, time);
+  add_waiting_phase(call, {.end = until, .layer = Layer::wake});
+}
+
 void Accountant::waited(TimedCall& call, const Waiter& waiter) {
   if (call.ended) return;
   const Nanos from = call.accounted_until;
+  if (waiter.blame.total() > 0) {
+    // A wait inside this one may have taken some of its time.
+    const Nanos time = std::clamp<Nanos>(context_.now - from, 0, waiter.blame.total());
+    divide(time, waiter.blame.shares(),
+           [&](const Culprit& culprit, Nanos part) { add_delay(call, culprit, part); });
+  }
+  if (waiter.kind == WaitKind::inode_lock) {
+    set_delays_aside(call);
+    call.lock_taken = context_.now;
+  }
   account_spans(call, waiter);
   // After its I/O, an asynchronous call only waits for its program to collect the result, which is
   // not time on storage.

@@ -1,10 +1,13 @@
-// Divides a call's time among the layers, and writes its Wait and Phase rows. It moves through the
-// call from start to end and counts each nanosecond once, so the parts add up to the duration.
+// Divides a call's time among the layers, and writes its Wait, Phase and Delay rows. It moves
+// through the call from start to end and counts each nanosecond once, so the parts add up to the
+// duration.
 #pragma once
 
 #include "profiler-core/link/latency/wait_queues.h"
 
 namespace iopro::link {
+
+using BlameRef = Pool<Blame>::Ref;
 
 // The state of a call that the accountant works on.
 struct TimedCall {
@@ -17,6 +20,11 @@ struct TimedCall {
   std::vector<RequestId> awaited;  // the requests that already have a Wait row
   // Set while an asynchronous call's time is that of its I/O, and not that of a thread.
   WaiterRef async_io;
+  // What has held it up since it last had to wait for an inode's lock, and what did until then.
+  // Only the first passes on to those who wait for that lock in turn. Each is null while empty.
+  BlameRef delays;
+  BlameRef earlier_delays;
+  Nanos lock_taken = 0;
 };
 
 class Accountant {
@@ -38,6 +46,12 @@ class Accountant {
   void waited(TimedCall& call, const Waiter& waiter);
   // Accounts a wait of which only the kind and the times are known.
   void waited_without_io(TimedCall& call, const Wait& wait, Layer layer);
+  // Accounts the time up to `until` as spent in a worker thread's queue.
+  void waited_for_worker(TimedCall& call, Nanos until);
+  // Called just before the row of a finished call is written.
+  void write_delays(TimedCall& call) {
+    if (call.delays || call.earlier_delays) write_delay_rows(call);
+  }
   // Called when a sync ends. Writes a Wait row of no length for each request that it submitted and
   // did not have to wait for.
   void write_submitted_waits(TimedCall& call);
@@ -54,10 +68,15 @@ class Accountant {
 
   void add_waiting_phase(TimedCall& call, Phase phase);
   void account_spans(TimedCall& call, const Waiter& waiter);
+  void add_delay(TimedCall& call, const Culprit& culprit, Nanos time);
+  void set_delays_aside(TimedCall& call);
+  void write_delay_rows(TimedCall& call);
   void write_waits(TimedCall& call, const Waiter& waiter);
 
   Context& context_;
   std::vector<Edge> edges_;
+  Pool<Blame> blames_;
+  Nanos unphased_others_ = 0;  // of the wait that is being accounted
 };
 
 }  // namespace iopro::link

@@ -1,6 +1,23 @@
 #include "profiler-core/link/latency/wait_queues.h"
 
 namespace iopro::link {
+namespace {
+
+// Why others' I/O holds up those who wait on this kind of channel.
+DelayReason reason_of(WaitChannel::Kind kind) {
+  switch (kind) {
+    case WaitChannel::Kind::journal:
+      return DelayReason::commit;
+    case WaitChannel::Kind::pages:
+    case WaitChannel::Kind::direct_io:
+    case WaitChannel::Kind::volume:
+      return DelayReason::lock;
+    default:
+      return DelayReason::queue;
+  }
+}
+
+}  // namespace
 
 Layer layer_of_wait(WaitKind kind, Layer enclosing) {
   switch (kind) {
@@ -39,7 +56,7 @@ void Waiter::clear() { *this = blank<Waiter>; }
 WaiterRef WaitQueues::make_waiter(WaitKind kind, Layer layer) {
   WaiterRef waiter = pool_.make();
   waiter->kind = kind;
-  waiter->start = context_.now;
+  waiter->start = waiter->blamed_until = context_.now;
   waiter->layer = layer;
   return waiter;
 }
@@ -66,36 +83,10 @@ std::span<Waiter* const> WaitQueues::queue_of(const WaitChannel& channel) const 
   return at->second;
 }
 
-void WaitQueues::begin_completion(std::span<const IoSpan> spans, std::span<const Slice> slices) {
+void WaitQueues::begin_completion(std::span<const IoSpan> spans, const Passage* passage) {
   ++completion_;
   spans_ = spans;
-  slices_ = slices;
-}
-
-void WaitQueues::total_by_process() {
-  totalled_completion_ = completion_;
-  all_bytes_ = owned_bytes_ = 0;
-  any_owned_ = false;
-  by_process_.resize(context_.catalog.processes.count() + 1);
-  for (const Slice& slice : slices_) {
-    all_bytes_ += slice.bytes;
-    if (slice.charge.actor == ActorId::none) continue;
-    owned_bytes_ += slice.bytes;
-    any_owned_ = true;
-    ProcessBytes& total = by_process_[raw(context_.catalog.actors[slice.charge.actor].process)];
-    if (total.completion != completion_) total = {completion_, 0};
-    total.bytes += slice.bytes;
-  }
-}
-
-float WaitQueues::others_fraction(ProcessId process) {
-  if (totalled_completion_ != completion_) total_by_process();
-  const ProcessBytes& own = by_process_[raw(process)];
-  const bool takes_part = own.completion == completion_;
-  // A flush has no bytes. It counts as others' I/O only if it serves none of the process's calls.
-  if (all_bytes_ == 0) return !takes_part && any_owned_ ? 1 : 0;
-  const Bytes others = owned_bytes_ - (takes_part ? own.bytes : 0);
-  return static_cast<float>(others) / static_cast<float>(all_bytes_);
+  passage_ = passage;
 }
 
 void WaitQueues::notify(const WaitChannel& channel) {
@@ -104,10 +95,14 @@ void WaitQueues::notify(const WaitChannel& channel) {
     if (waiter->last_completion == completion_ || !waiter->channel->range.overlaps(channel.range))
       continue;
     waiter->last_completion = completion_;
-    if (waiter->process != ProcessId::none) {
-      const float others = others_fraction(waiter->process);
+    if (waiter->in_call) {
       for (const IoSpan& span : spans_) {
-        if (span.end >= waiter->start) waiter->spans.emplace_back(span).others = others;
+        if (span.end >= waiter->start) waiter->spans.push_back(span);
+      }
+      // Each moment of a wait is judged by the I/O that is the next to end.
+      if (passage_ != nullptr && waiter->kind != WaitKind::submitted) {
+        passage_->blame(std::exchange(waiter->blamed_until, context_.now), context_.now,
+                        waiter->victim, reason_of(channel.kind), waiter->blame);
       }
     }
     if (waiter->relay) notify(*waiter->relay);

@@ -1,6 +1,6 @@
 // Matches blocked threads with the I/O that they wait for. A waiter sleeps on one channel, and each
 // bio or request knows the channels that it affects. When the I/O ends, the time that it spent in
-// each layer is handed to the waiters on those channels.
+// each layer is handed to the waiters on those channels, with the blame for it.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
@@ -9,7 +9,7 @@
 #include <optional>
 
 #include "profiler-core/link/base/pool.h"
-#include "profiler-core/link/charges/slices.h"
+#include "profiler-core/link/latency/passage.h"
 
 namespace iopro::link {
 
@@ -57,7 +57,6 @@ struct IoSpan {
   Nanos end = 0;
   Layer layer{};
   bool flush = false;
-  float others = 0;  // the fraction of its bytes that processes other than the waiter's caused
   RequestId request{};
   CommitId commit{};
 };
@@ -71,7 +70,10 @@ struct Waiter {
   Nanos start = 0;
   Layer layer{};
   CommitId commit{};
-  ProcessId process{};
+  InodeKey inode{};  // whose lock it waits for
+  DeviceId disk{};   // whose tag it waits for
+  bool in_call = false;
+  ActorId victim{};  // of the call
   std::optional<WaitChannel> channel;
   // Set if the thread is making a commit. Whatever it waits for is passed on to this channel,
   // because it holds up all who wait for the commit.
@@ -79,6 +81,8 @@ struct Waiter {
   std::vector<IoSpan> spans;  // of the I/O that has ended so far
   Nanos ready = kNone;        // when the thread could have run again, if an event tells
   std::uint64_t last_completion = 0;
+  Blame blame;
+  Nanos blamed_until = 0;
 
   void clear();
 };
@@ -96,8 +100,9 @@ class WaitQueues {
   bool any() const { return !queues_.empty(); }
 
   // When I/O ends, call begin_completion() once and then notify() for each channel that it affects.
-  // A waiter gets the spans only once. Both arguments must last until the last notify().
-  void begin_completion(std::span<const IoSpan> spans, std::span<const Slice> slices);
+  // A waiter gets the spans only once. Both arguments must last until the last notify(). Without a
+  // passage, nobody is blamed.
+  void begin_completion(std::span<const IoSpan> spans, const Passage* passage);
   void notify(const WaitChannel& channel);
 
   // Called when a commit ends, which makes its waiters ready to run.
@@ -110,14 +115,7 @@ class WaitQueues {
   using QueueName = std::pair<WaitChannel::Kind, std::int64_t>;
   using Queue = absl::InlinedVector<Waiter*, 2>;
 
-  struct ProcessBytes {
-    std::uint64_t completion = 0;  // `bytes` is out of date unless this is the current one
-    Bytes bytes = 0;
-  };
-
   std::span<Waiter* const> queue_of(const WaitChannel& channel) const;
-  void total_by_process();
-  float others_fraction(ProcessId process);
 
   Context& context_;
   Pool<Waiter> pool_;
@@ -125,14 +123,7 @@ class WaitQueues {
   std::array<int, WaitChannel::kKinds> waiters_by_kind_{};
   std::uint64_t completion_ = 0;
   std::span<const IoSpan> spans_;
-  std::span<const Slice> slices_;
-
-  // Totals of the current completion's slices. They are worked out when a waiter first needs them.
-  std::uint64_t totalled_completion_ = 0;
-  std::vector<ProcessBytes> by_process_;
-  bool any_owned_ = false;
-  Bytes all_bytes_ = 0;
-  Bytes owned_bytes_ = 0;
+  const Passage* passage_ = nullptr;
 };
 
 }  // namespace iopro::link

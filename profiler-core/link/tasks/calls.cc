@@ -30,7 +30,6 @@ CallRef Calls::begin(const CallEvent& event, Nanos start, ActorId actor) {
   call->traits = type.traits;
   row.actor = actor;
   row.fd = std::max(event.fd, -1);
-  call->process = context_.catalog.actors[actor].process;
   call->frames = 1;
   if (event.async != AsyncKey::none) {
     row.asynchronous = true;
@@ -42,7 +41,8 @@ CallRef Calls::begin(const CallEvent& event, Nanos start, ActorId actor) {
 
 WaiterRef Calls::wait_for_own_io(const LiveCall& call, WaitKind kind) {
   WaiterRef waiter = wait_queues_.make_waiter(kind, Layer::syscall);
-  waiter->process = call.process;
+  waiter->in_call = true;
+  waiter->victim = call.row.actor;
   waiter->channel = WaitChannel::call(call.row.id);
   wait_queues_.add(*waiter);
   return waiter;
@@ -80,9 +80,26 @@ LiveCall* Calls::find(AsyncKey key) {
   return found == asynchronous_.end() ? nullptr : &*found->second;
 }
 
-CallRef Calls::resume(AsyncKey key) {
+bool Calls::is_worker(ActorId id) const {
+  const Actor& actor = context_.catalog.actors[id];
+  return actor.kernel || context_.catalog.texts[actor.comm].starts_with("iou-wrk-");
+}
+
+// Before its first issue, the call may also have been linked behind a timeout. So only the time in
+// which the worker was busy with other calls is known to be a wait for it.
+void Calls::note_first_issue(LiveCall& call, Nanos busy_until) {
+  if (is_worker(call.row.actor)) accountant_.waited_for_worker(call, busy_until);
+}
+
+CallRef Calls::resume(AsyncKey key, ActorId by) {
   const auto found = asynchronous_.find(key);
   if (found == asynchronous_.end()) return {};
+  if (const WaiterRef& idle = found->second->async_io;
+      idle && idle->spans.empty() && is_worker(by)) {
+    idle->layer = Layer::wake;
+    const Nanos time = context_.now - idle->start;
+    if (time >= kShortestDelay) idle->blame.add({.reason = DelayReason::worker}, time);
+  }
   end_async_io(*found->second);
   ++found->second->frames;
   return found->second;
@@ -144,6 +161,8 @@ void Calls::write_row(LiveCall& call) {
   if (call.row.end == kNone) {
     call.row.latency = {};
     ++context_.counters.unfinished_calls;
+  } else {
+    accountant_.write_delays(call);
   }
   context_.sink.call(call.row);
 }

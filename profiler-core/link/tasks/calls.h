@@ -21,7 +21,9 @@ class Calls {
   CallRef begin(const CallEvent& event, Nanos start, ActorId actor);
   // These two return null if the asynchronous call began before the run.
   LiveCall* find(AsyncKey key);
-  CallRef resume(AsyncKey key);
+  CallRef resume(AsyncKey key, ActorId by);
+  // Called after begin() for an asynchronous call that was submitted while its thread was busy.
+  void note_first_issue(LiveCall& call, Nanos busy_until);
   // Called when a thread stops working on the call.
   void suspend(LiveCall& call);
   // The row is written once the call has ended and no thread works on it.
@@ -55,6 +57,7 @@ class Calls {
 
   Type type_of(std::uint32_t number);
   [[gnu::cold]] Type add_type(std::uint32_t number);
+  bool is_worker(ActorId id) const;
   void change_names(const LiveCall& call);
   [[gnu::noinline]] WaiterRef wait_for_own_io(const LiveCall& call, WaitKind kind);
   void abandon(LiveCall& call);

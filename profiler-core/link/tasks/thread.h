@@ -22,7 +22,6 @@ enum class NameChange : std::uint8_t { none, rename, exchange, link, unlink };
 
 // A call whose row has not been written yet.
 struct LiveCall : TimedCall {
-  ProcessId process{};
   bool has_subject = false;  // an operation has given the row its file and range
   bool reads = false;
   bool writes = false;
@@ -140,6 +139,12 @@ struct alignas(64) Thread {
   Tid tid{};
   MountedName root;
   Extent last_bio;
+  std::vector<RequestKey> plugged;
+  Nanos plugged_since = 0;
+  std::optional<TextId> limited;  // the cgroup that the kernel says holds back its last bio
+  // Its last wait inside the block layer: when that ended, and what held it, if that is known.
+  Nanos block_wait_end = 0;
+  std::optional<Hold> block_wait;
   FaultPage fault;
   std::optional<std::int64_t> wide_result;  // for the next RETURN, which has room for 32 bits only
 
@@ -152,6 +157,11 @@ struct alignas(64) Thread {
   CallId call_id() const { return call() == nullptr ? CallId::none : call()->row.id; }
   // The layer of the innermost frame. A kernel thread without frames counts as the file system.
   Layer frame_layer() const { return frames.empty() ? Layer::fs : frames.back().layer; }
+
+  bool waits_for_lock_of(InodeKey inode) const {
+    return !waits.empty() && waits.back()->kind == WaitKind::inode_lock &&
+           waits.back()->inode == inode;
+  }
 
   void push_call(CallRef call) {
     innermost_call = &*call;

@@ -25,14 +25,13 @@ ActorId Threads::intern(const Actor& actor) {
 void Threads::announce(const Event& event) {
   const auto announced = event.as<iopro_thread>();
   Catalog& catalog = context_.catalog;
-  const auto cgroup = cgroups_.find(std::uint64_t{announced.cgroup});
   const bool has_uid = catalog.info.source.tells_credentials;
   Actor actor{.pid = announced.pid,
               .tid = announced.tid,
               .uid = has_uid ? std::int64_t{announced.uid} : kNone,
               .comm = catalog.texts.intern(
                   {announced.comm, strnlen(announced.comm, sizeof announced.comm)}),
-              .cgroup = cgroup == cgroups_.end() ? TextId::none : cgroup->second,
+              .cgroup = cgroup(announced.cgroup),
               .kernel = (event.arg & IOPRO_THREAD_KERNEL) != 0,
               .recorder = (event.arg & IOPRO_THREAD_RECORDER) != 0};
 
@@ -60,6 +59,11 @@ void Threads::announce(const Event& event) {
 void Threads::announce_cgroup(const Event& event) {
   cgroups_[std::uint64_t{event.as<iopro_cgroup>().id}] =
       context_.catalog.texts.intern(event.tail<iopro_cgroup>());
+}
+
+TextId Threads::cgroup(std::uint64_t id) const {
+  const auto found = cgroups_.find(id);
+  return found == cgroups_.end() ? TextId::none : found->second;
 }
 
 Thread& Threads::switch_to(std::uint16_t cpu, Tid tid) {

@@ -16,6 +16,8 @@ class Threads {
 
   void announce(const Event& event);
   void announce_cgroup(const Event& event);
+  // Returns its path, or none if it was never announced.
+  TextId cgroup(std::uint64_t id) const;
 
   // Called for a SWITCH event. The CPU's following events belong to this thread.
   Thread& switch_to(std::uint16_t cpu, Tid tid);
@@ -24,6 +26,16 @@ class Threads {
   Thread* find(Tid tid);
   // They come in the order of their IDs, so that every pass makes the same rows.
   std::vector<Thread*> all();
+
+  // Returns the thread that `wanted` accepts, or null if there is none or more than one.
+  template <typename Wanted>
+  Thread* only(Wanted wanted) const {
+    Thread* found = nullptr;
+    for (const auto& [tid, thread] : threads_) {
+      if (wanted(*thread) && std::exchange(found, thread.get()) != nullptr) return nullptr;
+    }
+    return found;
+  }
 
   void forget(Tid tid);
   void clear();

@@ -75,8 +75,8 @@ TEST_F(CallTime, AWaitForPagesCoversOnlyTheRequestsThatHoldThem) {
   leave(kAlice);
   link();
   EXPECT_EQ(time_in(2, Layer::device), 7000);
-  // The bio takes 50 ns outside the device, and all its bytes are another process's.
-  EXPECT_EQ(call(2).latency.others, 7000 + 50);
+  // The I/O takes 40 ns outside the device, and all its bytes are another process's.
+  EXPECT_EQ(call(2).latency.others, 7000 + 40);
   ASSERT_EQ(rows.waits.size(), 1);
   EXPECT_EQ(rows.waits[0].request, rows.requests.at(1).id);
 }

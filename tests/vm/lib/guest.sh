@@ -183,6 +183,17 @@ as() {
 put() { as "$1" dd if=/dev/zero "of=$2" bs=4k conv=notrunc status=none "${@:3}"; }
 get() { as "$1" dd "if=$2" of=/dev/null bs=4k status=none "${@:3}"; }
 
+end_process() {
+  kill "$1" 2>/dev/null || return 0
+  wait "$1" || true
+}
+
+# keep_doing NAME ACTION PATH KIB PAUSE_MS [THREADS]: runs repeat-io until end_process "$PID".
+keep_doing() {
+  spawn "$1" repeat-io "${@:2:3}" 0 "${@:5}"
+  defer end_process "$PID"
+}
+
 # run_fio OPTION..: one job. Its report goes to fio.json.
 run_fio() { fio --output-format=json --output=fio.json --thread --name=job "$@"; }
 

@@ -1,6 +1,6 @@
 # Turns the figures that benchmarks/stock-overhead gathered into tables, and checks the targets.
 
-function shown(tracer, workload) { return tracer in measured ? sprintf("%.0f", added(tracer, workload)) : "" }
+function shown(tracer, workload) { return tracer in measured ? int(added(tracer, workload) + 0.5) : "" }
 function both_peers(workload) { return added("biosnoop", workload) + added("ext4slower", workload) }
 
 function print_costs(    i, w, row) {

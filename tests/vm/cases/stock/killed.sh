@@ -14,11 +14,14 @@ kernel_objects() {
 
 holds_a_program() { grep -qs ^prog_id "/proc/$IOPRO_PID"/fdinfo/*; }
 
-is_as_before() { kernel_objects >objects.after && cmp -s objects.{before,after}; }
+nothing_is_loaded() { kernel_objects >objects && [[ ! -s objects ]]; }
+
+no_iopro_runs() { ! pgrep -x iopro >/dev/null; }
 
 in_guest() {
   fresh_ext4
-  kernel_objects >objects.before
+  # An earlier case's iopro may still be detaching its programs.
+  wait_until no_iopro_runs
   defer reset_recorder
   if [[ $VARIANT == starting ]]; then
     iopro record -o killed.iopro &
@@ -32,7 +35,8 @@ in_guest() {
   fi
   pkill -KILL -x iopro
   wait "$IOPRO_PID" || true
-  wait_until is_as_before
+  wait_until no_iopro_runs
+  wait_until nothing_is_loaded
 
   start_recording
   put writer "$MNT/file" count=13 conv=fsync

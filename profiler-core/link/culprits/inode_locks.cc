@@ -96,8 +96,8 @@ void InodeLocks::blame_holder(Lock& lock, const Thread& thread, const Frame& fra
   Nanos own = time;
   if (call != nullptr && call->delays) {
     const auto& actors = context_.catalog.actors;
-    const Nanos held = context_.now - std::max(call->row.start, call->lock_taken);
-    for (const auto& [culprit, delay] : call->delays->shares()) {
+    const Nanos held = context_.now - std::max(call->row.start, call->delays->lock_taken);
+    for (const auto& [culprit, delay] : call->delays->latest.shares()) {
       const bool is_other = culprit.actor != ActorId::none &&
                             actors[culprit.actor].process != actors[holder.actor].process;
       if (!is_other && culprit.reason != DelayReason::limit) continue;

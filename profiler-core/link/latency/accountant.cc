@@ -126,28 +126,36 @@ void Accountant::waited_without_io(TimedCall& call, const Wait& wait, Layer laye
   context_.sink.wait(wait);
 }
 
-void Accountant::add_delay(TimedCall& call, const Culprit& culprit, Nanos time) {
-  if (!call.delays) call.delays = blames_.make();
-  call.delays->add(culprit, time);
-  const auto& actors = context_.catalog.actors;
-  if (culprit.actor != ActorId::none &&
-      actors[culprit.actor].process != actors[call.row.actor].process) {
-    unphased_others_ += time;
-  }
+void CallDelays::set_latest_aside() {
+  earlier.add(latest);
+  latest.clear();
 }
 
-void Accountant::set_delays_aside(TimedCall& call) {
-  BlameRef latest = std::exchange(call.delays, {});
-  if (!call.earlier_delays) {
-    call.earlier_delays = std::move(latest);
-  } else if (latest) {
-    for (const auto& [culprit, time] : latest->shares()) call.earlier_delays->add(culprit, time);
+CallDelays& Accountant::delays_of(TimedCall& call) {
+  if (!call.delays) call.delays = delays_.make();
+  return *call.delays;
+}
+
+void Accountant::take_blame(TimedCall& call, const Blame& blame) {
+  const Nanos unaccounted = std::max<Nanos>(context_.now - call.accounted_until, 0);
+  if (blame.total() > unaccounted) {
+    // A wait inside this one has taken some of its time.
+    Blame rest;
+    rest.add_divided(unaccounted, blame.shares());
+    return take_blame(call, rest);
+  }
+  delays_of(call).latest.add(blame);
+  const auto& actors = context_.catalog.actors;
+  const ProcessId own = actors[call.row.actor].process;
+  for (const auto& [culprit, time] : blame.shares()) {
+    if (culprit.actor != ActorId::none && actors[culprit.actor].process != own)
+      unphased_others_ += time;
   }
 }
 
 void Accountant::write_delay_rows(TimedCall& call) {
-  set_delays_aside(call);
-  for (const auto& [culprit, time] : call.earlier_delays->shares()) {
+  call.delays->set_latest_aside();
+  for (const auto& [culprit, time] : call.delays->earlier.shares()) {
     const bool limit = culprit.reason == DelayReason::limit;
     context_.sink.delay(
         {.call = call.row.id,
@@ -165,22 +173,17 @@ void Accountant::write_delay_rows(TimedCall& call) {
 
 void Accountant::waited_for_worker(TimedCall& call, Nanos until) {
   const Nanos time = until - call.accounted_until;
-  if (time >= kShortestDelay) add_delay(call, {.reason = DelayReason::worker}, time);
+  if (time >= kShortestDelay) delays_of(call).latest.add({.reason = DelayReason::worker}, time);
   add_waiting_phase(call, {.end = until, .layer = Layer::wake});
 }
 
 void Accountant::waited(TimedCall& call, const Waiter& waiter) {
   if (call.ended) return;
   const Nanos from = call.accounted_until;
-  if (waiter.blame.total() > 0) {
-    // A wait inside this one may have taken some of its time.
-    const Nanos time = std::clamp<Nanos>(context_.now - from, 0, waiter.blame.total());
-    divide(time, waiter.blame.shares(),
-           [&](const Culprit& culprit, Nanos part) { add_delay(call, culprit, part); });
-  }
+  if (waiter.blame.total() > 0) take_blame(call, waiter.blame);
   if (waiter.kind == WaitKind::inode_lock) {
-    set_delays_aside(call);
-    call.lock_taken = context_.now;
+    delays_of(call).set_latest_aside();
+    call.delays->lock_taken = context_.now;
   }
   account_spans(call, waiter);
   // After its I/O, an asynchronous call only waits for its program to collect the result, which is

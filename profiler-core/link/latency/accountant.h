@@ -7,7 +7,21 @@
 
 namespace iopro::link {
 
-using BlameRef = Pool<Blame>::Ref;
+// What has held a call up.
+struct CallDelays {
+  // Since it last had to wait for an inode's lock, and until then. Only the first passes on to
+  // those who wait for that lock in turn.
+  Blame latest;
+  Blame earlier;
+  Nanos lock_taken = 0;
+
+  void set_latest_aside();
+  void clear() {
+    latest.clear();
+    earlier.clear();
+    lock_taken = 0;
+  }
+};
 
 // The state of a call that the accountant works on.
 struct TimedCall {
@@ -20,11 +34,7 @@ struct TimedCall {
   std::vector<RequestId> awaited;  // the requests that already have a Wait row
   // Set while an asynchronous call's time is that of its I/O, and not that of a thread.
   WaiterRef async_io;
-  // What has held it up since it last had to wait for an inode's lock, and what did until then.
-  // Only the first passes on to those who wait for that lock in turn. Each is null while empty.
-  BlameRef delays;
-  BlameRef earlier_delays;
-  Nanos lock_taken = 0;
+  Pool<CallDelays>::Ref delays;  // null until it has any
 };
 
 class Accountant {
@@ -50,7 +60,7 @@ class Accountant {
   void waited_for_worker(TimedCall& call, Nanos until);
   // Called just before the row of a finished call is written.
   void write_delays(TimedCall& call) {
-    if (call.delays || call.earlier_delays) write_delay_rows(call);
+    if (call.delays) write_delay_rows(call);
   }
   // Called when a sync ends. Writes a Wait row of no length for each request that it submitted and
   // did not have to wait for.
@@ -68,14 +78,14 @@ class Accountant {
 
   void add_waiting_phase(TimedCall& call, Phase phase);
   void account_spans(TimedCall& call, const Waiter& waiter);
-  void add_delay(TimedCall& call, const Culprit& culprit, Nanos time);
-  void set_delays_aside(TimedCall& call);
+  CallDelays& delays_of(TimedCall& call);
+  void take_blame(TimedCall& call, const Blame& blame);
   void write_delay_rows(TimedCall& call);
   void write_waits(TimedCall& call, const Waiter& waiter);
 
   Context& context_;
   std::vector<Edge> edges_;
-  Pool<Blame> blames_;
+  Pool<CallDelays> delays_;
   Nanos unphased_others_ = 0;  // of the wait that is being accounted
 };
 

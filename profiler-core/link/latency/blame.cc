@@ -12,22 +12,30 @@ constexpr std::size_t kCulpritsWithNames = 256;
 constexpr std::size_t kLongestHistory = 32768;
 
 // If the culprit changes more often than there are samples, evenly spaced samples stand for all.
-// Long waits get more of them, because those are the ones that people look at one by one.
+// Long waits get more of them, because those are the ones that people look at one by one. In a
+// crowd, each sample is likely to become a row of its own, so it takes a longer wait to earn one.
 constexpr Nanos kFewestSamples = 8;
 constexpr Nanos kMostSamples = 64;
 constexpr Nanos kTimePerSample = 500'000;
+constexpr Nanos kTimePerSampleInCrowd = 16'000'000;
+
+bool is_crowd(std::span<const Share> shares) {
+  std::size_t repeated = 0;
+  for (auto share = shares.begin(); share != shares.end(); ++share)
+    repeated += std::ranges::find(shares.begin(), share, share->culprit, &Share::culprit) != share;
+  return repeated <= shares.size() / 4;
+}
 
 }  // namespace
 
 bool Blame::add_if_room(const Culprit& culprit, Nanos time, std::size_t room) {
-  const auto found = std::ranges::find(shares_, culprit, &Share::culprit);
-  if (found != shares_.end()) {
-    found->amount += time;
-  } else if (shares_.size() < room) {
-    shares_.push_back({culprit, time});
-  } else {
-    return false;
+  for (Share& share : shares_) {
+    if (share.culprit != culprit) continue;
+    share.amount += time;
+    return true;
   }
+  if (shares_.size() >= room) return false;
+  shares_.push_back({culprit, time});
   return true;
 }
 
@@ -39,6 +47,14 @@ void Blame::add(const Culprit& culprit, Nanos time) {
   without_file.target = {};
   if (add_if_room(without_file, time, kCulpritsWithNames)) return;
   add_if_room({.reason = culprit.reason}, time, shares_.size() + 1);
+}
+
+void Blame::add(const Blame& more) {
+  if (shares_.empty()) {
+    *this = more;
+    return;
+  }
+  for (const auto& [culprit, time] : more.shares_) add(culprit, time);
 }
 
 void Blame::add_divided(Nanos time, std::span<const Share> weights) {
@@ -61,15 +77,21 @@ void History::add(Nanos time, const Culprit& culprit, std::int64_t weight) {
 }
 
 // `from` is a total within the weight of the first entry.
-void History::blame(Entries entries, std::int64_t from, Nanos time, Blame& to) const {
-  const Nanos samples = std::clamp(time / kTimePerSample, kFewestSamples, kMostSamples);
+void History::blame(Entries entries, std::int64_t from, Nanos time, Blame& to) {
   absl::InlinedVector<Share, kMostSamples> shares;
   Entries rest = entries;
-  while (!rest.empty() && std::ssize(shares) < samples) {
-    const Entry& last = rest.back();
-    rest = rest.first(rest.size() - std::min<std::size_t>(last.run, rest.size()));
-    shares.push_back({last.culprit, last.total - (rest.empty() ? from : rest.back().total)});
-  }
+  const auto take_runs = [&](Nanos most) {
+    while (!rest.empty() && std::ssize(shares) < most) {
+      const Entry& last = rest.back();
+      rest = rest.first(rest.size() - std::min<std::size_t>(last.run, rest.size()));
+      shares.push_back({last.culprit, last.total - (rest.empty() ? from : rest.back().total)});
+    }
+  };
+  take_runs(kFewestSamples);
+  const Nanos per_sample =
+      !rest.empty() && is_crowd(shares) ? kTimePerSampleInCrowd : kTimePerSample;
+  const Nanos samples = std::clamp(time / per_sample, kFewestSamples, kMostSamples);
+  take_runs(samples);
   if (!rest.empty()) {
     shares.clear();
     const std::int64_t weight = entries.back().total - from;
@@ -77,7 +99,8 @@ void History::blame(Entries entries, std::int64_t from, Nanos time, Blame& to) c
     constexpr std::int64_t kPlaces = 1024;
     rest = entries;
     for (Nanos sample = 0; sample < samples; ++sample) {
-      const auto place = static_cast<std::int64_t>(stable_hash(total() + from + sample) % kPlaces);
+      const auto place =
+          static_cast<std::int64_t>(stable_hash(stable_hash(from) + sample) % kPlaces);
       const std::int64_t at =
           from + scaled(weight - 1, sample * kPlaces + place, samples * kPlaces);
       rest = {std::ranges::upper_bound(rest, at, {}, &Entry::total), rest.end()};

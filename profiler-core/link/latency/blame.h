@@ -2,6 +2,7 @@
 // who used a disk or a lock, in order, so that a wait can be shared among those who had it then.
 #pragma once
 
+#include <cstring>
 #include <span>
 #include <vector>
 
@@ -23,7 +24,10 @@ struct Culprit {
   IoType type = IoType::other;
   TextId limited{};  // for the reason `limit`: the cgroup
 
-  bool operator==(const Culprit&) const = default;
+  bool operator==(const Culprit& other) const {
+    static_assert(std::has_unique_object_representations_v<Culprit>);
+    return std::memcmp(this, &other, sizeof other) == 0;
+  }
   static Culprit of(const Charge& charge, IoType type, DelayReason reason) {
     return {charge.actor, charge.target, reason, charge.io_class, charge.via, type};
   }
@@ -61,6 +65,7 @@ class Blame {
  public:
   // Its size is bounded. When it is nearly full, new culprits lose their file, and then their name.
   void add(const Culprit& culprit, Nanos time);
+  void add(const Blame& more);
   void add_divided(Nanos time, std::span<const Share> weights);
 
   std::span<const Share> shares() const { return shares_; }
@@ -71,7 +76,8 @@ class Blame {
   }
 
  private:
-  bool add_if_room(const Culprit& culprit, Nanos time, std::size_t room);
+  [[gnu::always_inline]] inline bool add_if_room(const Culprit& culprit, Nanos time,
+                                                 std::size_t room);
 
   std::vector<Share> shares_;
   Nanos total_ = 0;
@@ -83,13 +89,11 @@ class History {
  public:
   // Each entry has a positive weight, such as the bytes of a request or the time of a lock's use.
   void add(Nanos time, const Culprit& culprit, std::int64_t weight);
-  // The weight of all that was ever added.
-  std::int64_t total() const { return entries_.empty() ? 0 : entries_.back().total; }
 
   // Divides `time` among the entries that were added after `after` and up to `until`, by their
   // weights. Returns false if there are none.
   bool blame_between(Nanos after, Nanos until, Nanos time, Blame& to) const;
-  // The same for all the weight that was added since total() was `from`.
+  // The same for all the weight but the first `from` that were ever added.
   void blame_since(std::int64_t from, Nanos time, Blame& to) const;
 
  private:
@@ -101,7 +105,7 @@ class History {
   };
   using Entries = std::span<const Entry>;
 
-  void blame(Entries entries, std::int64_t from, Nanos time, Blame& to) const;
+  static void blame(Entries entries, std::int64_t from, Nanos time, Blame& to);
 
   std::vector<Entry> entries_;
   std::int64_t forgotten_ = 0;  // the weight before the first entry

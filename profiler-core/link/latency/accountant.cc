@@ -28,6 +28,14 @@ bool woken_by_io(WaitKind kind) {
   }
 }
 
+// A call's requests stand behind each other and behind their commit, which is all its own work. A
+// thread's asynchronous calls are separate, and can be in each other's way.
+bool is_own_work(const Call& call, const Culprit& culprit) {
+  return culprit.reason == DelayReason::queue && culprit.actor == call.actor &&
+         call.actor != ActorId::none && !call.asynchronous &&
+         (culprit.target.file == call.target.file || culprit.io_class != IoClass::data);
+}
+
 }  // namespace
 
 void Accountant::add_waiting_phase(TimedCall& call, Phase phase) {
@@ -156,6 +164,7 @@ void Accountant::take_blame(TimedCall& call, const Blame& blame) {
 void Accountant::write_delay_rows(TimedCall& call) {
   call.delays->set_latest_aside();
   for (const auto& [culprit, time] : call.delays->earlier.shares()) {
+    if (is_own_work(call.row, culprit)) continue;
     const bool limit = culprit.reason == DelayReason::limit;
     context_.sink.delay(
         {.call = call.row.id,

@@ -124,7 +124,13 @@ class Delays : public Linking {
 };
 
 TEST_F(Delays, ACallThatWaitsOnlyForItsOwnIoHasNone) {
-  serve(enqueue(kAlice), 100);
+  const auto first = offer(kAlice, 2 * kPage),
+             second = add_bio(kPage, kReqRead, IOPRO_BIO_NEXT_DIRECT);
+  for (const auto bio : {first, second}) event(IOPRO_EV_BIO_REQUEST, bio);
+  log.add(IOPRO_EV_WAIT_DIRECT);
+  serve(first, 100);
+  at(150);
+  serve(second, 200);
   finish(kAlice);
   link();
   EXPECT_THAT(rows.delays, IsEmpty());

@@ -30,4 +30,5 @@ on_host() {
   fi
   expect "time in the device, and in others' I/O" "1|0" \
     "SELECT device_ns > 0, others_ns FROM latency WHERE syscall_id = $fsync"
+  expect_none "nobody was in its way" "SELECT * FROM delays WHERE syscall_id = $fsync AND pid NOT NULL"
 }

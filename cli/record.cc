@@ -8,6 +8,7 @@
 
 #include "cli/arguments.h"
 #include "cli/commands.h"
+#include "cli/record_annotations.h"
 #include "exporters/format/units.h"
 #include "profiler-core/error.h"
 #include "profiler-core/io/text.h"
@@ -141,13 +142,14 @@ void add_record(CLI::App& app, std::span<char*> arguments) {
   command->add_flag("--fingerprint", settings.fingerprint, "Add an MD5 of each sector transferred");
   command->add_flag_callback(
       "--no-sync", [options] { options->sync = false; }, "Do not flush what COMMAND left dirty");
+  add_annotation_options(*command, *options);
   const CLI::Option* quiet =
       command->add_flag("-q,--quiet")->description("Print only faults and losses");
   command->add_option("COMMAND", options->command, "Record while it runs; exit with its status")
       ->option_text("..");
   command->positionals_at_end();
 
-  command->callback([options, recorder, quiet, arguments] {
+  command->callback([command, options, recorder, quiet, arguments] {
     // CLI11 would take a word such as [a,b] for a list.
     const auto separator = std::ranges::find(arguments, std::string_view("--"));
     if (separator != arguments.end() &&
@@ -161,6 +163,7 @@ void add_record(CLI::App& app, std::span<char*> arguments) {
         std::ranges::count(layers, "syscall") + std::ranges::count(layers, "all") == 0) {
       throw Error("--trigger waits for a slow call, so --layers must include syscall");
     }
+    check_annotation_options(*command, *options);
     Narrator narrator(quiet->count() > 0, !options->command.empty());
     if (const int status = record(recorder_named(*recorder), *options, narrator))
       throw CLI::RuntimeError(status);

@@ -4,6 +4,7 @@
 #include "profiler-core/link/handlers/frames.h"
 #include "profiler-core/link/handlers/submissions.h"
 #include "profiler-core/link/lookahead.h"
+#include "profiler-core/link/stacks/stacks.h"
 #include "profiler-core/link/tasks/slow_calls.h"
 #include "profiler-core/sources/log/format.h"
 
@@ -16,7 +17,10 @@ class Linker final : public EventConsumer {
  public:
   explicit Linker(Sink& sink) : context_(sink) {}
 
-  void coverage(const Coverage& coverage) override { context_.catalog.info.coverage = coverage; }
+  void coverage(const Coverage& coverage) override {
+    context_.catalog.info.coverage = coverage;
+    stacks_.log_began();
+  }
   void begin(const iopro_log_header& header, const Source& source) override;
   void clock(double ns_per_tick) override { context_.ns_per_tick = ns_per_tick; }
   void events(std::span<const Event> batch) override;
@@ -52,7 +56,9 @@ class Linker final : public EventConsumer {
   Accountant accountant_{context_};
 
   Calls calls_{context_, accountant_, wait_queues_, renames_};
-  Threads threads_{context_};
+  Processes processes_{context_.catalog};
+  Threads threads_{context_, processes_};
+  Stacks stacks_{context_, threads_};
   Attribution attribution_{context_};
   SlowCalls slow_calls_{context_, threads_, files_, calls_, accountant_};
 
@@ -99,6 +105,7 @@ void Linker::begin(const iopro_log_header& header, const Source& source) {
   }
   block_.codes.read_header(header);
   calls_.read_header(header);
+  stacks_.read_header(header);
   context_.sink.begin(context_.catalog);
 }
 
@@ -134,6 +141,7 @@ void Linker::end_thread(Tid tid) {
   if (!thread->calls.empty()) frames_.leave_call(*thread, 0);
   frames_.abandon(*thread);
   threads_.forget(tid);
+  stacks_.forget(tid);
 }
 
 void Linker::forget_inode(InodeKey inode, bool deleted) {
@@ -187,10 +195,12 @@ void Linker::handle(const Event& event) {
     case IOPRO_EV_SWITCH:
       return switch_thread(event);
     case IOPRO_EV_CALL:
-      return frames_.enter_call(*thread, CallEvent::decode(event.as<iopro_call>()));
+      frames_.enter_call(*thread, CallEvent::decode(event.as<iopro_call>()));
+      return stacks_.call_began(*thread, event.as<iopro_call>().type);
     case IOPRO_EV_IO_CALL: {
       const auto call = event.as<iopro_io_call>();
       frames_.enter_call(*thread, {call.age, call.type, call.fd});
+      stacks_.call_began(*thread, call.type);
       return frames_.enter_operation(
           *thread, FrameKind::vfs, event.arg,
           OperationEvent::decode({call.subject, call.offset, call.size}));
@@ -359,6 +369,15 @@ void Linker::handle(const Event& event) {
     }
     case IOPRO_EV_GONE:
       return handle_gone(event);
+
+    // Annotations
+    case IOPRO_EV_PROCESS:
+      return processes_.describe(event);
+    case IOPRO_EV_STACK_FRAME:
+    case IOPRO_EV_STACK:
+    case IOPRO_EV_STACK_SAMPLE:
+    case IOPRO_EV_STACK_SAMPLES_LOST:
+      return stacks_.handle(event);
     default:
       return;
   }
@@ -386,6 +405,7 @@ void Linker::write_unfinished() {
 void Linker::gap(const Gap& gap) {
   context_.now = std::max(context_.now, gap.start);
   write_unfinished();
+  stacks_.gap();
   if (gap.end != kNone) {
     dirty_.clear();
     paths_.clear();
@@ -403,6 +423,7 @@ void Linker::finish(Summary summary) {
   counters.bytes_still_dirty = dirty_.dirty_bytes();
 #define IOPRO_COUNTER_STAT(name) summary.stats.push_back({#name, counters.name});
   IOPRO_COUNTERS(IOPRO_COUNTER_STAT)
+  stacks_.finish(summary);
   context_.sink.finish(summary);
 }
 

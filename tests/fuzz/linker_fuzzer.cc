@@ -126,7 +126,10 @@ class Mutator {
     store(record, 0, IOPRO_HEAD(head.type(), below(below(4) == 0 ? 64 : 16), head.delta()));
   }
   void insert_new() {
-    const std::uint32_t type = 1 + below(kHighestType);
+    std::uint32_t type = 0;
+    do {
+      type = 1 + below(kHighestType);
+    } while (type >= IOPRO_TYPES && kEventTypes[type].name.empty());
     if (type == IOPRO_EV_EXTENDED) return;
     const EventType& known = kEventTypes[type];
     Record record(kWordBytes + known.bytes + (known.variable ? 16 : 0));

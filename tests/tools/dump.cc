@@ -13,7 +13,8 @@ namespace iopro {
 namespace {
 
 // Each field is a name and a letter: u and q are 32 and 64 bits, h 16, d and l signed, x hex, v a
-// device, s the text that ends the payload, and _ a word to leave out.
+// device, s the text that ends the payload, t several texts, a an array of words, and _ a word to
+// leave out.
 std::string_view fields_of(std::string_view payload) {
   constexpr std::pair<std::string_view, std::string_view> kFields[] = {
       {"iopro_id", "id:u"},
@@ -51,6 +52,11 @@ std::string_view fields_of(std::string_view payload) {
       {"iopro_mount", "id:u parent:u mountpoint:u root:u"},
       {"iopro_inode", "id:u device:v number:q size:q generation:u name:u mode:h bits:h fs:s"},
       {"iopro_device", ":_ device:v disk:v start:q sectors:q name:s"},
+      {"iopro_process", ":_ pid:u parent:u ns_pid:u uid:u after:q by:q parent_by:q texts:t"},
+      {"iopro_stack_frame", ":_ id:u line:u address:q texts:t"},
+      {"iopro_stack", ":_ id:u frames:a"},
+      {"iopro_stack_sample", "tid:u stack:u syscall:u"},
+      {"iopro_samples_lost", "count:u"},
   };
   for (const auto& [name, fields] : kFields) {
     if (name == payload) return fields;
@@ -76,6 +82,16 @@ Value take(std::string_view& bytes) {
 
 std::string take_field(char letter, std::string_view& bytes) {
   if (letter == 's') return escaped(bytes);
+  if (letter == 't') {
+    std::string texts(bytes);
+    std::ranges::replace(texts, '\0', '|');
+    return escaped(texts);
+  }
+  if (letter == 'a') {
+    std::string words;
+    while (bytes.size() >= kWordBytes) words += fmt::format("{},", take<std::uint32_t>(bytes));
+    return words;
+  }
   if (letter == 'h') return fmt::to_string(take<std::uint16_t>(bytes));
   if (letter == 'q') return fmt::to_string(take<std::uint64_t>(bytes));
   if (letter == 'l') return fmt::to_string(take<std::int64_t>(bytes));
@@ -91,6 +107,7 @@ class Dumper final : public EventConsumer {
 #define IOPRO_FIELDS(name, number, payload) fields_[number] = fields_of(#payload);
 #define IOPRO_NO_FIELDS(name, number)
     IOPRO_EVENTS(IOPRO_FIELDS, IOPRO_NO_FIELDS, IOPRO_FIELDS)
+    IOPRO_ANNOTATIONS(IOPRO_FIELDS, IOPRO_FIELDS)
   }
 
   void coverage(const Coverage& coverage) override {

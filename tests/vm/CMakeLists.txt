@@ -12,3 +12,16 @@ foreach(source ${workload_sources})
   target_link_options(${program} PRIVATE -static)
   add_dependencies(vm-workloads ${program})
 endforeach()
+
+# Built as a distribution would build them, for the tests of stacks.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64 AND NOT IOPRO_STATIC)
+  add_executable(known-stacks workloads/optimised/known_stacks.cc)
+  add_library(stacks-plugin MODULE workloads/optimised/plugin.cc)
+  foreach(target known-stacks stacks-plugin)
+    set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/vm
+                          LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/vm)
+    target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
+    target_compile_options(${target} PRIVATE -O2 -g -fomit-frame-pointer)
+    add_dependencies(vm-workloads ${target})
+  endforeach()
+endif()

@@ -35,14 +35,7 @@ void Threads::announce(const Event& event) {
               .kernel = (event.arg & IOPRO_THREAD_KERNEL) != 0,
               .recorder = (event.arg & IOPRO_THREAD_RECORDER) != 0};
 
-  ProcessId& process = processes_[{announced.pid, std::uint64_t{announced.process_start_ns}}];
-  const bool first = process == ProcessId::none;
-  if (first) process = catalog.processes.add({});
-  if (first || announced.tid == announced.pid) {
-    catalog.processes[process] = {announced.pid, announced.parent_pid, announced.namespace_pid,
-                                  announced.uid, actor.comm,           actor.cgroup,
-                                  actor.kernel};
-  }
+  const ProcessId process = processes_.announce(announced, actor);
   if ((event.arg & IOPRO_THREAD_PROGRAM) != 0) {
     catalog.processes[process].comm = actor.comm;
     return;

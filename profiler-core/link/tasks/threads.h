@@ -1,18 +1,19 @@
 // Keeps the live threads and which one each CPU is running, and enters them in the catalog as
-// actors and processes.
+// actors.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
 
 #include <memory>
 
+#include "profiler-core/link/tasks/processes.h"
 #include "profiler-core/link/tasks/thread.h"
 
 namespace iopro::link {
 
 class Threads {
  public:
-  explicit Threads(Context& context) : context_(context) {}
+  Threads(Context& context, Processes& processes) : context_(context), processes_(processes) {}
 
   void announce(const Event& event);
   void announce_cgroup(const Event& event);
@@ -47,11 +48,10 @@ class Threads {
   ActorId intern(const Actor& actor);
 
   Context& context_;
+  Processes& processes_;
   absl::flat_hash_map<Tid, std::unique_ptr<Thread>> threads_;
   std::vector<Thread*> running_;  // by CPU
   absl::flat_hash_map<std::uint64_t, TextId> cgroups_;
-  // By PID and start time, because PIDs are reused.
-  absl::flat_hash_map<std::pair<std::uint32_t, std::uint64_t>, ProcessId> processes_;
   absl::flat_hash_map<ActorKey, ActorId> actors_;
 };
 

@@ -26,6 +26,7 @@ struct SaveState {
   std::atomic<bool> log_unsaved = false;  // the recorder holds events that the file lacks
   std::atomic<bool> file_named = false;   // the file has its final name
   std::atomic<Bytes> written = 0;
+  std::atomic<std::uint32_t> added_chunks = 0;
 };
 
 // Runs a function on another thread, and wakes Signals::wait() when it is done.
@@ -119,6 +120,7 @@ class RecordSession {
   bool to_file_;
   std::shared_ptr<SaveState> state_ = make_in_shared_memory<SaveState>();
   std::atomic<bool> stopping_ = false;
+  Annotators annotators_;
   Job<void> syncing_;
   Job<RecordResult> saving_;
 };
@@ -137,6 +139,7 @@ void RecordSession::start() {
   const std::int64_t wanted_mib = recorder_->buffer_mib();
   state_->log_unsaved = true;
   try {
+    annotators_ = options_.start_annotators();
     recorder_->start();
   } catch (const Error&) {
     if (is_new) ::unlink(output_.path().c_str());
@@ -162,7 +165,11 @@ RecordResult RecordSession::run() {
   recorder_->stop();
   // After the stop no event can be lost, so there is no need to run ahead of other programs.
   priority_.give_up();
+  for (const auto& annotator : annotators_) annotator->stop();
   RecordResult result = finish_saving();
+  for (const auto& annotator : annotators_) {
+    if (const auto note = annotator->note()) observer_.note(*note);
+  }
   using Ending = LogWriter::Ending;
   if (result.ending == Ending::stopped || result.ending == Ending::triggered) {
     result.switched_off |= !stop_was_meant(result.ending == Ending::triggered);
@@ -205,7 +212,9 @@ void RecordSession::watch() {
       to_file_ ? std::min(progress.buffer_size / 2, options_.size_limit.value_or(INT64_MAX)) : 0;
 
   for (Clock::time_point shown = begun; Clock::now() < deadline && !is_over();) {
-    if (!saving_.started() && !options_.settings.ring && recorder_->buffer_used() >= hold) {
+    if (!saving_.started() && !options_.settings.ring &&
+        (recorder_->buffer_used() >= hold ||
+         std::ranges::any_of(annotators_, &Annotator::is_filling_up))) {
       saving_.start([this] { return save(output_); });
     }
     if (Clock::now() - shown >= 500ms) {
@@ -261,9 +270,10 @@ LogWriter::Destination RecordSession::destination(int file, std::string_view nam
           .written = &written,
           .limit = options_.size_limit.value_or(INT64_MAX),
           .patience = to_file_ ? std::nano::den : 0,
-          .stop_was_meant = [this](int reason) {
-            return stop_was_meant(reason == IOPRO_GAP_TRIGGERED);
-          }};
+          .stop_was_meant =
+              [this](int reason) { return stop_was_meant(reason == IOPRO_GAP_TRIGGERED); },
+          .annotators = annotators_,
+          .added_chunks = &state_->added_chunks};
 }
 
 bool RecordSession::stop_was_meant(bool by_trigger) const {

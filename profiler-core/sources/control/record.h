@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "profiler-core/filter/filter.h"
 #include "profiler-core/sources/control/recorder.h"
 #include "profiler-core/sources/log/writer.h"
 
@@ -19,6 +20,9 @@ struct RecordOptions {
   std::optional<std::chrono::nanoseconds> duration;
   std::vector<std::string> command;
   bool sync = true;
+  Filter filter;  // which calls get a stack
+  // Called just before the recorder starts.
+  std::function<Annotators()> start_annotators = [] { return Annotators(); };
 };
 
 struct RecordProgress {

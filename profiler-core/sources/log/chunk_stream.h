@@ -20,6 +20,7 @@ struct Chunk {
   std::uint64_t last_ticks = 0;
 
   bool is_marker() const { return (header.flags & (IOPRO_CHUNK_WATERMARK | IOPRO_CHUNK_END)) != 0; }
+  bool has_annotations() const { return (header.flags & IOPRO_CHUNK_ANNOTATIONS) != 0; }
 };
 
 class ChunkStream {

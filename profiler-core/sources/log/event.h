@@ -3,6 +3,8 @@
 
 #include <linux/iopro.h>
 
+#include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -36,6 +38,18 @@ struct Event {
   std::string_view tail() const {
     return {reinterpret_cast<const char*>(payload) + sizeof(Payload),
             as<Payload>().bytes - sizeof(Payload)};
+  }
+
+  // The same, where it is several texts with a NUL between each two. Those it lacks are empty.
+  template <typename Payload, std::size_t kCount>
+  std::array<std::string_view, kCount> texts() const {
+    std::array<std::string_view, kCount> parts;
+    std::string_view rest = tail<Payload>();
+    for (std::string_view& part : parts) {
+      part = rest.substr(0, rest.find('\0'));
+      rest.remove_prefix(std::min(part.size() + 1, rest.size()));
+    }
+    return parts;
   }
 };
 

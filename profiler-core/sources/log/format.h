@@ -13,6 +13,8 @@
 #include <span>
 #include <string_view>
 
+#include "profiler-core/sources/log/annotations.h"
+
 namespace iopro {
 
 static_assert(std::endian::native == std::endian::little, "logs are read in place");
@@ -51,7 +53,7 @@ struct EventType {
 
 #define IOPRO_NUMBER(name, number, ...) number,
 inline constexpr std::size_t kHighestType =
-    std::max({IOPRO_EVENTS(IOPRO_NUMBER, IOPRO_NUMBER, IOPRO_NUMBER)});
+    std::max({IOPRO_ANNOTATIONS(IOPRO_NUMBER, IOPRO_NUMBER)});
 #undef IOPRO_NUMBER
 
 inline constexpr auto kEventTypes = [] {
@@ -60,6 +62,7 @@ inline constexpr auto kEventTypes = [] {
 #define IOPRO_BARE(name, number) types[number] = {#name, 0, false};
 #define IOPRO_VARYING(name, number, payload) types[number] = {#name, sizeof(payload), true};
   IOPRO_EVENTS(IOPRO_FIXED, IOPRO_BARE, IOPRO_VARYING)
+  IOPRO_ANNOTATIONS(IOPRO_FIXED, IOPRO_VARYING)
 #undef IOPRO_FIXED
 #undef IOPRO_BARE
 #undef IOPRO_VARYING

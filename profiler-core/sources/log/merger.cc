@@ -56,7 +56,9 @@ void Merger::add(const Chunk& chunk) {
   free_cursors_.pop_back();
 
   Cursor& cursor = cursors_[index];
-  cursor = {.storage = std::move(cursor.storage), .cpu = chunk.header.cpu};
+  cursor = {.storage = std::move(cursor.storage),
+            .cpu = chunk.header.cpu,
+            .has_annotations = chunk.has_annotations()};
   cursor.storage.resize(chunk.events.size() + EventPipe::kReadAhead);
   cursor.next = cursor.storage.data();
   cursor.end = std::ranges::copy(chunk.events, cursor.storage.data()).out;
@@ -159,14 +161,22 @@ void Merger::deliver_until(Moment to) {
     time = std::max(time, line.at(ticks));
     deliver(cursor, time, type, head.arg(), payload);
   });
+  last_delivery_ = time;
   now_ = to;
 }
 
 std::int64_t Merger::drop(std::uint64_t limit) {
   std::int64_t dropped = 0;
   drain(limit, [&](Cursor& cursor, EventHead head, auto payload, auto /*ticks*/) {
-    if (head.type() == IOPRO_EV_SWITCH) cursor.skipped_switch = payload.data();
-    ++dropped;
+    if (!cursor.has_annotations) {
+      if (head.type() == IOPRO_EV_SWITCH) cursor.skipped_switch = payload.data();
+      ++dropped;
+      return;
+    }
+    const auto wrapped = head.type() == IOPRO_EV_EXTENDED ? unwrap(payload) : std::nullopt;
+    if (wrapped && is_description(wrapped->type)) {
+      out_.push(last_delivery_, cursor.cpu, wrapped->type, head.arg(), wrapped->payload);
+    }
   });
   return dropped;
 }

@@ -27,7 +27,8 @@ class Merger {
   void add(const Chunk& chunk);
   // Hands on every event up to and including `to`. Times are interpolated between now() and `to`.
   void deliver_until(Moment to);
-  // Drops every event before `to`, and returns their number.
+  // Drops every event before `to`, and returns how many of them were the recorder's. Descriptions
+  // are never dropped, as they are not repeated.
   std::int64_t skip_until(Moment to);
   // Drops all that is left, and returns their number. Ticks may then start anew.
   std::int64_t restart_at(Moment to);
@@ -38,6 +39,7 @@ class Merger {
     const std::byte* next = nullptr;
     const std::byte* end = nullptr;
     std::uint16_t cpu = 0;
+    bool has_annotations = false;
     // A dropped SWITCH, to be sent before the next event.
     const std::byte* skipped_switch = nullptr;
   };
@@ -60,6 +62,7 @@ class Merger {
   EventPipe& out_;
   EventLengths lengths_;
   Moment now_;
+  Nanos last_delivery_ = 0;
   std::vector<Cursor> cursors_;
   std::vector<std::uint32_t> free_cursors_;
   // A tournament tree with its root at index 1. Each cursor has a leaf, and every other node holds

@@ -8,6 +8,8 @@
 
 #include <cstdint>
 
+#include "profiler-core/sources/log/annotations.h"
+
 namespace iopro {
 
 class MissingChunks {
@@ -30,7 +32,7 @@ class MissingChunks {
     // A watermark seals every CPU's chunk just after its own time, so all have ended by the second.
     if ((chunk.flags & IOPRO_CHUNK_WATERMARK) != 0) return ++watermarks_ == 2;
     open_.erase(chunk.previous);
-    cpus_seen_.insert(chunk.cpu);
+    if ((chunk.flags & IOPRO_CHUNK_ANNOTATIONS) == 0) cpus_seen_.insert(chunk.cpu);
     return (countable_ && open_.empty()) || cpus_seen_.size() == cpus_;
   }
 

@@ -169,8 +169,10 @@ void LogReader::take(const Chunk& chunk) {
   intact_until_ = source_.offset();
   last_ = header;
   next_sequence_ = header.sequence + (chunk.is_marker() ? 0 : 1);
-  if (!chunk.is_marker()) last_ticks_[header.cpu] = chunk.last_ticks;
-  recorded_ += chunk.count;
+  if (!chunk.is_marker() && !chunk.has_annotations()) {
+    last_ticks_[header.cpu] = chunk.last_ticks;
+    recorded_ += chunk.count;
+  }
   merger_.add(chunk);
   if (merger_.open_bytes() > kMaxOpenBytes) {
     throw Error("{} is damaged at {}: more than {} MiB of its chunks overlap in time",

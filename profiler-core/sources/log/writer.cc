@@ -47,20 +47,20 @@ LogWriter::LogWriter(Destination destination)
 
 LogWriter::Ending LogWriter::copy(ByteSource& source) {
   ChunkStream stream(source);
-  lengths_ = stream.lengths();
-  unwritten_header_.assign(stream.bytes().begin(), stream.bytes().end());
-  written_progress_ = progress_ = {.start = static_cast<Nanos>(stream.header().start_ns)};
+  begin(stream);
+  Splicer splicer(to_.annotators, stream.header(), progress_.added_chunks);
+  const auto store_added = [&](const Splicer::AddedChunk& added) {
+    return store({added.header, added.events});
+  };
   for (auto piece = stream.next(); piece != ChunkStream::Piece::end; piece = stream.next()) {
     if (piece == ChunkStream::Piece::header) throw Error("{} holds several logs", source.name());
     if (piece != ChunkStream::Piece::chunk) continue;
-    iopro_chunk header = stream.chunk().header;
+    Chunk chunk = stream.chunk();
+    iopro_chunk& header = chunk.header;
     if ((header.flags & IOPRO_CHUNK_END) != 0 && !to_.stop_was_meant(header.gap_reason)) {
       header.flags |= IOPRO_CHUNK_SWITCHED_OFF;
-      take({header}, bytes_of(header));
-    } else {
-      take(stream.chunk(), stream.bytes());
     }
-    if (is_frame_due(stream.chunk().header) && !write_frame(kEndingBytes)) break;
+    if (!std::ranges::all_of(splicer.make_room_before(header), store_added) || !store(chunk)) break;
   }
   saw_restart_ = stream.saw_restart();
   if (!write_frame(kEndingBytes)) {
@@ -72,11 +72,34 @@ LogWriter::Ending LogWriter::copy(ByteSource& source) {
   return progress_.last->gap_reason == IOPRO_GAP_TRIGGERED ? Ending::triggered : Ending::stopped;
 }
 
-void LogWriter::take(const Chunk& chunk, std::span<const std::byte> bytes) {
+void LogWriter::begin(const ChunkStream& stream) {
+  iopro_log_header header = stream.header();
+  progress_ = {.start = static_cast<Nanos>(header.start_ns)};
+  if (to_.added_chunks != nullptr) {
+    // A kernel with the first release of the patches does not list this type.
+    header.words[IOPRO_EV_EXTENDED] = IOPRO_VARIABLE;
+    if (appending_) progress_.added_chunks = *to_.added_chunks;
+  }
+  written_progress_ = progress_;
+  lengths_ = EventLengths(header);
+  unwritten_header_.assign(stream.bytes().begin(), stream.bytes().end());
+  std::ranges::copy(bytes_of(header), unwritten_header_.begin());
+}
+
+// Returns false at the limit.
+bool LogWriter::store(const Chunk& chunk) {
+  take(chunk);
+  return !is_frame_due(chunk.header) || write_frame(kEndingBytes);
+}
+
+void LogWriter::take(const Chunk& chunk) {
   const iopro_chunk& header = chunk.header;
-  chunks_.insert(chunks_.end(), bytes.begin(), bytes.end());
+  for (const auto bytes : {bytes_of(header), chunk.events}) {
+    chunks_.insert(chunks_.end(), bytes.begin(), bytes.end());
+  }
   if (!first_in_frame_) first_in_frame_ = header;
-  progress_.raw_bytes += bytes.size();
+  progress_.raw_bytes += header.bytes;
+  if (chunk.has_annotations()) ++progress_.added_chunks;
   if (!progress_.last) progress_.lost_before = static_cast<std::int64_t>(header.lost);
   progress_.last = header;
   const std::uint64_t end = (header.flags & IOPRO_CHUNK_END) != 0 ? header.gap_ns : header.ns;
@@ -117,6 +140,7 @@ bool LogWriter::write_frame(Bytes reserve) {
   const auto frame = compress_frame();
   if (std::ssize(frame) > to_.limit - reserve - *to_.written) return false;
   put(frame);
+  if (to_.added_chunks != nullptr) *to_.added_chunks = progress_.added_chunks;
   chunks_.clear();
   unwritten_header_.clear();
   first_in_frame_.reset();
@@ -139,7 +163,7 @@ void LogWriter::end_at_limit() {
   end.bytes = sizeof end;
   end.flags = (end.flags & IOPRO_CHUNK_NS_CLOCK) | IOPRO_CHUNK_END;
   chunks_.clear();
-  take({end}, bytes_of(end));
+  take({end});
   if (write_frame(sizeof(Trailer))) write_trailer();
 }
 

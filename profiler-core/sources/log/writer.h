@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "profiler-core/sources/log/chunk_stream.h"
+#include "profiler-core/sources/log/splicer.h"
 
 namespace iopro {
 
@@ -37,6 +38,9 @@ class LogWriter {
     Nanos patience = 0;
     // Called at the END chunk. If it returns false, the chunk gets IOPRO_CHUNK_SWITCHED_OFF.
     std::function<bool(int gap_reason)> stop_was_meant = [](int) { return true; };
+    std::span<const std::unique_ptr<Annotator>> annotators;
+    // How many chunks of annotations the complete frames hold. A writer that appends needs it.
+    std::atomic<std::uint32_t>* added_chunks = nullptr;
   };
   enum class Ending : std::uint8_t { stopped, triggered, size_limit, cut };
 
@@ -55,9 +59,12 @@ class LogWriter {
     Nanos start = 0;
     std::size_t raw_bytes = 0;
     std::int64_t lost_before = 0;
+    std::uint32_t added_chunks = 0;
   };
 
-  void take(const Chunk& chunk, std::span<const std::byte> bytes);
+  void begin(const ChunkStream& stream);
+  bool store(const Chunk& chunk);
+  void take(const Chunk& chunk);
   bool is_frame_due(const iopro_chunk& latest) const;
   std::span<const std::byte> compress_frame();
   bool write_frame(Bytes reserve);

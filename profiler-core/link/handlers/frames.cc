@@ -60,7 +60,8 @@ void Frames::enter_call(Thread& thread, const CallEvent& event) {
   thread.last_frame_change = std::max(busy_until, start);
   push(thread, FrameKind::call, 0, Layer::syscall);
   thread.push_call(calls_.begin(event, start, thread.actor));
-  if (busy_until > start) calls_.note_first_issue(*thread.call(), busy_until);
+  if (event.async != AsyncKey::none && context_.now - start >= kShortestDelay)
+    calls_.note_first_issue(*thread.call(), busy_until);
 }
 
 void Frames::enter_operation(Thread& thread, FrameKind kind, std::uint8_t op,

@@ -85,10 +85,14 @@ bool Calls::is_worker(ActorId id) const {
   return actor.kernel || context_.catalog.texts[actor.comm].starts_with("iou-wrk-");
 }
 
-// Before its first issue, the call may also have been linked behind a timeout. So only the time in
-// which the worker was busy with other calls is known to be a wait for it.
+// Before its first issue, the call may also have been linked behind a timeout. That is the likelier
+// reason if the worker was idle for longer than it takes to start or wake one.
 void Calls::note_first_issue(LiveCall& call, Nanos busy_until) {
-  if (is_worker(call.row.actor)) accountant_.waited_for_worker(call, busy_until);
+  constexpr Nanos kSlowestWorkerStart = 100'000'000;
+  if (!is_worker(call.row.actor)) return;
+  const Nanos idle_since = std::max(busy_until, call.row.start);
+  const bool linked = context_.now - idle_since > kSlowestWorkerStart;
+  accountant_.waited_for_worker(call, linked ? idle_since : context_.now);
 }
 
 CallRef Calls::resume(AsyncKey key, ActorId by) {

@@ -22,7 +22,8 @@ class Calls {
   // These two return null if the asynchronous call began before the run.
   LiveCall* find(AsyncKey key);
   CallRef resume(AsyncKey key, ActorId by);
-  // Called after begin() for an asynchronous call that was submitted while its thread was busy.
+  // Called after begin() for an asynchronous call that was submitted some time ago. Its thread was
+  // at work on other things until `busy_until`.
   void note_first_issue(LiveCall& call, Nanos busy_until);
   // Called when a thread stops working on the call.
   void suspend(LiveCall& call);

@@ -493,15 +493,21 @@ TEST_F(Delays, AnIoUringOperationWaitsForItsWorker) {
   at(10);
   log.add(IOPRO_EV_ASYNC_END, 0, iopro_async_end{5});
   go_on(kWorker);
-  // This one went straight to the worker's queue, 6 ms ago.
-  log.add(IOPRO_EV_CALL, 0, iopro_call{.age = 6 * kMs, .type = IOPRO_CALL_IO_URING, .async_id = 6});
-  log.add(IOPRO_EV_ASYNC_END, 0, iopro_async_end{6});
-  go_on(kWorker);
+  // These were first issued by the worker. The second left it idle for too long to have been ready.
+  for (const auto& [now, age] : {std::pair(12, 6), {3000, 2000}}) {
+    at(now);
+    log.add(IOPRO_EV_CALL, 0,
+            iopro_call{
+                .age = static_cast<__u64>(age * kMs), .type = IOPRO_CALL_IO_URING, .async_id = 6});
+    log.add(IOPRO_EV_ASYNC_END, 0, iopro_async_end{6});
+    go_on(kWorker);
+  }
   link();
   EXPECT_THAT(blamed(1), ElementsAre(Blamed{"worker", 0, 3 * kMs}));
   EXPECT_EQ(time_in(1, Layer::wake), 3 * kMs);
   EXPECT_THAT(blamed(2), ElementsAre(Blamed{"worker", 0, 6 * kMs}));
   EXPECT_EQ(time_in(2, Layer::syscall), 0);
+  EXPECT_THAT(blamed(3), IsEmpty());
 }
 
 }  // namespace

@@ -32,6 +32,10 @@ check_latency_adds_up() {
     WHERE s.end_ns IS NOT NULL AND (
       total_ns = s.end_ns - s.start_ns AND total_ns = ${parts//,/ +} AND min($parts) >= 0
       AND flush_ns BETWEEN 0 AND total_ns AND others_ns BETWEEN 0 AND total_ns) IS NOT TRUE"
+  expect_none "a call's delays add up to no more than its duration" "
+    SELECT l.*, d.ns FROM (SELECT syscall_id, sum(ns) AS ns FROM delays GROUP BY 1) d
+      LEFT JOIN latency l USING (syscall_id)
+    WHERE (d.ns BETWEEN others_ns AND total_ns) IS NOT TRUE"
 }
 
 check_time_runs_forward() {

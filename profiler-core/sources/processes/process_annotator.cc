@@ -50,12 +50,12 @@ void ProcessWatcher::run(const WatcherThread::Sleep& sleep) {
   const std::vector<pollfd> descriptors =
       notices_ ? notices_->descriptors() : std::vector<pollfd>();
   while (sleep(descriptors, std::min(table_.next_reading(), next_scan_) - monotonic_now())) {
-    const bool only_threads = take_notices();
+    const bool is_urgent = take_notices();
     if (monotonic_now() >= next_scan_) scan();
     table_.read_due(monotonic_now());
     publish();
-    // A program that starts threads all the time must not wake this one for each.
-    if (only_threads) sleep({}, kNap);
+    // A program that starts threads or compiles code all the time must not wake this one for each.
+    if (!is_urgent) sleep({}, kNap);
   }
   take_notices();
   publish();
@@ -64,21 +64,22 @@ void ProcessWatcher::run(const WatcherThread::Sleep& sleep) {
   publish();
 }
 
-// Returns whether there were notices, and none was about a process's main thread.
+// Returns whether a program is starting, whose title must be read before it ends.
 bool ProcessWatcher::take_notices() {
   if (!notices_) return false;
   std::vector<PerfRecord> records;
   notices_->collect(monotonic_now(), records);
   sort_by_time(records);
-  bool only_threads = !records.empty();
+  bool is_starting = false;
   for (const PerfRecord& record : records) {
     if (const auto change = decode_task_change(record)) {
       table_.apply(*change);
-      only_threads &= !change->is_of_main_thread();
+      is_starting |= change->mapping.inode != 0 || change->kind == TaskChange::Kind::exec ||
+                     (change->kind == TaskChange::Kind::fork && change->is_of_main_thread());
     }
   }
   if (notices_->release(kLargestTaskChange)) next_scan_ = 0;
-  return only_threads;
+  return is_starting;
 }
 
 class ProcessAnnotator final : public Annotator {

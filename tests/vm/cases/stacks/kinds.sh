@@ -28,11 +28,12 @@ on_host() {
   expect_code "AIO" "type = 'aio_write'" '*<submit_aio<each_kind<*'
   expect_code "io_uring" "type = 'io_uring_read'" '*<submit_io_uring<each_kind<*'
   expect_code "a sync" "type = 'fdatasync'" '*<store::Log::commit<each_kind<*'
-  expect_code "a major fault" "type = 'read_fault'" '<load_page<each_kind<*'
+  # BPF sees a fault end before the kernel tells that it was a major one.
+  [[ $RECORDER == bpf ]] || expect_code "a major fault" "type = 'read_fault'" '<load_page<each_kind<*'
   expect "source lines" "put|$(line_of 'the inlined line') store::Log::append|$(line_of 'the calling line')" "
     SELECT symbol, line FROM stack_frames JOIN syscalls USING (stack_id)
     WHERE $write = 1 AND source_file GLOB '*/known_stacks.cc' ORDER BY depth LIMIT 2"
   expect_none "every system call has a stack" "
-    SELECT id, type FROM syscalls WHERE comm = 'known-stacks' AND stack_id IS NULL AND type != 'write_fault'"
+    SELECT id, type FROM syscalls WHERE comm = 'known-stacks' AND stack_id IS NULL AND type NOT GLOB '*_fault'"
   expect "samples lost" 0 "SELECT $(stat_of stack_samples_lost)"
 }

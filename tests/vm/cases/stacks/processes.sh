@@ -55,10 +55,10 @@ on_host() {
     expect "arguments" "-c echo >$MNT/plain; read -r _ SECRET4" "SELECT arguments FROM processes WHERE comm = 'plain'"
   fi
 
-  expect_none "every parent is there" \
-    "SELECT pid, comm FROM processes WHERE parent_pid > 0 AND parent_pid NOT IN (SELECT pid FROM processes)"
   # The patched arm64 kernel has no perf events, and so tells nothing of short-lived processes.
   [[ $ARCH == x86_64 || $RECORDER == bpf ]] || return 0
+  expect_none "every parent is there" \
+    "SELECT pid, comm FROM processes WHERE parent_pid > 0 AND parent_pid NOT IN (SELECT pid FROM processes)"
   expect "a short-lived writer and its ancestors" "$DD|middle|top|$TOP|$SHELL_PID" "
     SELECT c.exe, p.comm, g.comm, g.pid, g.parent_pid FROM processes c
       JOIN processes p ON p.pid = c.parent_pid JOIN processes g ON g.pid = p.parent_pid WHERE c.comm = 'brief'"

@@ -73,7 +73,7 @@ obstruct() {
       victim=(sync "$MNT/log" 4)
       ;;
     commit)
-      as hog mkdir "$MNT"/{1..600}
+      as hog mkdir "$MNT"/{1..800}
       victim=(commit "$MNT/log" 4) rounds=1
       ;;
     lock)
@@ -89,7 +89,7 @@ obstruct() {
     throttle)
       set_dirty_bytes dirty $((4 << 20))
       start_hog dirty "$MNT/big" 512 0
-      victim=(dirty "$MNT/log" 256)
+      victim=(dirty "$MNT/log" 128) rounds=10
       ;;
     io.max)
       enter_limited_cgroup

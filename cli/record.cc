@@ -46,8 +46,9 @@ class Narrator final : public RecordObserver {
     if (result.ending == Ending::cut) say("the kernel's log broke off: was it cleared?");
     if (result.switched_off) say(fmt::format("{}. What it held is saved", kSwitchedOff));
     if (result.totals.lost > 0) {
-      say(fmt::format("{} lost, as the buffer was full: try a larger one with -b",
-                      show_count(result.totals.lost, "event was", "events were")));
+      say(fmt::format("{} lost, as {}", show_count(result.totals.lost, "event was", "events were"),
+                      result.hooks_were_skipped ? "the kernel skipped BPF programs"
+                                                : "the buffer was full: try a larger one with -b"));
     }
     if (quiet_) return;
     say(fmt::format("{} in {}, {} in {}", show_count(result.totals.events, "event"),
@@ -108,7 +109,7 @@ void add_record(CLI::App& app, std::span<char*> arguments) {
       ->transform(
           CLI::IsMember({"all", "syscall", "vfs", "fs", "cache", "journal", "block", "driver"},
                         CLI::ignore_case));
-  command->add_option("-b,--buffer", settings.buffer_mib, "The size of the kernel's buffer")
+  command->add_option("-b,--buffer", settings.buffer_mib, "The size of the recorder's buffer")
       ->option_text("MiB")
       ->check(CLI::Range(std::int64_t{1}, kMostMib));
   command

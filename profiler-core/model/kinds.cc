@@ -36,7 +36,7 @@ std::string_view name(Driver value) {
 }
 
 std::string_view name(GapReason value) {
-  return pick(value, {"damaged", "stopped", "full", "clock", "triggered", "renumbered"});
+  return pick(value, {"damaged", "stopped", "full", "clock", "triggered", "renumbered", "skipped"});
 }
 
 std::string_view name(CacheType value) {

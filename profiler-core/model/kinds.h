@@ -16,7 +16,15 @@ inline constexpr int kLayers = 9;
 enum class OpType : std::uint8_t {};
 enum class Detail : std::uint8_t { none };
 enum class Driver : std::uint8_t {};
-enum class GapReason : std::uint8_t { damaged, stopped, full, clock, triggered, renumbered };
+enum class GapReason : std::uint8_t {
+  damaged,
+  stopped,
+  full,
+  clock,
+  triggered,
+  renumbered,
+  skipped
+};
 
 // `pending` is a read of pages that an earlier call had already asked the disk for.
 enum class CacheType : std::uint8_t { hit, miss, readahead, pending, dirty, writeback, refault };

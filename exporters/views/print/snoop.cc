@@ -55,7 +55,7 @@ class Snoop final : public TransferSink {
   }
 
   void gap(const Gap& row) override {
-    if (row.reason != GapReason::full) return;
+    if (row.reason != GapReason::full && row.reason != GapReason::skipped) return;
     flush();
     const std::string lost = row.lost > 0 ? show_count(row.lost, "event") : "events";
     std::fputs(fmt::format("iopro: fell behind at {}, and lost {}\n",

@@ -227,6 +227,15 @@ void BpfRecorder::stop() noexcept {
   if (pump_) pump_->stop();
 }
 
+std::vector<std::string> BpfRecorder::notes() const {
+  std::vector<std::string> notes;
+  for (const bpf::Feature* feature : programs_->loaded_late()) {
+    notes.push_back(fmt::format("not recorded: {}, as the module {} was loaded after the start",
+                                feature->what, feature->module));
+  }
+  return notes;
+}
+
 void BpfRecorder::trim_log() {
   if (!log_->trim()) throw Error("the size limit is too small for even the newest events");
 }

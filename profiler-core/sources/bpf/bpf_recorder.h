@@ -30,6 +30,8 @@ class BpfRecorder final : public Recorder {
   Bytes buffer_used() const override { return log_->used(); }
   std::int64_t events_recorded() const override { return log_->events(); }
   std::int64_t events_lost() const override { return pump_->events_lost(); }
+  bool hooks_were_skipped() const override { return pump_->saw_skips(); }
+  std::vector<std::string> notes() const override;
 
   Descriptor log() override { return log_->read(); }
   std::string log_name() const override { return "the BPF recorder's log"; }

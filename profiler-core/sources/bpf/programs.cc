@@ -179,14 +179,8 @@ std::span<Element> map_array(const bpf_map* map) {
   return {static_cast<Element*>(memory), count};
 }
 
-bool is_module_loaded(std::string_view module, const KernelBtf& kernel, std::string_view feature,
-                      const iopro_bpf& skeleton) {
-  // One that is built in may have no folder in sysfs, but then some of its hooks are there.
-  return std::filesystem::exists(std::filesystem::path("/sys/module") / module / "initstate") ||
-         std::ranges::any_of(programs_of(skeleton), [&](const bpf_program* program) {
-           const Hook hook = hook_of(program, kernel);
-           return hook.feature == feature && hook.target;
-         });
+bool is_loaded(std::string_view module) {
+  return std::filesystem::exists(std::filesystem::path("/sys/module") / module / "initstate");
 }
 
 }  // namespace
@@ -247,23 +241,31 @@ void Programs::choose_features(const Plan& plan) {
   const SectionHandler handler(kernel_);
   const Skeleton skeleton(allocated(iopro_bpf__open()), iopro_bpf__destroy);
   absl::flat_hash_set<std::string_view> incomplete;
+  absl::flat_hash_set<std::string_view> found;  // those of which some hook is there
   for (const bpf_program* program : programs_of(*skeleton)) {
-    if (const Hook hook = hook_of(program, kernel_); !hook.target) {
-      explain(program, "not in this kernel");
-      incomplete.insert(hook.feature);
-    }
+    const Hook hook = hook_of(program, kernel_);
+    (hook.target ? found : incomplete).insert(hook.feature);
+    if (!hook.target) explain(program, "not in this kernel");
   }
   for (const Feature& feature : features()) {
     if ((feature.layers & plan.layers) != 0) attached_.insert(feature.name);
   }
   for (const Feature& feature : features()) {
-    if (!incomplete.contains(feature.name)) continue;
-    if (feature.module.empty() ||
-        is_module_loaded(feature.module, kernel_, feature.name, *skeleton)) {
+    if (!incomplete.contains(feature.name) || !has(feature.name)) continue;
+    // A module that is built in may have no folder in sysfs.
+    if (feature.module.empty() || is_loaded(feature.module) || found.contains(feature.name)) {
       give_up(feature.name);
+    } else {
+      attached_.erase(feature.name);
+      without_module_.push_back(&feature);
     }
-    attached_.erase(feature.name);
   }
+}
+
+std::vector<const Feature*> Programs::loaded_late() const {
+  std::vector late = without_module_;
+  std::erase_if(late, [](const Feature* feature) { return !is_loaded(feature->module); });
+  return late;
 }
 
 void Programs::give_up(std::string_view feature) {

@@ -41,6 +41,8 @@ class Programs {
   bool has(std::string_view feature) const { return attached_.contains(feature); }
   // What this kernel could do, but has no hook for.
   const std::vector<std::string>& missing() const { return missing_; }
+  // The features whose modules have been loaded since the programs were.
+  std::vector<const Feature*> loaded_late() const;
 
   // These are shared with the programs.
   raw_state& state() const;
@@ -64,6 +66,7 @@ class Programs {
   const KernelBtf& kernel_;
   absl::flat_hash_set<std::string_view> attached_;
   std::vector<std::string> missing_;
+  std::vector<const Feature*> without_module_;
   std::vector<Skeleton> copies_;
   std::vector<std::pair<std::string_view, Descriptor>> links_;  // with their features
   std::vector<std::pair<int, raw_hook_class>> watched_;         // the programs of copy 0

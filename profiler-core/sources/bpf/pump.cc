@@ -110,8 +110,9 @@ void Pump::account_for_skips() {
     unhandled_.at(each) += skipped.at(each);
   }
   if (skipped[RAW_HOOK_TASK] + skipped[RAW_HOOK_END] > 0) {
+    saw_skips_ = true;
     converter_.lose(last_round_, begin_epoch(), skipped[RAW_HOOK_TASK] + skipped[RAW_HOOK_END],
-                    IOPRO_GAP_FULL);
+                    kGapSkipped);
   }
 }
 

@@ -25,6 +25,7 @@ class Pump {
   void stop();
   bool is_running() const { return stop_time_ == 0; }
   std::int64_t events_lost() const { return events_lost_; }
+  bool saw_skips() const { return saw_skips_; }
 
  private:
   void run();
@@ -47,6 +48,7 @@ class Pump {
   Nanos names_renewed_ = 0;
   std::atomic<Nanos> stop_time_ = 0;
   std::atomic<std::int64_t> events_lost_ = 0;
+  std::atomic<bool> saw_skips_ = false;
   std::jthread thread_;
 };
 

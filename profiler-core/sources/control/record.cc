@@ -170,6 +170,8 @@ RecordResult RecordSession::run() {
   for (const auto& annotator : annotators_) {
     if (const auto note = annotator->note()) observer_.note(*note);
   }
+  result.hooks_were_skipped = recorder_->hooks_were_skipped();
+  for (const std::string& note : recorder_->notes()) observer_.note(note);
   using Ending = LogWriter::Ending;
   if (result.ending == Ending::stopped || result.ending == Ending::triggered) {
     result.switched_off |= !stop_was_meant(result.ending == Ending::triggered);

@@ -39,6 +39,7 @@ struct RecordResult {
   Bytes size = 0;
   LogWriter::Ending ending{};
   bool switched_off = false;  // by another program
+  bool hooks_were_skipped = false;
 };
 
 class RecordObserver {

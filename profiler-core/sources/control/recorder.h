@@ -69,6 +69,10 @@ class Recorder {
   virtual Bytes buffer_used() const = 0;
   virtual std::int64_t events_recorded() const = 0;
   virtual std::int64_t events_lost() const = 0;
+  // Whether any of them were lost for another reason than a full buffer.
+  virtual bool hooks_were_skipped() const { return false; }
+  // What the user should know of a finished recording, and the log cannot say.
+  virtual std::vector<std::string> notes() const { return {}; }
 
   // The raw log, to be read up to its end, which comes after the stop. One reader at a time.
   virtual Descriptor log() = 0;

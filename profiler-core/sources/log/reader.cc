@@ -72,6 +72,7 @@ class LogReader {
   Bytes intact_until_ = 0;
   bool after_damage_ = false;
   bool was_full_ = false;
+  std::int64_t skipped_ = 0;  // of `dropped_`
   std::optional<MissingChunks> missing_;
   std::optional<Gap> gap_;  // its end is not known yet
 
@@ -244,6 +245,7 @@ void LogReader::end_run(const iopro_chunk& next) {
                                                        : static_cast<GapReason>(next.gap_reason);
   if (is_stop && lost > 0) reason = GapReason::full;
   was_full_ |= reason == GapReason::full;
+  if (reason == GapReason::skipped) add_up(skipped_, lost);
   gap_ = Gap{end, kNone, reason, lost};
   // Where the recording simply stopped, there is a gap only if another log follows.
   if ((next.flags & IOPRO_CHUNK_END) != 0 && (!is_stop || lost > 0)) {
@@ -334,7 +336,11 @@ void LogReader::finish() {
   if (was_full_) {
     notes_.push_back(fmt::format(
         "{} events were lost, as the buffer was full; record with a larger one, or fewer layers",
-        dropped_));
+        dropped_ - skipped_));
+  }
+  if (skipped_ > 0) {
+    notes_.push_back(
+        fmt::format("{} events were lost, as the kernel skipped BPF programs", skipped_));
   }
   if (merger_.unknown_events() > 0) {
     notes_.push_back(fmt::format("{} events are of kinds that only a newer iopro can read",

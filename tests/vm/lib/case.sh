@@ -15,6 +15,7 @@ linux_at_least() { ((${KERNEL%.*} * 1000 + ${KERNEL#*.} >= ${1%.*} * 1000 + ${1#
 # Reasons that several cases give in NOT_ON_STOCK.
 readonly USES_CONTROL_FILES="it tests the patched kernel's control files"
 readonly INJECTS_FAULTS="Debian's kernel has no fault injection"
+readonly NEEDS_F2FS_HOOKS="only the patched kernel follows the metadata of f2fs"
 readonly USES_FINGERPRINTS="only the patched kernel takes fingerprints"
 
 # load_case NAME[@VARIANT]: the defaults, and then the case's own settings and functions.

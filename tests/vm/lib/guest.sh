@@ -58,7 +58,7 @@ remember() { printf '%s=%q\n' "$1" "$2" >>facts; }
 
 # wait_until COMMAND..: for up to a minute.
 wait_until() {
-  local deadline=$((SECONDS + 60))
+  local deadline=$((SECONDS + ${PATIENCE:-60}))
   until "$@"; do
     ((SECONDS < deadline)) || fail "gave up waiting for: $*"
     sleep 0.05
@@ -240,7 +240,7 @@ iopro_in_background() {
   : >said
   chrt --other 0 env --default-signal=INT iopro "$@" 2>said &
   IOPRO_PID=$!
-  wait_until iopro_has_begun
+  PATIENCE=240 wait_until iopro_has_begun # loading BPF programs is slow under emulation
 }
 
 # Ends that iopro as Ctrl-C does.

@@ -98,6 +98,7 @@ void Calls::enter_async(Thread& thread, const raw_operation& record) {
             .key = record.key};
   const auto known = asynchronous_.find(record.key);
   if (known != asynchronous_.end() && (record.flags & RAW_BEGINS) == 0) {
+    known->second.worker = thread.tid;
     call = known->second;
     call.written = false;
   } else if ((record.flags & RAW_RESUMES) != 0) {
@@ -126,8 +127,8 @@ void Calls::end_async(const raw_range& record) {
   std::optional<Call> call;
   if (auto known = asynchronous_.extract(record.object)) call = known.mapped();
   // It may end while a thread is still at work on it.
-  for (Thread* thread :
-       {threads_.find(record.head.tid), call ? threads_.find(call->tid) : nullptr}) {
+  for (const std::uint32_t tid : {record.head.tid, call ? call->tid : 0, call ? call->worker : 0}) {
+    Thread* thread = threads_.find(tid);
     if (thread == nullptr || !thread->call || thread->call->key != record.object) continue;
     if (thread->call->async_id != 0) call = thread->call;
     thread->call->key = 0;

@@ -52,6 +52,7 @@ struct Call {
   Nanos start = 0;
   Address key = 0;             // of an asynchronous call
   std::uint32_t async_id = 0;  // 0 until it is written
+  std::uint32_t worker = 0;    // the thread that last went on with it
   bool written = false;        // a call is written only when it does something that is recorded
   bool has_file = false;
   bool walks_path = false;  // a RAW_PATH_CALL_END ends it

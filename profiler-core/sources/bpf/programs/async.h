@@ -71,8 +71,8 @@ AROUND(aio_fsync_work, "aio-fsync", "aio_fsync_work")
 	op.key = address_of(request);
 	op.flags = RAW_RESUMES;
 	if (set_found_file(&op, PEEK(request, file)))
-		put_operation(RAW_ASYNC, PEEK(request, datasync) ? IOPRO_OP_FDATASYNC : IOPRO_OP_FSYNC,
-			      &op);
+		put_operation(RAW_ASYNC,
+			      PEEK(request, datasync) ? IOPRO_OP_FDATASYNC : IOPRO_OP_FSYNC, &op);
 }
 
 ON_END_ENTRY(aio, "aio", "aio_complete")
@@ -130,7 +130,8 @@ ON_EXIT(ring_issue, "io_uring", "io_issue_sqe")
 	struct io_kiocb *request = ARG(struct io_kiocb *, 0);
 
 	if (may_reach_storage(request->opcode))
-		leave_with(RAW_LEAVE, frame_of(ctx), (s32)result_of(ctx) ? 0 : request->cqe.res, 0, 0);
+		leave_with(RAW_LEAVE, frame_of(ctx),
+			   (s32)result_of(ctx) ? 0 : request->cqe.res, 0, 0);
 }
 
 static __always_inline void enter_ring_io(u64 *ctx, enum iopro_op type)

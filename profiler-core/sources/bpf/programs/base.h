@@ -294,7 +294,7 @@ __global int claim(u64 stack_address, u32 hook, u32 class)
 	struct raw_cpu *cpu = this_cpu();
 	bool first;
 
-	if (!cpu || class >= RAW_HOOK_CLASSES)
+	if (!cpu)
 		return false;
 	if (class == RAW_HOOK_END && (!tid || !is_on_own_stack(stack_address))) {
 		/* Interrupts that nest lie at different depths of the interrupt stack. */
@@ -307,8 +307,9 @@ __global int claim(u64 stack_address, u32 hook, u32 class)
 	}
 	first = *claim >> 8 != hook || *claim & mine;
 	*claim = (first ? hook << 8 : *claim) | mine;
+	barrier_var(class);
 	if (config.copy ? first : !first)
-		__sync_fetch_and_add(&cpu->stood_in[class], config.copy ? 1 : -1);
+		__sync_fetch_and_add(&cpu->stood_in[class & 1], config.copy ? 1 : -1);
 	return first;
 }
 

@@ -71,14 +71,16 @@ static __always_inline u64 cache_of(struct folio *folio, u64 flags, u64 state)
 static __always_inline void put_pages(struct page_walk *walk)
 {
 	if (walk->end > walk->start)
-		put_range(RAW_PAGES, 0, know_cache(walk->mapping), walk->start, walk->end - walk->start);
+		put_range(RAW_PAGES, 0, know_cache(walk->mapping), walk->start,
+			  walk->end - walk->start);
 }
 
 /* Returns how many bytes from here on are in the same folio. */
 static __always_inline u64 enter_folio(struct page_walk *walk)
 {
 	struct folio *folio = cached_folio_of(walk->page, walk->state);
-	u64 pages = (walk->page - address_of(folio_of(walk->page))) / bpf_core_type_size(struct page);
+	u64 head = address_of(folio_of(walk->page));
+	u64 pages = (walk->page - head) / bpf_core_type_size(struct page);
 	u64 flags = folio_flags(folio), mapping = cache_of(folio, flags, walk->state);
 	u64 within = (pages << PAGE_SHIFT) + walk->page_offset;
 	u64 position = (GET(folio, index) << PAGE_SHIFT) + within;
@@ -102,7 +104,8 @@ static long walk_folio(u32 step, struct page_walk **state)
 		next_vector(walk);
 	/* Mostly, the page is a folio of its own, and the next of its file. */
 	page = (void *)walk->page;
-	if (walk->mapping && !walk->page_offset && address_of(GET(page, mapping)) == walk->mapping &&
+	if (walk->mapping && !walk->page_offset &&
+	    address_of(GET(page, mapping)) == walk->mapping &&
 	    GET(page, index) << PAGE_SHIFT == walk->end)
 		bytes = PAGE_SIZE;
 	else
@@ -159,7 +162,7 @@ __global int describe_buffer(u64 address, u32 write)
 	u32 header[2] = {}, detail = IOPRO_DETAIL_NONE, flags = 0;
 	u64 sb;
 
-	/* jbd2 writes a block to the journal through a temporary buffer that points to the real one. */
+	/* jbd2 journals a block through a temporary buffer that points to the real one. */
 	if (!GET(bh, b_this_page)) {
 		if (write && home)
 			put_range(RAW_BUFFER, 0, 0, sector_at(home), RAW_BUFFER_COPY);
@@ -191,7 +194,7 @@ static __always_inline u32 describe_contents(u64 address, u32 write)
 {
 	struct bio *bio = (void *)address;
 	struct buffer_head *bh = GET(bio, bi_private);
-	u64 state = write ? config.page_writeback : config.page_locked, flags, mapping;
+	u64 state = write ? config.page_writeback : config.page_locked, page, flags, mapping;
 	bool cloned = GET(bio, bi_flags) & config.bio_cloned;
 	u32 size = GET(bio, bi_iter.bi_size);
 	struct folio *folio;
@@ -208,7 +211,8 @@ static __always_inline u32 describe_contents(u64 address, u32 write)
 		return 0;
 	}
 
-	folio = cached_folio_of(address_of(GET((struct bio_vec *)first_vector(bio), bv_page)), state);
+	page = address_of(GET((struct bio_vec *)first_vector(bio), bv_page));
+	folio = cached_folio_of(page, state);
 	flags = folio_flags(folio);
 	if (flags & config.page_swap_backed)
 		return !cloned && flags & state ? RAW_BIO_SWAP : RAW_BIO_OWN_PAGES;
@@ -244,7 +248,8 @@ static __always_inline u32 describe_direct(struct bio *bio, bool write, struct r
 	record->inode = address_of(mapping);
 	record->offset = GET(iocb, ki_pos) + GET(dio, size) - (config.dio_size_lags ? 0 : size);
 	/* Where pinned bios have no flag, the converter tells padding by its offset. */
-	if (write && config.bio_pinned && !(bio->bi_flags & (config.bio_pinned | config.bio_cloned)) &&
+	if (write && config.bio_pinned &&
+	    !(bio->bi_flags & (config.bio_pinned | config.bio_cloned)) &&
 	    !(size >> (GET(inode, i_blkbits) & 31)))
 		return RAW_BIO_DIRECT | RAW_BIO_PADDING;
 	return RAW_BIO_DIRECT;

@@ -199,7 +199,8 @@ static __always_inline void put_request(u64 *ctx, u32 kind)
 
 	if (!number || !is_chosen(number | RAW_WHOLE_DISK))
 		return;
-	if (*slot_of(address_of(disk)) != device_hash(address_of(disk), number, disk->bd_nr_sectors))
+	if (*slot_of(address_of(disk)) !=
+	    device_hash(address_of(disk), number, disk->bd_nr_sectors))
 		describe_device(address_of(disk));
 	if ((request->cmd_flags & REQ_OP_MASK) == REQ_OP_FLUSH && kind == RAW_ISSUE)
 		put_flush_waiters(address_of(request));
@@ -257,7 +258,8 @@ ON_END_EVENT(nvme, "nvme", "nvme_sq")
 ON_END_EVENT(nvme_status, "nvme", "nvme_complete_rq")
 {
 	u64 request = address_of(ARG(struct request *, 0));
-	u32 status = PEEK((struct nvme_request *)(request + bpf_core_type_size(struct request)), status);
+	struct nvme_request *command = (void *)(request + bpf_core_type_size(struct request));
+	u32 status = PEEK(command, status);
 
 	if (status)
 		put_command(RAW_STATUS, IOPRO_DRIVER_NVME, request, status);

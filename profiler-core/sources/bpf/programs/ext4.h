@@ -5,6 +5,7 @@
 
 #include "waits.h"
 
+#define S_NOQUOTA		(1 << 5)
 #define EXT4_SUPER_MAGIC	0xef53
 #define EXT4_EXTENT_MAGIC	0xf30a
 #define EXT4_XATTR_MAGIC	0xea020000
@@ -107,7 +108,7 @@ static __always_inline u32 detail_by_owner(struct inode *inode)
 		return IOPRO_DETAIL_DIRECTORY;
 	if (type == S_IFLNK)
 		return IOPRO_DETAIL_SYMLINK;
-	return inode->i_flags & (1 << 5) ? IOPRO_DETAIL_QUOTA : IOPRO_DETAIL_NONE;	/* S_NOQUOTA */
+	return inode->i_flags & S_NOQUOTA ? IOPRO_DETAIL_QUOTA : IOPRO_DETAIL_NONE;
 }
 
 static __always_inline u32 detail_of_change(struct inode *inode, struct buffer_head *bh)
@@ -159,10 +160,11 @@ static __always_inline u64 sector_in(struct inode *inode, u64 block)
 	return block << ((GET(inode, i_blkbits) - SECTOR_SHIFT) & 31);
 }
 
+/* The kernel passes the physical block in the argument that is meant for the logical one. */
 ON_EVENT(ext4_load_extent, "ext4-labels", "ext4_ext_load_extent")
 {
 	put_range(TAG(RAW_LABEL, IOPRO_DETAIL_EXTENT_TREE), 0,
-		      sector_in(ARG(struct inode *, 0), ctx[2]), 0, 0);
+		      sector_in(ARG(struct inode *, 0), (u32)ctx[1]), 0, 0);
 }
 
 /* ---- Changes ---- */
@@ -181,7 +183,8 @@ ON_ENTRY(ext4_change, "ext4", "__ext4_handle_dirty_metadata")
 
 	if (device)
 		put_own_range(TAG(RAW_CHANGE, detail_of_change(ARG(struct inode *, 3), bh)),
-			      place(0, device), sector_of(bh), handle->h_transaction->t_tid, journalled);
+			      place(0, device), sector_of(bh), handle->h_transaction->t_tid,
+			      journalled);
 }
 
 /* This writes the superblock past the journal. */

@@ -294,7 +294,10 @@ ON_ENTRY(path_walk, "walks", "path_init")
 }
 
 #define PATH_CALL(name, feature, place)						\
-	ON_EXIT(name, feature, place) { leave_with(RAW_PATH_CALL_END, 0, (s32)result_of(ctx), 0, 0); }
+	ON_EXIT(name, feature, place)						\
+	{									\
+		leave_with(RAW_PATH_CALL_END, 0, (s32)result_of(ctx), 0, 0);	\
+	}
 
 PATH_CALL(open, "open", "do_sys_openat2")
 PATH_CALL(stat, "stat", "vfs_statx")

@@ -69,7 +69,15 @@ struct task_struct {
 /* ---- Files ---- */
 
 struct qstr { u64 hash_len; char *name; };
-struct dentry { struct dentry *d_parent; struct qstr d_name; struct inode *d_inode; };
+
+struct dentry {
+	struct dentry *d_parent;
+	struct qstr d_name;
+	struct inode *d_inode;
+	struct super_block *d_sb;
+};
+
+struct ovl_fs { struct dentry *workdir; };
 struct dentry___old { union { struct hlist_node d_alias; } d_u; };
 struct dentry___new { struct hlist_node d_alias; };
 struct vfsmount { struct dentry *mnt_root; };

@@ -13,7 +13,6 @@
 #define FS_REQUIRES_DEV	1
 #define BDEVFS_MAGIC	0x62646576
 #define OVERLAYFS_MAGIC	0x794c7630
-#define FUSE_MAGIC	0x65735546
 
 /* ---- What has been described ---- */
 
@@ -290,8 +289,15 @@ __global int storage_of(u64 address)
 	u64 magic = GET(sb, s_magic), bdev;
 	u32 type;
 
-	if (magic == OVERLAYFS_MAGIC || magic == FUSE_MAGIC)
-		return config.filter_devices ? NOT_RECORDED : STACKED;
+	/* An overlay is recorded if its upper layer is, which holds its work folder too. */
+	if (magic == OVERLAYFS_MAGIC) {
+		if (!bpf_core_type_exists(struct ovl_fs))
+			return NOT_RECORDED;
+		sb = PEEK(PEEK((struct ovl_fs *)PEEK(sb, s_fs_info), workdir), d_sb);
+		bdev = (u64)PEEK(sb, s_bdev);
+		return bdev && is_chosen(PEEK((struct block_device *)bdev, bd_dev)) ? STACKED :
+										      NOT_RECORDED;
+	}
 	bdev = device_of(inode, sb);
 	/* Some file systems, such as Btrfs, keep their devices to themselves. */
 	if (!bdev && (config.filter_devices || !(GET(GET(sb, s_type), fs_flags) & FS_REQUIRES_DEV)))
@@ -391,8 +397,9 @@ static __always_inline u32 namespace_pid(struct task_struct *leader)
 {
 	struct pid *pid = PEEK(leader, thread_pid);
 	u64 numbers = address_of(&pid->numbers);
+	u64 offset = PEEK(pid, level) * bpf_core_type_size(struct upid);
 
-	return PEEK((struct upid *)(numbers + PEEK(pid, level) * bpf_core_type_size(struct upid)), nr);
+	return PEEK((struct upid *)(numbers + offset), nr);
 }
 
 __global int describe_thread(void)

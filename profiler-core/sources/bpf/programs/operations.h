@@ -114,7 +114,8 @@ static __always_inline bool set_file(struct operation *op, struct file *file)
 static __always_inline bool set_found_file(struct operation *op, struct file *file)
 {
 	return set_file_with(op, address_of(file), GET(file, f_path.mnt),
-			     address_of(GET(file, f_path.dentry)), address_of(GET(file, f_mapping)));
+			     address_of(GET(file, f_path.dentry)),
+			     address_of(GET(file, f_mapping)));
 }
 
 /* A name with no inode is recorded if its folder is. */
@@ -140,7 +141,7 @@ static __always_inline bool may_be_recorded(struct file *file)
 	if (sb->s_bdev)
 		return true;
 	magic = sb->s_magic;
-	return magic == BDEVFS_MAGIC || magic == OVERLAYFS_MAGIC || magic == FUSE_MAGIC ||
+	return magic == BDEVFS_MAGIC || magic == OVERLAYFS_MAGIC ||
 	       sb->s_type->fs_flags & FS_REQUIRES_DEV;
 }
 

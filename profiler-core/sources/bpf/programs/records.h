@@ -150,7 +150,7 @@ enum raw_kind {
 	RAW_BIO_REMAP,		/* bio, its parent or 0; value: its sector in the parent */
 	RAW_BIO_END,		/* bio; arg: blk_status_t */
 	RAW_GET_REQUEST,	/* bio */
-	RAW_MEMBER,		/* a further bio of the thread's next request, or a flush's waiter */
+	RAW_MEMBER,		/* a further bio of the next request, or a flush's waiter */
 	RAW_REQUEUE,		/* request */
 	RAW_COMPLETE,		/* request, its last bio; value: raw_complete; arg: blk_status_t */
 	RAW_SEND,		/* request; arg: iopro_driver */
@@ -314,7 +314,7 @@ struct raw_range {
 enum raw_bio_flags {
 	RAW_BIO_AGAIN		= 1 << 0,	/* it has been submitted before */
 	RAW_BIO_REMAPPED	= 1 << 1,
-	RAW_BIO_DIRECT		= 1 << 2,	/* @owner is a kiocb; @inode and @offset are known */
+	RAW_BIO_DIRECT		= 1 << 2,	/* @owner is a kiocb; @inode, @offset are set */
 	RAW_BIO_PADDING		= 1 << 3,	/* zeros around direct I/O */
 	RAW_BIO_OWN_PAGES	= 1 << 4,	/* it holds neither cached pages nor metadata */
 	RAW_BIO_SWAP		= 1 << 5,
@@ -335,7 +335,7 @@ struct raw_bio {
 
 enum raw_complete {
 	RAW_COMPLETE_FOR_GOOD	= 1 << 0,	/* no flush is still to follow its data */
-	RAW_COMPLETE_IN_TASK	= 1 << 1,	/* on its thread's stack, so seldom in an interrupt */
+	RAW_COMPLETE_IN_TASK	= 1 << 1,	/* on its thread's stack, not an interrupt's */
 };
 
 struct raw_pair {

@@ -41,7 +41,8 @@ static __always_inline void wait_for_buffer(u64 *ctx)
 	u32 device = know_device(bh->b_bdev);
 
 	if (device)
-		enter_wait(ctx, IOPRO_WAIT_BUFFER, device, 0, bh->b_blocknr * bh->b_size, bh->b_size);
+		enter_wait(ctx, IOPRO_WAIT_BUFFER, device, 0, bh->b_blocknr * bh->b_size,
+			   bh->b_size);
 }
 
 AROUND(buffer_wait, "waits", "__wait_on_buffer") { wait_for_buffer(ctx); }

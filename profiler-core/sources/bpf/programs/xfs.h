@@ -59,9 +59,11 @@ struct map_walk {
 
 static long put_buffer_item(u32 index, struct map_walk *walk)
 {
-	struct xfs_buf_map *map = (void *)walk->maps + index * bpf_core_type_size(struct xfs_buf_map);
+	u64 offset = index * bpf_core_type_size(struct xfs_buf_map);
+	struct xfs_buf_map *map = (void *)walk->maps + offset;
 
-	put_range(TAG(RAW_LOGGED_ITEM, walk->action), place(0, walk->device), PEEK(map, bm_bn), 0, 0);
+	put_range(TAG(RAW_LOGGED_ITEM, walk->action), place(0, walk->device),
+		  PEEK(map, bm_bn), 0, 0);
 	return 0;
 }
 
@@ -79,7 +81,8 @@ __global int put_logged_item(u64 address, u32 device)
 		struct map_walk walk = { PEEK(buffer, b_maps), device,
 					 stale ? IOPRO_ITEM_FORGOTTEN : IOPRO_ITEM_CHANGED };
 
-		bpf_loop(smaller(PEEK(buffer, b_map_count), MAX_BUFFER_MAPS), put_buffer_item, &walk, 0);
+		bpf_loop(smaller(PEEK(buffer, b_map_count), MAX_BUFFER_MAPS),
+			 put_buffer_item, &walk, 0);
 	} else if (type == XFS_LI_INODE) {
 		struct xfs_inode *inode = PEEK((struct xfs_inode_log_item *)address, ili_inode);
 
@@ -235,7 +238,8 @@ ON_ENTRY(xfs_forget_inode, "xfs", "xfs_iflush_abort")
 {
 	struct xfs_inode *inode = ARG(struct xfs_inode *, 0);
 
-	put_inode_range(TAG(RAW_ITEM, IOPRO_ITEM_FORGOTTEN), 0, inode, INODE_ITEM(number_of(inode)), 0);
+	put_inode_range(TAG(RAW_ITEM, IOPRO_ITEM_FORGOTTEN), 0, inode,
+			INODE_ITEM(number_of(inode)), 0);
 }
 
 /* A worker frees a deleted file's blocks, for whoever let go of it. */
@@ -243,7 +247,8 @@ ON_EVENT(xfs_release, "xfs", "xfs_inode_set_need_inactive")
 {
 	struct xfs_inode *inode = ARG(struct xfs_inode *, 0);
 
-	put_inode_range(TAG(RAW_ITEM, IOPRO_ITEM_NOTED), 0, inode, RELEASE_ITEM(number_of(inode)), 0);
+	put_inode_range(TAG(RAW_ITEM, IOPRO_ITEM_NOTED), 0, inode,
+			RELEASE_ITEM(number_of(inode)), 0);
 }
 
 AROUND(xfs_inactivate, "xfs", "xfs_inactive")
@@ -289,7 +294,9 @@ AROUND(xfs_extend, "xfs", "xfs_setfilesize") { enter_xfs_conversion(ctx); }
 /* By the four letters after "xfs_" in the name of the buffer's verifier. */
 static __always_inline u32 xfs_detail(struct xfs_buf *buffer)
 {
-	switch (PEEK_AT((u32 *)(PEEK(PEEK(buffer, b_ops), name) + 4))) {
+	u32 letters = PEEK_AT((u32 *)(PEEK(PEEK(buffer, b_ops), name) + 4));
+
+	switch (letters) {
 	case LETTERS('i', 'n', 'o', 'd'):
 		return IOPRO_DETAIL_INODE_TABLE;
 	case LETTERS('d', 'i', 'r', '3'):
@@ -318,8 +325,8 @@ static __always_inline u32 xfs_detail(struct xfs_buf *buffer)
 		return IOPRO_DETAIL_QUOTA;
 	default:
 		/* The superblock's names are "xfs_sb" and "xfs_sb_quiet". */
-		return PEEK_AT((u16 *)(PEEK(PEEK(buffer, b_ops), name) + 4)) == LETTERS('s', 'b', 0, 0) ?
-		       IOPRO_DETAIL_SUPERBLOCK : IOPRO_DETAIL_NONE;
+		return (u16)letters == LETTERS('s', 'b', 0, 0) ? IOPRO_DETAIL_SUPERBLOCK :
+								 IOPRO_DETAIL_NONE;
 	}
 }
 

@@ -1,4 +1,5 @@
 # Every block that is not data has the class and kind that dumpe2fs gives its place
+NOT_ON_STOCK="BPF takes the journal blocks that a mount reads for metadata"
 in_guest() {
   local n
   fresh_ext4

@@ -1,5 +1,6 @@
 # Nodes, tables and checkpoints equal f2fs's own trace; a sync that needs one waits for a neighbour's
 . tests/vm/lib/file-systems.sh
+NOT_ON_STOCK=$NEEDS_F2FS_HOOKS
 
 in_guest() {
   slow_disk 5

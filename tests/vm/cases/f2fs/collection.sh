@@ -1,6 +1,7 @@
 # Blocks that garbage collection moves, by filefrag, keep their file and are nobody's writes
 . tests/vm/lib/file-systems.sh
 VARIANTS=(plain fscrypt)
+NOT_ON_STOCK=$NEEDS_F2FS_HOOKS
 
 in_guest() {
   fresh_f2fs defaults

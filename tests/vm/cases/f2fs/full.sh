@@ -2,6 +2,7 @@
 . tests/vm/lib/file-systems.sh
 VARIANTS=(foreground thread)
 [[ $VARIANT != thread ]] || NEEDS_LINUX=6.1
+NOT_ON_STOCK=$NEEDS_F2FS_HOOKS
 
 in_guest() {
   local options=mode=lfs

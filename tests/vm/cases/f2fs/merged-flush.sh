@@ -1,5 +1,6 @@
 # A flush that f2fs's thread makes for several fsyncs is linked to each, and each waits for it
 . tests/vm/lib/file-systems.sh
+NOT_ON_STOCK=$NEEDS_F2FS_HOOKS
 
 in_guest() {
   local name gate pids=() gates=()

@@ -1,6 +1,7 @@
 # A fault on an argument is no call's file; xattr, ioctl and mmap have theirs, and their results
 VARIANTS=(all-layers no-fs-layer)
 [[ $VARIANT == all-layers ]] || NAMED=no
+NOT_ON_STOCK="BPF has no hooks for xattr, ioctl and mmap"
 
 in_guest() {
   fresh_ext4

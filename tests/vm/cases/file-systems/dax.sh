@@ -1,5 +1,6 @@
 # With DAX, copies, mappings and flushes are at the physical addresses that filefrag and sysfs give
 WITH_PMEM=yes NEEDS_ARCH=x86_64
+NOT_ON_STOCK="only the patched kernel records the copies and flushes of DAX"
 
 in_guest() {
   use_disk pmem

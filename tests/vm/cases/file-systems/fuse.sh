@@ -1,5 +1,6 @@
 # On FUSE a call has the upper file and the daemon's beneath, and waits for the daemon's I/O
 NEEDS_ARCH=x86_64
+NOT_ON_STOCK="only the patched kernel links a FUSE call to its daemon"
 
 in_guest() {
   slow_disk 10

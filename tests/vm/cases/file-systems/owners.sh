@@ -2,6 +2,7 @@
 . tests/vm/lib/file-systems.sh
 VARIANTS=(f2fs f2fs-fscrypt xfs)
 [[ $VARIANT != xfs ]] || NEEDS_ARCH=x86_64
+[[ $VARIANT != f2fs* ]] || NOT_ON_STOCK=$NEEDS_F2FS_HOOKS
 
 in_guest() {
   local d=$MNT/d

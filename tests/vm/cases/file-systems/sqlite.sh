@@ -2,6 +2,7 @@
 . tests/vm/lib/file-systems.sh
 VARIANTS=(f2fs xfs)
 [[ $VARIANT != xfs ]] || NEEDS_ARCH=x86_64
+[[ $VARIANT != f2fs* ]] || NOT_ON_STOCK=$NEEDS_F2FS_HOOKS
 
 in_guest() {
   "fresh_$VARIANT"

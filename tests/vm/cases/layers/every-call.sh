@@ -1,4 +1,5 @@
 # Each kind of call is recorded as strace sees it, with its file, range and caller
+NOT_ON_STOCK="BPF has no row for a lookup that fails in the cache"
 CALLS=read,readv,pread64,preadv,preadv2,write,writev,pwrite64,pwritev,pwritev2,fsync,fdatasync
 CALLS+=,sync,syncfs,sync_file_range,msync,openat,creat,close,truncate,ftruncate,fallocate,unlink
 CALLS+=,rename,link,mkdir,rmdir,newfstatat,statx,getdents64,sendfile,splice,copy_file_range

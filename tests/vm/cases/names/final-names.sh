@@ -1,5 +1,6 @@
 # Reports and --path have a file's bytes under the name that it has at the end
 . tests/vm/lib/file-systems.sh
+NOT_ON_STOCK="BPF does not follow a rename to the file beneath an overlay"
 
 in_guest() {
   fresh_ext4

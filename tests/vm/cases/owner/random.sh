@@ -1,6 +1,7 @@
 # In a seeded random workload, each call is charged what the workload's own record says
 . tests/vm/lib/file-systems.sh
 VARIANTS=(blocks-1 blocks-2 bytes-3 bytes-4 f2fs-bytes-3)
+[[ $VARIANT != f2fs* || $FLAVOUR != stock ]] || NAMED=no # BPF names only the data of f2fs
 
 in_guest() {
   local workload=${VARIANT#f2fs-}

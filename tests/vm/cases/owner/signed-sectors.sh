@@ -3,6 +3,7 @@
 VARIANTS=(ext4 ext4-nodelalloc f2fs xfs overlay)
 LOG_WRITES=yes
 [[ $VARIANT != xfs ]] || NEEDS_ARCH=x86_64
+[[ $VARIANT != f2fs* || $FLAVOUR != stock ]] || NAMED=no # BPF names only the data of f2fs
 
 in_guest() {
   local folder=$MNT

@@ -2,6 +2,7 @@
 . tests/vm/lib/file-systems.sh
 VARIANTS=(xfs ext4 f2fs)
 [[ $VARIANT != xfs ]] || NEEDS_ARCH=x86_64
+[[ $VARIANT != f2fs* ]] || NOT_ON_STOCK=$NEEDS_F2FS_HOOKS
 
 in_guest() {
   local files=1900

@@ -2,6 +2,7 @@
 . tests/vm/lib/file-systems.sh
 VARIANTS=(ext4 f2fs xfs)
 MIB=8 WRITES=12
+[[ $VARIANT != f2fs* || $FLAVOUR != stock ]] || NAMED=no # BPF names only the data of f2fs
 
 in_guest() {
   "fresh_$VARIANT"

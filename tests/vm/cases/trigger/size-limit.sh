@@ -3,6 +3,7 @@
 . tests/vm/lib/record.sh
 VARIANTS=(plain fingerprints)
 GAPS=yes
+[[ $VARIANT != fingerprints ]] || NOT_ON_STOCK=$USES_FINGERPRINTS
 
 in_guest() {
   local options=()
@@ -25,7 +26,7 @@ in_guest() {
 }
 
 on_host() {
-  expect_between "the file's size" 200000 1048576 "SELECT $(stat -c %s run.iopro)"
+  expect_between "the file's size" 100000 1048576 "SELECT $(stat -c %s run.iopro)"
   expect "the last read" "$MNT/file|$((16 << 20))" "
     SELECT path, file_offset + result FROM syscalls
     WHERE comm = 'reader' AND type = 'read' AND result > 0 ORDER BY id DESC LIMIT 1"

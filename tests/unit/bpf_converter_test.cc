@@ -1,0 +1,313 @@
+// The BPF recorder's converter, from made-up raw records to the linker's rows. No BPF is loaded.
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include "profiler-core/sources/bpf/convert/converter.h"
+#include "profiler-core/sources/bpf/raw_buffer.h"
+#include "profiler-core/sources/log/header.h"
+#include "profiler-core/trace.h"
+#include "tests/support/memory_file.h"
+#include "tests/support/rows.h"
+
+namespace iopro::bpf {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Not;
+using testing::UnorderedElementsAre;
+
+constexpr Address kKernel = 0xffff'9abc'0000'0000;
+constexpr Address kRoot = kKernel + 0x100;
+constexpr Address kName = kKernel + 0x200;
+constexpr Address kMount = kKernel + 0x300;
+constexpr Address kInode = kKernel + 0x400;
+constexpr Address kBio = kKernel + 0x500;
+constexpr Address kOtherBio = kKernel + 0x600;
+constexpr Address kRequest = kKernel + 0x700;
+constexpr Address kKiocb = kKernel + 0x800;
+constexpr raw_subject kFile{kMount, kName, kInode};
+constexpr DeviceNumber kDisk = 8 << 20;
+constexpr std::uint32_t kAlice = 11;
+constexpr std::uint32_t kBob = 12;
+constexpr std::uint32_t kFlusher = 13;
+constexpr std::uint32_t kWrite = 1;  // REQ_OP_WRITE
+constexpr std::uint64_t kPage = 4096;
+constexpr Nanos kStart = 1000;
+// Places on a thread's stack.
+constexpr std::uint32_t kOuter = 101;
+constexpr std::uint32_t kInner = 103;
+
+class BpfConverter : public testing::Test, ChunkSink {
+ protected:
+  BpfConverter() {
+    iopro_log_header header = new_header();
+    header.start_ns = kStart;
+    header.cpus = 2;
+    header.page_size = kPage;
+    write(encode_header(header, {.recorder = "bpf"}), 0);
+    begin({.path_calls = {SYS_unlinkat}});
+  }
+
+  void begin(ConverterOptions options) {
+    converter_.emplace(static_cast<ChunkSink&>(*this), 2, kStart, std::move(options));
+    put(0, RAW_DEVICE, IOPRO_DEVICE_REQUESTS,
+        raw_device{.device = kDisk, .disk = kDisk, .sectors = 1 << 20, .name = "sda"});
+    put(0, RAW_NAME, 0, raw_name{.address = kRoot});
+    put(0, RAW_NAME, 0, raw_name{.address = kName, .parent = kRoot, .text = "file"});
+    put(0, RAW_MOUNT, 0, raw_mount{.address = kMount, .root = kRoot});
+    put(0, RAW_INODE, 0,
+        raw_inode{.address = kInode,
+                  .name = kName,
+                  .number = 12,
+                  .device = kDisk,
+                  .mode = S_IFREG,
+                  .block_bits = 12,
+                  .fs = "ext4"});
+    for (const std::uint32_t tid : {kAlice, kBob, kFlusher}) {
+      put(tid, RAW_THREAD, tid == kFlusher ? IOPRO_THREAD_KERNEL : 0,
+          raw_thread{.pid = tid, .root_mount = kMount, .root_name = kRoot, .comm = "thread"});
+    }
+  }
+
+  // Each record is a microsecond after the last, and the threads are on different CPUs.
+  template <typename Record>
+  void put(std::uint32_t tid, raw_kind kind, unsigned arg, Record record) {
+    now_ += 1000;
+    record.head = {sizeof record, static_cast<std::uint8_t>(kind), static_cast<std::uint8_t>(arg),
+                   tid, static_cast<std::uint64_t>(now_)};
+    converter_->take(tid % 2, record.head);
+  }
+
+  void leave(std::uint32_t tid, std::uint32_t frame, std::int64_t result) {
+    put(tid, RAW_LEAVE, 0, raw_leave{.frame = frame, .result = result});
+  }
+
+  void begin_write(std::uint32_t tid, std::uint64_t offset, std::uint64_t size) {
+    raw_operation write{.frame = kOuter,
+                        .call = SYS_pwrite64,
+                        .fd = 3,
+                        .flags = RAW_HAS_FD,
+                        .subject = kFile,
+                        .offset = offset,
+                        .size = size};
+    put(tid, RAW_OPERATION, IOPRO_OP_WRITE, write);
+    write.frame = kInner;
+    put(tid, RAW_CACHE_WRITE, 0, write);
+  }
+  void end_write(std::uint32_t tid, std::int64_t result) {
+    leave(tid, kInner, result);
+    leave(tid, kOuter, result);
+  }
+  void write_page(std::uint32_t tid, std::uint64_t index) {
+    begin_write(tid, index * kPage, kPage);
+    end_write(tid, kPage);
+  }
+
+  void submit(std::uint32_t tid, Address bio, std::uint64_t offset, unsigned flags = 0) {
+    put(tid, RAW_BIO, flags,
+        raw_bio{.address = bio,
+                .sector = offset / 512,
+                .device = kDisk,
+                .opf = kWrite,
+                .size = kPage,
+                .owner = kKiocb,
+                .inode = kInode,
+                .offset = offset});
+  }
+  void submit_page(Address bio, std::uint64_t index, std::uint64_t progress = 0) {
+    put(kFlusher, RAW_PAGES, 0,
+        raw_range{.object = kInode, .offset = index * kPage, .size = kPage, .progress = progress});
+    submit(kFlusher, bio, index * kPage);
+  }
+  // Takes one request through the disk.
+  void serve(std::uint32_t tid, const std::vector<Address>& bios) {
+    put(tid, RAW_GET_REQUEST, 0, raw_pair{.first = bios.front()});
+    for (std::size_t index = 1; index < bios.size(); ++index) {
+      put(tid, RAW_MEMBER, 0, raw_pair{.first = bios[index]});
+    }
+    put(tid, RAW_ISSUE, 0,
+        raw_request{.address = kRequest,
+                    .bio = bios.front(),
+                    .disk = kDisk,
+                    .opf = kWrite,
+                    .size = bios.size() * kPage});
+    put(0, RAW_COMPLETE, 0,
+        raw_pair{.first = kRequest, .second = bios.back(), .value = RAW_COMPLETE_FOR_GOOD});
+  }
+  void write_back(std::uint64_t index, std::uint64_t progress = 0) {
+    submit_page(kBio, index, progress);
+    serve(kFlusher, {kBio});
+  }
+
+  // Ends the recording and links it. Returns the causes as "TID PATH BYTES", or "VIA BYTES".
+  std::vector<std::string> link() {
+    converter_->finish(now_ + 1000);
+    Trace(test::MemoryFile(log_).path()).read(rows_);
+    std::vector<std::string> causes;
+    for (const auto& cause : rows_.causes) {
+      const Charge& charge = cause.charge;
+      causes.push_back(charge.call == CallId::none
+                           ? fmt::format("{} {}", name(charge.via), cause.bytes)
+                           : fmt::format("{} {} {}", rows_.catalog.actors[charge.actor].tid,
+                                         rows_.catalog.paths[charge.target.path], cause.bytes));
+    }
+    return causes;
+  }
+
+  std::string log_;
+  Nanos now_ = kStart;
+  std::optional<Converter> converter_;
+  test::Rows rows_;
+
+ private:
+  void write(std::span<const std::byte> chunks, std::int64_t /*events*/) override {
+    log_.append(reinterpret_cast<const char*>(chunks.data()), chunks.size());
+  }
+};
+
+TEST_F(BpfConverter, WritebackIsChargedToTheWriterAndNoAddressIsStored) {
+  write_page(kAlice, 0);
+  write_back(0);
+  EXPECT_THAT(link(), ElementsAre("11 /file 4096"));
+  ASSERT_EQ(rows_.calls.size(), 1);
+  EXPECT_EQ(rows_.calls[0].fd, 3);
+  EXPECT_EQ(rows_.calls[0].result, kPage);
+  EXPECT_THAT(log_, Not(HasSubstr("\xbc\x9a\xff\xff")));
+}
+
+TEST_F(BpfConverter, AShortWriteDirtiesOnlyWhatItCopied) {
+  write_page(kAlice, 1);
+  begin_write(kBob, 0, 2 * kPage);
+  end_write(kBob, kPage);
+  write_back(1);
+  EXPECT_THAT(link(), ElementsAre("11 /file 4096"));
+}
+
+TEST_F(BpfConverter, WritebackInTheMiddleOfAWriteTakesOnlyWhatThatHasReached) {
+  write_page(kAlice, 1);
+  begin_write(kBob, 0, 2 * kPage);
+  write_back(0, kPage);
+  write_back(1, kPage);
+  end_write(kBob, 2 * kPage);
+  write_back(1);
+  EXPECT_THAT(link(), ElementsAre("12 /file 4096", "11 /file 4096", "12 /file 4096"));
+}
+
+TEST_F(BpfConverter, MergedBiosKeepTheirWriters) {
+  write_page(kAlice, 0);
+  write_page(kBob, 1);
+  submit_page(kBio, 0);
+  submit_page(kOtherBio, 1);
+  serve(kFlusher, {kBio, kOtherBio});
+  EXPECT_THAT(link(), UnorderedElementsAre("11 /file 4096", "12 /file 4096"));
+  ASSERT_EQ(rows_.requests.size(), 1);
+  EXPECT_NE(rows_.requests[0].end, kNone);
+}
+
+TEST_F(BpfConverter, ABioOfUnknownContentHasNoOwner) {
+  submit(kFlusher, kBio, 0, RAW_BIO_OWN_PAGES);
+  serve(kFlusher, {kBio});
+  EXPECT_THAT(link(), ElementsAre("unknown 4096"));
+}
+
+TEST_F(BpfConverter, ACallHasThePathOfItsTime) {
+  write_page(kAlice, 0);
+  put(kBob, RAW_NAME, 0, raw_name{.address = kName, .parent = kRoot, .text = "renamed"});
+  write_page(kAlice, 1);
+  link();
+  ASSERT_EQ(rows_.calls.size(), 2);
+  EXPECT_EQ(rows_.catalog.paths[rows_.calls[0].target.path], "/file");
+  EXPECT_EQ(rows_.catalog.paths[rows_.calls[1].target.path], "/renamed");
+}
+
+TEST_F(BpfConverter, APathCallIsRecordedOnlyIfItReachesARecordedFile) {
+  for (const bool reaches : {false, true}) {
+    put(kAlice, RAW_PATH_WALK, 0, raw_operation{.call = SYS_unlinkat});
+    if (reaches) put(kAlice, RAW_STEP, IOPRO_OP_UNLINK, raw_operation{.subject = kFile});
+    put(kAlice, RAW_PATH_CALL_END, 0, raw_leave{.result = reaches ? -EPERM : 0});
+  }
+  link();
+  ASSERT_EQ(rows_.calls.size(), 1);
+  EXPECT_EQ(rows_.calls[0].result, -EPERM);
+}
+
+TEST_F(BpfConverter, AnOperationMayEndAndItsAddressBeReusedWhileAWorkerIsStillInIt) {
+  const auto issue = [&](std::uint32_t tid, bool submits) {
+    put(tid, RAW_ASYNC, IOPRO_OP_WRITE,
+        raw_operation{.frame = kOuter,
+                      .call = IOPRO_CALL_IO_URING,
+                      .flags = RAW_DIRECT,
+                      .subject = kFile,
+                      .size = kPage,
+                      .key = kKiocb});
+    if (!submits) return;
+    submit(tid, kBio, 0, RAW_BIO_OWN_PAGES | RAW_BIO_DIRECT);
+    serve(tid, {kBio});
+    put(0, RAW_ASYNC_END, 0, raw_range{.object = kKiocb, .offset = kPage});
+  };
+  issue(kAlice, false);
+  leave(kAlice, kOuter, 0);
+  issue(kBob, true);
+  leave(kBob, kOuter, 0);
+  issue(kAlice, true);
+  leave(kAlice, kOuter, 0);
+  EXPECT_THAT(link(), ElementsAre("11 /file 4096", "11 /file 4096"));
+  EXPECT_EQ(rows_.calls.size(), 2);
+}
+
+TEST_F(BpfConverter, ALossIsCountedAndNoLinkCrossesIt) {
+  write_page(kAlice, 0);
+  converter_->lose(now_ + 1, now_ + 4500, 7, kGapSkipped);
+  write_page(kBob, 0);  // these four records fall into the gap
+  write_back(0);
+  write_page(kBob, 1);
+  write_back(1);
+  EXPECT_THAT(link(), ElementsAre("unknown 4096", "12 /file 4096"));
+  ASSERT_EQ(rows_.gaps.size(), 1);
+  EXPECT_EQ(rows_.gaps[0].reason, GapReason::skipped);
+  EXPECT_EQ(rows_.summary.stat("events_lost"), 7 + 4);
+  EXPECT_THAT(rows_.summary.notes, ElementsAre(HasSubstr("the kernel skipped BPF programs")));
+}
+
+TEST_F(BpfConverter, TheTriggerFiresAtTheEndOfTheFirstSlowCall) {
+  begin({.trigger = 1'000'000});
+  write_page(kAlice, 0);
+  begin_write(kBob, 0, kPage);
+  now_ += 1'000'000;
+  EXPECT_FALSE(converter_->has_triggered());
+  end_write(kBob, kPage);
+  EXPECT_TRUE(converter_->has_triggered());
+  write_page(kAlice, 0);
+  link();
+  ASSERT_EQ(rows_.calls.size(), 2);
+  EXPECT_TRUE(rows_.calls[1].fired_trigger);
+}
+
+TEST(BpfRawBuffer, RecordsOfAllCpusComeInOrderOfTimeAndFreeTheirChunks) {
+  raw_state state{.chunks_taken = 2};
+  std::vector<raw_cpu> cpus(2);
+  std::vector<raw_chunk> chunks(2);
+  for (const std::uint32_t cpu : {0, 1}) {
+    const std::array<raw_head, 2> records{{{.bytes = sizeof(raw_head), .time = 20 - cpu},
+                                           {.bytes = sizeof(raw_head), .time = 30 + cpu}}};
+    std::memcpy(chunks[cpu].records, records.data(), sizeof records);
+    chunks[cpu].cpu = cpu;
+    cpus[cpu].cursor = std::uint64_t{cpu} << 32 | sizeof records;
+  }
+  RawBuffer buffer(state, cpus, chunks);
+  buffer.collect();
+  EXPECT_EQ(buffer.chunks_in_use(), 0);
+  std::vector<std::uint64_t> times;
+  const auto take = [&](std::uint32_t, const raw_head& record) { times.push_back(record.time); };
+  buffer.deliver_until(30, take);
+  EXPECT_THAT(times, ElementsAre(19, 20, 30));
+  buffer.deliver_until(40, take);
+  EXPECT_THAT(times, ElementsAre(19, 20, 30, 31));
+}
+
+}  // namespace
+}  // namespace iopro::bpf

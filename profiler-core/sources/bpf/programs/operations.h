@@ -167,6 +167,7 @@ static __always_inline bool may_be_recorded(struct file *file)
 struct copier {
 	u64 mapping;
 	u64 iter;
+	u64 start;
 	u64 end;
 	u64 tid;
 };

@@ -23,6 +23,7 @@ static __always_inline void enter_copy(u64 *ctx)
 	copier->mapping = 0;
 	barrier();
 	copier->iter = address_of(iter);
+	copier->start = op.offset;
 	copier->end = op.offset + op.size;
 	copier->tid = current_task()->pid;
 	barrier();
@@ -71,6 +72,7 @@ __global int put_dirtied(u64 address, u64 mapping, u32 how)
 /*
  * A write's own folios need no record, unless one is under writeback. Then its
  * bio may not have been submitted yet, and must not be charged to this write.
+ * A write past the end of a file also dirties the old last folio, to zero it.
  */
 ON_EVENT(dirtied, "dirty", "writeback_dirty_folio")
 {
@@ -79,7 +81,8 @@ ON_EVENT(dirtied, "dirty", "writeback_dirty_folio")
 	struct copier *copier = copier_of(mapping);
 	u32 how = *(u64 *)folio & config.page_writeback ? RAW_DIRTIED_UNDER_WRITEBACK : 0;
 
-	if (copier->mapping == mapping && copier->tid == current_task()->pid) {
+	if (copier->mapping == mapping && copier->tid == current_task()->pid &&
+	    (folio->index << PAGE_SHIFT) + folio_bytes(folio, *(u64 *)folio) > copier->start) {
 		if (!how)
 			return;
 		how |= RAW_DIRTIED_BY_COPY;

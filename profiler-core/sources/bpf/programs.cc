@@ -72,22 +72,23 @@ std::vector<bpf_program*> programs_of(const iopro_bpf& skeleton) {
 class SectionHandler {
  public:
   explicit SectionHandler(const KernelBtf& kernel) : kernel_(kernel) {
-    const libbpf_prog_handler_opts options{.sz = sizeof options,
-                                           .cookie = reinterpret_cast<long>(this),
-                                           .prog_prepare_load_fn = prepare};
-    id_ = libbpf_register_prog_handler("iopro+", BPF_PROG_TYPE_TRACING, BPF_TRACE_FENTRY, &options);
+    // It is never unregistered: libbpf before 1.3 would go on using memory that it frees then.
+    static constexpr libbpf_prog_handler_opts kOptions{.sz = sizeof kOptions,
+                                                       .prog_prepare_load_fn = prepare};
+    [[maybe_unused]] static const int kId =
+        libbpf_register_prog_handler("iopro+", BPF_PROG_TYPE_TRACING, BPF_TRACE_FENTRY, &kOptions);
+    current_ = this;
   }
   SectionHandler(const SectionHandler&) = delete;
   SectionHandler& operator=(const SectionHandler&) = delete;
-  ~SectionHandler() { libbpf_unregister_prog_handler(id_); }
+  ~SectionHandler() { current_ = nullptr; }
 
   // If a load fails, it is this feature's program that the kernel has refused.
   std::string_view last_feature;
 
  private:
-  static int prepare(bpf_program* program, bpf_prog_load_opts* options, long cookie) {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): libbpf's cookie is a number
-    auto& handler = *reinterpret_cast<SectionHandler*>(cookie);
+  static int prepare(bpf_program* program, bpf_prog_load_opts* options, long /*cookie*/) {
+    SectionHandler& handler = *current_;
     const Hook hook = hook_of(program, handler.kernel_);
     if (!hook.target) return -ESRCH;
     options->expected_attach_type = hook.how;
@@ -98,7 +99,7 @@ class SectionHandler {
   }
 
   const KernelBtf& kernel_;
-  int id_ = 0;
+  static inline SectionHandler* current_ = nullptr;
 };
 
 // Each copy of each program takes two descriptors, and the usual limit is 1,024. Afterwards a

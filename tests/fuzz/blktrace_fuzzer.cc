@@ -15,7 +15,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   using namespace iopro;
   static const Descriptor nowhere = open_file("/dev/null", O_WRONLY);
   const blktrace::Input input{"input", "", {reinterpret_cast<const char*>(data), size}};
-  const blktrace::Advance ignore = [](std::size_t) {};
+  const blktrace::OnProgress ignore = [](std::size_t) {};
   TextWriter out(nowhere.get(), "nowhere");
   try {
     if (blktrace::is_blkparse_text(input.bytes)) {

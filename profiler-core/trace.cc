@@ -6,7 +6,6 @@
 
 #include "profiler-core/error.h"
 #include "profiler-core/link/linker.h"
-#include "profiler-core/sources/control/running_file.h"
 #include "profiler-core/sources/log/reader.h"
 #include "profiler-core/trace_contents.h"
 
@@ -78,9 +77,7 @@ Trace::Trace(const std::filesystem::path& path, std::span<const std::string> mor
     set_input(duplicate(STDIN_FILENO), name_);
   } else {
     files_ = {path};
-    OpenedRecording opened = open_up_to_date(path);
-    is_under_way_ = opened.is_under_way;
-    set_input(std::move(opened.file), path);
+    set_input(open_file(path, O_RDONLY), path);
   }
 }
 
@@ -114,8 +111,7 @@ std::unique_ptr<ByteSource> Trace::rewind() {
     throw Error("{} is a pipe, and cannot be read again", input_.name);
   }
   was_read_ = true;
-  return std::make_unique<ByteSource>(duplicate(input_.file.get()), input_.name,
-                                      is_under_way_ ? input_.size : INT64_MAX);
+  return std::make_unique<ByteSource>(duplicate(input_.file.get()), input_.name);
 }
 
 // Null for a blktrace recording. A log as it was recorded streams, and all else is unpacked once.
@@ -148,7 +144,7 @@ void Trace::read_events(ByteSource& log, EventConsumer& consumer) {
   Reporter reporter(consumer, log_damage_, [&] {
     if (progress_) progress_(log.file_bytes_read(), input_.size);
   });
-  read_log(log, reporter, is_under_way_ ? LogState::under_way : LogState::finished);
+  read_log(log, reporter);
 }
 
 }  // namespace iopro

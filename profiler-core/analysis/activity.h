@@ -26,6 +26,7 @@ class ActivityOverTime final : public Aggregator {
   WideningBins<Activity> intervals;  // by the time since the start of the trace
 
   void transfer(const Transfer& row) override;
+  bool can_forget() const override { return true; }
 
  private:
   void clear() override { intervals = {}; }
@@ -57,6 +58,7 @@ class ActivityByLba final : public Aggregator {
   std::map<DeviceId, WideningBins<CountsByType>> disks;
 
   void transfer(const Transfer& row) override;
+  bool can_forget() const override { return true; }
 
  private:
   void clear() override { disks.clear(); }

@@ -1,5 +1,6 @@
 // An aggregator adds rows up into a table of plain numbers, and knows nothing of how that is shown.
 // Its table can be read at any time, so a live view reads it and resets it once in each interval.
+// One that can_forget() keeps the IDs of all rows since its last reset, and holds no others.
 #pragma once
 
 #include <functional>
@@ -43,6 +44,7 @@ class Aggregators final : public Tee {
         members_(std::move(members)),
         on_finish_(std::move(on_finish)) {}
 
+  Ignores ignores() const override { return ignored_by_all(); }
   void begin(const Catalog& catalog) override;
   void cause(const Cause& row) override { joiner_.add(row); }
   void request(const Request& row, std::span<const RequestBio> bios,

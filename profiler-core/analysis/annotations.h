@@ -14,6 +14,10 @@ class Annotations final : public Aggregator {
 
   void gap(const Gap& row) override { gaps.push_back(row); }
   void mark(const Mark& row) override { marks.push_back(row); }
+  bool can_forget() const override { return true; }
+  void keep(IdsInUse& ids) const override {
+    for (const Mark& row : marks) ids.keep(row.actor);
+  }
 
  private:
   void clear() override { *this = {}; }

@@ -23,6 +23,7 @@ class BetweenMarks final : public Aggregator {
   void mark(const Mark& row) override { stretches.push_back({row.time, row.text}); }
   void call(const Call& row) override { at(row.start).usage.add(row); }
   void transfer(const Transfer& row) override;
+  bool can_forget() const override { return true; }
 
  private:
   void clear() override { stretches = {{stretches.back().start, stretches.back().mark}}; }

@@ -25,6 +25,7 @@ class BlockPhases final : public Aggregator {
 
   void bio(const Bio& row) override;
   void transfer(const Transfer& row) override;
+  bool can_forget() const override { return true; }
 
  private:
   void clear() override { disks.clear(); }

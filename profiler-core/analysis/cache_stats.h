@@ -18,6 +18,11 @@ class CacheStats final : public Aggregator {
     names_[row.target].add(row);
   }
 
+  bool can_forget() const override { return true; }
+  void keep(IdsInUse& ids) const override {
+    for (const auto& [name, usage] : names_) ids.keep(name);
+  }
+
   // The files that most was read into the cache for, each under its last name.
   std::vector<Row> rank_files(std::size_t top) const {
     absl::flat_hash_map<PathId, CacheUsage> by_path;

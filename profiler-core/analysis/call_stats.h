@@ -63,6 +63,12 @@ class CallStats final : public Aggregator {
     slowest.offer(row.latency.storage, row);
   }
 
+  Ignores ignores() const override { return kIgnoreWaits; }
+  bool can_forget() const override { return true; }
+  void keep(IdsInUse& ids) const override {
+    for (const auto& entry : slowest.entries()) ids.keep(entry.row);
+  }
+
  private:
   void clear() override { *this = CallStats(slowest.limit()); }
 };

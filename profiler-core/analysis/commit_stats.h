@@ -27,6 +27,7 @@ class CommitStats final : public Aggregator {
     group.times.add(row.end - row.start);
     slowest.offer(row.end - row.start, row);
   }
+  bool can_forget() const override { return true; }
 
  private:
   void clear() override { *this = {}; }

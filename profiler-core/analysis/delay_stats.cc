@@ -14,6 +14,13 @@ void DelayStats::delay(const Delay& row) {
   if (row.reason == DelayReason::limit || is_by_another(row, catalog())) imposed_ += row.time;
 }
 
+void DelayStats::keep(IdsInUse& ids) const {
+  for (const auto& [parts, time] : times_) {
+    const auto& [victim, culprit, cgroup, reason, target] = parts;
+    ids.keep(victim, culprit, cgroup, target);
+  }
+}
+
 std::vector<DelayStats::Row> DelayStats::rank(Key key, std::size_t top) const {
   const auto name_of = [&](ActorId id, TextId cgroup) {
     if (key == Key::cgroup) return std::string(catalog().texts[cgroup]);

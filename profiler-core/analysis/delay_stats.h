@@ -29,6 +29,9 @@ class DelayStats final : public Aggregator {
   };
 
   void delay(const Delay& row) override;
+  Ignores ignores() const override { return kIgnoreWaits; }
+  bool can_forget() const override { return true; }
+  void keep(IdsInUse& ids) const override;
 
   // The `top` longest, the longest first.
   std::vector<Row> rank(Key key, std::size_t top) const;

@@ -48,6 +48,11 @@ class DiskStats final : public Aggregator {
   Nanos active_time() const { return last_ > first_ ? last_ - first_ : 0; }
 
   void transfer(const Transfer& row) override;
+  Ignores ignores() const override { return kIgnoreWaits; }
+  bool can_forget() const override { return true; }
+  void keep(IdsInUse& ids) const override {
+    for (const auto& entry : slowest.entries()) ids.keep(entry.row);
+  }
 
  private:
   void clear() override { *this = DiskStats(slowest.limit()); }

@@ -4,6 +4,8 @@
 
 namespace iopro {
 
+void Histogram::grow(std::size_t buckets) { buckets_.resize(buckets); }
+
 void Histogram::merge(const Histogram& other) {
   buckets_.resize(std::max(buckets_.size(), other.buckets_.size()));
   for (std::size_t i = 0; i < other.buckets_.size(); ++i) {
@@ -15,7 +17,9 @@ void Histogram::merge(const Histogram& other) {
   min_ = std::min(min_, other.min_);
 }
 
-std::int64_t Histogram::sum() const { return std::llround(std::min(sum_, 9e18)); }
+std::int64_t Histogram::sum() const {
+  return static_cast<std::int64_t>(std::min<Wide>(sum_, 9e18));
+}
 
 std::int64_t Histogram::percentile(double percent) const {
   // 99.9% of 1,000 must be rank 999, although the product is a hair above it.

@@ -15,14 +15,17 @@ class Histogram {
   // A value below 0 counts as 0.
   void add(std::int64_t value, std::int64_t times = 1) {
     value = std::max<std::int64_t>(value, 0);
-    const int shift = std::max(
-        0, static_cast<int>(std::bit_width(static_cast<std::uint64_t>(value))) - kBits - 1);
-    const auto index = static_cast<std::size_t>((std::int64_t{shift} << kBits) + (value >> shift));
-    if (index >= buckets_.size()) buckets_.resize(index + 1);
-    buckets_[index].count += times;
-    buckets_[index].largest = std::max(buckets_[index].largest, value);
+    const auto bits = static_cast<std::uint64_t>(value);
+    const std::uint64_t shift = std::bit_width(bits | 1U << kBits) - kBits - 1;
+    const std::size_t index = (shift << kBits) + (bits >> shift);
+    if (index >= buckets_.size()) [[unlikely]] {
+      grow(index + 1);
+    }
+    Bucket& bucket = buckets_[index];
+    bucket.count += times;
+    bucket.largest = std::max(bucket.largest, value);
     count_ += times;
-    sum_ += static_cast<double>(value) * static_cast<double>(times);
+    sum_ += Wide{bits} * static_cast<std::uint64_t>(times);
     min_ = std::min(min_, value);
   }
   void merge(const Histogram& other);
@@ -30,7 +33,9 @@ class Histogram {
   // All are 0 while it is empty.
   std::int64_t count() const { return count_; }
   std::int64_t sum() const;
-  double mean() const { return count_ == 0 ? 0 : sum_ / static_cast<double>(count_); }
+  double mean() const {
+    return count_ == 0 ? 0 : static_cast<double>(sum_) / static_cast<double>(count_);
+  }
   std::int64_t min() const { return count_ == 0 ? 0 : min_; }
   std::int64_t max() const { return count_ == 0 ? 0 : buckets_.back().largest; }
   // By nearest rank; `percent` is from 0 to 100.
@@ -40,15 +45,18 @@ class Histogram {
   std::vector<std::int64_t> by_power_of_two() const;
 
  private:
+  using Wide = unsigned __int128;
   static constexpr int kBits = 7;
   struct Bucket {
     std::int64_t count = 0;
     std::int64_t largest = 0;
   };
 
+  [[gnu::noinline]] void grow(std::size_t buckets);
+
   std::vector<Bucket> buckets_;
   std::int64_t count_ = 0;
-  double sum_ = 0;
+  Wide sum_ = 0;
   std::int64_t min_ = std::numeric_limits<std::int64_t>::max();
 };
 

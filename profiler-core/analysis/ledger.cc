@@ -80,6 +80,18 @@ void Ledger::update_paths() {
   }
 }
 
+void Ledger::keep(IdsInUse& ids) const {
+  for (std::uint32_t id = 0; id < by_actor_.size(); ++id) {
+    if (by_actor_[id] != nullptr) ids.keep(ActorId{id});
+  }
+  for (const Owner& each : owners) {
+    for (const auto& [program, bytes] : each.submitters) ids.keep(program);
+  }
+  for (const NameUsage& name : names_) ids.keep(name.target);
+  for (const PathUsage& each : paths) ids.keep(each.path, each.mount_root);
+  for (const auto& [programs, usage] : services) ids.keep(programs.first, programs.second);
+}
+
 void Ledger::call(const Call& row) {
   Usage& file = path(row.target);
   for (Usage* usage : {&total, &owner(row.actor).usage, &file}) usage->add(row);

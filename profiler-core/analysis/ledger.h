@@ -80,6 +80,9 @@ class Ledger final : public Aggregator {
   void service(const Service& row) override;
   void gap(const Gap& row) override;
   void transfer(const Transfer& row) override;
+  Ignores ignores() const override { return kIgnoreWaits; }
+  bool can_forget() const override { return true; }
+  void keep(IdsInUse& ids) const override;
   void finish(const Summary& /*summary*/) override { update_paths(); }
 
  private:

@@ -43,6 +43,9 @@ class Largest {
     std::ranges::push_heap(heap_, std::ranges::greater{}, &Entry::weight);
   }
 
+  // In no particular order.
+  const std::vector<Entry>& entries() const { return heap_; }
+
   std::vector<Entry> sorted() const {
     std::vector<Entry> entries = heap_;
     std::ranges::sort_heap(entries, std::ranges::greater{}, &Entry::weight);

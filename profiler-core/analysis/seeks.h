@@ -50,6 +50,7 @@ class SeekStats final : public Aggregator {
   std::map<std::pair<DeviceId, Order>, Seeks> disks;
 
   Wants wants() const override { return kWantBlockActions; }
+  bool can_forget() const override { return true; }
 
   void block_action(const BlockAction& row) override {
     const Extent& extent = row.extent;

@@ -19,6 +19,7 @@ class WorkingSets final : public Aggregator {
   };
 
   void transfer(const Transfer& row) override;
+  bool can_forget() const override { return true; }
   std::vector<Row> rows();
 
  private:

@@ -23,6 +23,9 @@ class SelectedRows : public Tee {
     Tee::begin(catalog);
   }
 
+  // The selection holds the IDs of an earlier pass.
+  bool can_forget() const override { return false; }
+
   void call(const Call& row) override {
     if (kept_.calls.contains(row.id)) Tee::call(row);
   }

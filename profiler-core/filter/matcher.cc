@@ -57,6 +57,15 @@ bool Matcher::remember(std::vector<Answer>& answers, Id id, Test test) {
   return answer == Answer::yes;
 }
 
+void Matcher::forget(const IdsInUse& ids) {
+  for (std::uint32_t id = 0; id < actors_.size(); ++id) {
+    if (!ids.has(ActorId{id})) actors_[id] = Answer::unasked;
+  }
+  for (std::uint32_t id = 0; id < paths_.size(); ++id) {
+    if (!ids.has(PathId{id})) paths_[id] = Answer::unasked;
+  }
+}
+
 bool Matcher::time(Nanos start, Nanos end) const {
   const Nanos origin = catalog_.info.start;
   return (filter_.to == kNone || start - origin <= filter_.to) &&

@@ -27,6 +27,9 @@ class Matcher {
   // Whether I/O sent to this volume can reach such a device.
   bool volume(DeviceId id) { return reaches(id, 0); }
 
+  // For Sink::forget(). It holds nothing that needs to be kept.
+  void forget(const IdsInUse& ids);
+
   // Throws Error if the whole trace, now read, has no such device.
   void check_devices() const;
 

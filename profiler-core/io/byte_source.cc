@@ -25,10 +25,9 @@ struct ByteSource::Decompressor {
   bool in_frame = false;
 };
 
-ByteSource::ByteSource(Descriptor file, std::string name, Bytes most)
+ByteSource::ByteSource(Descriptor file, std::string name)
     : file_(std::move(file)),
       name_(std::move(name)),
-      most_(most),
       buffer_(std::make_unique_for_overwrite<std::byte[]>(kMaxPeek + kFrameBytes)) {}
 
 ByteSource::~ByteSource() = default;
@@ -64,8 +63,7 @@ void ByteSource::detect_compression() {
 }
 
 std::size_t ByteSource::read_file(std::span<std::byte> into) {
-  const auto room = std::min(std::ssize(into), most_ - file_bytes_read());
-  const std::size_t got = read_some(file_.get(), into.first(room), name_);
+  const std::size_t got = read_some(file_.get(), into, name_);
   file_bytes_read_.fetch_add(static_cast<Bytes>(got), std::memory_order_relaxed);
   ended_ = got == 0;
   return got;

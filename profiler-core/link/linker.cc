@@ -15,7 +15,7 @@ namespace {
 // Owns the parts of the linker, decodes each event, and hands it to the part that it is for.
 class Linker final : public EventConsumer {
  public:
-  explicit Linker(Sink& sink) : context_(sink) {}
+  Linker(Sink& sink, Sweeps sweeps) : sweeps_(sweeps), context_(sink) {}
 
   void coverage(const Coverage& coverage) override {
     context_.catalog.info.coverage = coverage;
@@ -40,6 +40,13 @@ class Linker final : public EventConsumer {
   void add_part(Thread& thread, const Event& event);
   void note_layer(Thread* thread, const LiveRequest* request, Layer layer);
   void write_unfinished();
+  std::size_t sweepable() const;
+  void sweep();
+
+  // Less growth than this is not worth a sweep.
+  static constexpr std::size_t kLeastGrowth = 32768;
+  Sweeps sweeps_;
+  std::size_t next_sweep_ = kLeastGrowth;  // at this sweepable()
 
   // Each member uses only those before it. So every pool outlives those who hold its objects.
   Context context_;
@@ -388,6 +395,55 @@ void Linker::events(std::span<const Event> batch) {
     lookahead_.prefetch(batch, at);
     handle(batch[at]);
   }
+  if (context_.forgets && (sweepable() >= next_sweep_ || sweeps_ == Sweeps::after_every_batch)) {
+    sweep();
+  }
+}
+
+// How many entries there are of the kinds that only a sweep ends.
+std::size_t Linker::sweepable() const {
+  const Catalog& catalog = context_.catalog;
+  return catalog.actors.alive() + catalog.processes.alive() + catalog.files.alive() +
+         catalog.paths.alive() + catalog.texts.alive() + catalog.mount_points.size() +
+         renames_.size() + processes_.size() + overwrites_.size();
+}
+
+// Every part that holds an ID of the catalog from one event to the next must be listed here.
+void Linker::sweep() {
+  IdsInUse ids(context_.catalog);
+  SliceMarker marker(ids, overwrites_);
+  paths_.forget_dead_mounts();
+  paths_.keep(ids);
+  files_.keep(ids);
+  wait_queues_.keep(ids);
+  accountant_.keep(ids);
+  calls_.keep(ids);
+  threads_.keep(marker);
+  stacks_.keep(ids);
+  dirty_.keep(marker);
+  readahead_.keep(ids);
+  block_.bios.keep(marker);
+  block_.requests.keep(marker);
+  file_systems_.keep(ids);
+  culprits_.keep(ids);
+  context_.sink.keep(ids);
+  // These go by what the others have marked.
+  renames_.keep(ids);
+  processes_.keep(ids);
+  ids.complete();
+
+  context_.sink.forget(ids);
+  paths_.forget_unused(ids);
+  renames_.forget_unused(ids);
+  files_.forget_unused(ids);
+  processes_.forget_unused(ids);
+  threads_.forget_unused(ids);
+  ids.sweep(context_.catalog);
+
+  // The next sweep waits for enough growth to pay for it.
+  constexpr std::size_t kVisitsPerEntry = 16;
+  const std::size_t cost = (ids.visits() + paths_.names()) / kVisitsPerEntry;
+  next_sweep_ = sweepable() + std::max({kLeastGrowth, sweepable() / 4, cost});
 }
 
 // Called at a gap and at the end of the trace. Whatever is in flight is written with no end.
@@ -430,8 +486,8 @@ void Linker::finish(Summary summary) {
 }  // namespace
 }  // namespace link
 
-std::unique_ptr<EventConsumer> make_linker(Sink& sink) {
-  return std::make_unique<link::Linker>(sink);
+std::unique_ptr<EventConsumer> make_linker(Sink& sink, Sweeps sweeps) {
+  return std::make_unique<link::Linker>(sink, sweeps);
 }
 
 }  // namespace iopro

@@ -9,6 +9,10 @@
 
 namespace iopro {
 
-std::unique_ptr<EventConsumer> make_linker(Sink& sink);
+// When the catalog is swept, for a sink that can forget. Tests ask for it after every batch of
+// events, so that an ID which nobody has marked is sure to end.
+enum class Sweeps : std::uint8_t { when_grown, after_every_batch };
+
+std::unique_ptr<EventConsumer> make_linker(Sink& sink, Sweeps sweeps = Sweeps::when_grown);
 
 }  // namespace iopro

@@ -4,13 +4,12 @@
 #include <absl/hash/hash.h>
 
 #include <algorithm>
-#include <memory_resource>
 
 namespace iopro {
 
 // The set holds indexes, not views, as a trace has millions of paths. With its hash beside each,
 // the set can grow without reading them all again.
-struct StringPool::Store {
+struct StringPool::Lookup {
   struct Entry {
     std::uint32_t index;
     std::uint32_t hash;
@@ -18,7 +17,7 @@ struct StringPool::Store {
   struct Wanted {
     std::string_view text;
     std::uint32_t hash;
-    const std::deque<std::string_view>& views;
+    const StringPool& pool;
   };
   struct ByText {
     using is_transparent = void;
@@ -26,30 +25,32 @@ struct StringPool::Store {
     std::size_t operator()(const auto& key) const { return absl::HashOf(key.hash); }
     bool operator()(Entry a, Entry b) const { return a.index == b.index; }
     bool operator()(Entry entry, const Wanted& wanted) const {
-      return entry.hash == wanted.hash && wanted.views[entry.index] == wanted.text;
+      return entry.hash == wanted.hash && wanted.pool.at(entry.index) == wanted.text;
     }
   };
 
-  std::pmr::monotonic_buffer_resource bytes;
   absl::flat_hash_set<Entry, ByText, ByText> entries;
 };
 
-StringPool::StringPool() : store_(std::make_unique<Store>()) {}
+StringPool::StringPool() : lookup_(std::make_unique<Lookup>()) {}
 StringPool::StringPool(StringPool&&) noexcept = default;
 StringPool& StringPool::operator=(StringPool&&) noexcept = default;
 StringPool::~StringPool() = default;
 
 std::uint32_t StringPool::intern(std::string_view text) {
   if (text.empty()) return 0;
-  const Store::Wanted wanted{text, static_cast<std::uint32_t>(absl::HashOf(text)), views_};
-  store_->entries.prefetch(wanted);
+  const Lookup::Wanted wanted{text, static_cast<std::uint32_t>(absl::HashOf(text)), *this};
   const auto add = [&](const auto& construct) {
-    auto* copy = static_cast<char*>(store_->bytes.allocate(text.size(), 1));
-    std::ranges::copy(text, copy);
-    views_.emplace_back(copy, text.size());
-    construct(Store::Entry{static_cast<std::uint32_t>(count()), wanted.hash});
+    Text copy{std::make_unique_for_overwrite<char[]>(text.size()), text.size()};
+    std::ranges::copy(text, copy.bytes.get());
+    construct(Lookup::Entry{raw(texts_.add(std::move(copy))), wanted.hash});
   };
-  return store_->entries.lazy_emplace(wanted, add)->index;
+  return lookup_->entries.lazy_emplace(wanted, add)->index;
+}
+
+void StringPool::keep_only(const std::function<bool(std::uint32_t)>& in_use) {
+  absl::erase_if(lookup_->entries, [&](Lookup::Entry entry) { return !in_use(entry.index); });
+  texts_.keep_only([&](Index index) { return in_use(raw(index)); });
 }
 
 }  // namespace iopro

@@ -1,5 +1,6 @@
 // The things that rows refer to again and again: threads, files, devices, paths and words.
 // An entry exists before any row names it. Entry 0 of each table is empty, and stands for `none`.
+// Entries last to the end of the pass, unless the sink lets them end: see ids_in_use.h.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
@@ -7,6 +8,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -82,23 +84,52 @@ struct Device {
   std::vector<DeviceId> lower;
 };
 
+// References to entries stay valid while others are added.
 template <typename Id, typename Entry>
 class Table {
  public:
+  Table() { add({}); }
+
   Id add(Entry entry) {
-    entries_.push_back(std::move(entry));
-    return static_cast<Id>(entries_.size() - 1);
+    if (free_.empty()) {
+      if (size_ % kBlockEntries == 0) blocks_.emplace_back().reserve(kBlockEntries);
+      blocks_.back().push_back(std::move(entry));
+      return static_cast<Id>(size_++);
+    }
+    const Id id = free_.back();
+    free_.pop_back();
+    (*this)[id] = std::move(entry);
+    return id;
   }
-  const Entry& operator[](Id id) const { return entries_[raw(id)]; }
-  Entry& operator[](Id id) { return entries_[raw(id)]; }
-  // IDs run from 1 to count().
-  std::size_t count() const { return entries_.size() - 1; }
+  const Entry& operator[](Id id) const {
+    return blocks_[raw(id) / kBlockEntries][raw(id) % kBlockEntries];
+  }
+  Entry& operator[](Id id) { return blocks_[raw(id) / kBlockEntries][raw(id) % kBlockEntries]; }
+  // IDs run from 1 to count(). Those of entries that have ended stand for an empty one.
+  std::size_t count() const { return size_ - 1; }
+  std::size_t alive() const { return count() - free_.size(); }
+
+  // Ends the other entries. The lowest of their IDs is the first to be used again.
+  template <typename InUse>
+  void keep_only(InUse in_use) {
+    free_.clear();
+    for (std::size_t index = count(); index > 0; --index) {
+      if (in_use(static_cast<Id>(index))) continue;
+      (*this)[static_cast<Id>(index)] = {};
+      free_.push_back(static_cast<Id>(index));
+    }
+  }
 
  private:
-  std::deque<Entry> entries_{1};
+  // A std::deque would take several times as long to index.
+  static constexpr std::uint32_t kBlockEntries = 256;
+
+  std::vector<std::vector<Entry>> blocks_;
+  std::size_t size_ = 0;
+  std::vector<Id> free_;
 };
 
-// Strings of arbitrary bytes, each kept once. Views of them stay valid.
+// Strings of arbitrary bytes, each kept once. A view stays valid for as long as its entry lasts.
 class StringPool {
  public:
   StringPool();
@@ -107,13 +138,22 @@ class StringPool {
   ~StringPool();
 
   std::uint32_t intern(std::string_view text);
-  std::string_view at(std::uint32_t index) const { return views_[index]; }
-  std::size_t count() const { return views_.size() - 1; }
+  std::string_view at(std::uint32_t index) const { return texts_[Index{index}].view(); }
+  std::size_t count() const { return texts_.count(); }
+  std::size_t alive() const { return texts_.alive(); }
+  void keep_only(const std::function<bool(std::uint32_t)>& in_use);
 
  private:
-  struct Store;
-  std::unique_ptr<Store> store_;
-  std::deque<std::string_view> views_{1};
+  enum class Index : std::uint32_t {};
+  struct Text {
+    std::unique_ptr<char[]> bytes;
+    std::size_t size = 0;
+    std::string_view view() const { return {bytes.get(), size}; }
+  };
+  struct Lookup;
+
+  std::unique_ptr<Lookup> lookup_;
+  Table<Index, Text> texts_;
 };
 
 template <typename Id>
@@ -122,6 +162,11 @@ class Strings {
   Id intern(std::string_view text) { return static_cast<Id>(pool_.intern(text)); }
   std::string_view operator[](Id id) const { return pool_.at(raw(id)); }
   std::size_t count() const { return pool_.count(); }
+  std::size_t alive() const { return pool_.alive(); }
+  template <typename InUse>
+  void keep_only(InUse in_use) {
+    pool_.keep_only([&](std::uint32_t index) { return in_use(Id{index}); });
+  }
 
  private:
   StringPool pool_;
@@ -157,7 +202,7 @@ struct Catalog {
   // is the root there. It tells apart the files that two containers know by the same path.
   absl::flat_hash_map<Target, TextId> mount_roots;
   // The last name of each file that was renamed or linked, by each earlier name that rows use. It
-  // is filled just before Sink::finish().
+  // is filled just before Sink::finish(), and stays empty for a sink that can forget.
   absl::flat_hash_map<Target, PathId> final_paths;
   // Where the mounts that paths led through were attached.
   std::vector<PathId> mount_points;

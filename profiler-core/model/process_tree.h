@@ -1,4 +1,5 @@
 // Who is whose parent. The catalog has only PIDs for that, and the kernel uses those again.
+// It tells them apart by the order of their IDs, which does not hold for a sink that can forget.
 #pragma once
 
 #include <vector>

@@ -15,4 +15,16 @@ Wants Tee::wants() const {
   return all;
 }
 
+Ignores Tee::ignored_by_all() const {
+  Ignores all = ~0U;
+  for (const Sink* sink : sinks_) all &= sink->ignores();
+  return all;
+}
+
+bool Tee::can_forget() const { return std::ranges::all_of(sinks_, &Sink::can_forget); }
+
+void Tee::keep(IdsInUse& ids) const {
+  for (const Sink* sink : sinks_) sink->keep(ids);
+}
+
 }  // namespace iopro

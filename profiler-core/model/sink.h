@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "profiler-core/model/catalog.h"
+#include "profiler-core/model/ids_in_use.h"
 #include "profiler-core/model/rows.h"
 
 namespace iopro {
@@ -20,6 +21,12 @@ inline constexpr Wants kWantOps = 1;  // vfs_op and fs_op
 inline constexpr Wants kWantPhases = 2;
 inline constexpr Wants kWantBlockActions = 4;
 inline constexpr Wants kWantDirtyLevels = 8;
+
+// What a sink is given unless it says that it has no use for it, which saves the linker work.
+using Ignores = unsigned;
+inline constexpr Ignores kIgnoreWaits = 1;
+inline constexpr Ignores kIgnoreLatency = 2;  // Call::latency, and all waits, phases and delays
+inline constexpr Ignores kIgnoreCacheOps = 4;
 
 struct Stat {
   std::string_view name;  // static
@@ -42,6 +49,7 @@ class Sink {
   virtual ~Sink() = default;
 
   virtual Wants wants() const { return 0; }
+  virtual Ignores ignores() const { return 0; }
   // The catalog lives until finish() returns.
   virtual void begin(const Catalog& /*catalog*/) {}
 
@@ -73,6 +81,13 @@ class Sink {
   // A live trace has now handed over everything before `time`, so buffered output should be
   // flushed.
   virtual void idle(Nanos /*time*/) {}
+
+  // A sink that runs for long says yes, so that memory follows what is alive. Entries of the
+  // catalog then end, and their IDs are used again: ids_in_use.h tells what the other two must do.
+  // It is asked once, before begin().
+  virtual bool can_forget() const { return false; }
+  virtual void keep(IdsInUse& /*ids*/) const {}
+  virtual void forget(const IdsInUse& /*ids*/) {}
 
   virtual void finish(const Summary& /*summary*/) {}
 };
@@ -109,7 +124,15 @@ class Tee : public Sink {
   void mark(const Mark& row) override { each(&Sink::mark, row); }
   void gap(const Gap& row) override { each(&Sink::gap, row); }
   void idle(Nanos time) override { each(&Sink::idle, time); }
+  // Only if all its sinks can.
+  bool can_forget() const override;
+  void keep(IdsInUse& ids) const override;
+  void forget(const IdsInUse& ids) override { each(&Sink::forget, ids); }
   void finish(const Summary& summary) override { each(&Sink::finish, summary); }
+
+ protected:
+  // What a Tee that has no use for these rows itself can return from ignores().
+  Ignores ignored_by_all() const;
 
  private:
   template <typename Method, typename... Arguments>

@@ -11,6 +11,7 @@
 #include <string>
 
 #include "profiler-core/error.h"
+#include "tests/support/churn.h"
 #include "tests/support/workload.h"
 
 namespace {
@@ -18,10 +19,11 @@ namespace {
 using iopro::test::WorkloadKind;
 
 constexpr std::string_view kUsage =
-    "Usage: iopro-synth [--kind direct|cached|fsync|writeback|metadata|mixed|queued]\n"
+    "Usage: iopro-synth [--kind direct|cached|fsync|writeback|metadata|mixed|queued|churn]\n"
     "         [--operations N | --events N] [--files N] [--threads N] [--cpus N] [--seed N]\n"
     "         [--extended] > LOG\n"
     "With --kind queued, each of the threads keeps one read in the queue of a slow disk.\n"
+    "With --kind churn, each process makes ten of the files, and none of them lives for long.\n"
     "--extended wraps every event that allows it in an EXTENDED one.";
 
 WorkloadKind kind_named(const std::string& name) {
@@ -97,7 +99,7 @@ void run(int argc, char** argv) {
     if (letter == 's') workload.seed = positive(optarg);
   }
   if (optind != argc || ::isatty(STDOUT_FILENO) != 0) throw iopro::Error("{}", kUsage);
-  if (kind != "queued") workload.kind = kind_named(kind);
+  if (kind != "queued" && kind != "churn") workload.kind = kind_named(kind);
 
   iopro::test::LogBuilder log(shape, [](std::string_view bytes) {
     if (std::fwrite(bytes.data(), 1, bytes.size(), stdout) != bytes.size()) {
@@ -106,6 +108,8 @@ void run(int argc, char** argv) {
   });
   if (kind == "queued") {
     write_deep_queue(workload, log);
+  } else if (kind == "churn") {
+    write_churn(workload.files, workload.seed, log);
   } else {
     write_workload(workload, log);
   }

@@ -9,7 +9,7 @@
 #include <string>
 #include <string_view>
 
-#include "profiler-core/model/units.h"
+#include "profiler-core/model/ids_in_use.h"
 
 namespace iopro::print {
 
@@ -43,7 +43,8 @@ char* put_right(char* to, std::uint64_t number) {
   return to + Width;
 }
 
-// Text that is made once for each entry of the catalog. References to it stay valid.
+// Text that is made once for each entry of the catalog. References to it stay valid for as long
+// as the entry lasts.
 template <typename Id>
 class TextCache {
  public:
@@ -53,6 +54,12 @@ class TextCache {
     std::optional<std::string>& text = texts_[raw(id)];
     if (!text) text = make();
     return *text;
+  }
+
+  void forget(const IdsInUse& ids) {
+    for (std::uint32_t id = 0; id < texts_.size(); ++id) {
+      if (!ids.has(Id{id})) texts_[id].reset();
+    }
   }
 
  private:

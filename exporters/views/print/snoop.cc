@@ -64,6 +64,14 @@ class Snoop final : public TransferSink {
                stderr);
   }
 
+  Ignores ignores() const override { return kIgnoreLatency | kIgnoreCacheOps; }
+  bool can_forget() const override { return true; }
+  void forget(const IdsInUse& ids) override {
+    matcher_->forget(ids);
+    owners_.forget(ids);
+    paths_.forget(ids);
+  }
+
   void finish(const Summary& /*summary*/) override { flush(); }
 
  private:

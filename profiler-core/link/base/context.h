@@ -36,10 +36,11 @@ struct Counters {
 };
 
 struct Context {
-  explicit Context(Sink& to) : sink(to), wants(to.wants()) {}
+  explicit Context(Sink& to) : sink(to), wants(to.wants()), forgets(to.can_forget()) {}
 
   Sink& sink;
   Wants wants;
+  bool forgets;  // entries of the catalog end when nothing needs them
   Catalog catalog;
   Counters counters;
   Nanos now = 0;          // of the event that is being handled

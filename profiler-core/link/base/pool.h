@@ -67,6 +67,14 @@ class Pool {
     return made;
   }
 
+  // Calls `each(object)` for those that are in use.
+  template <typename Each>
+  void visit(Each each) const {
+    for (const std::unique_ptr<Slot>& slot : slots_) {
+      if (slot->references > 0) each(slot->value);
+    }
+  }
+
  private:
   std::vector<Slot*> free_;
   std::vector<std::unique_ptr<Slot>> slots_;

@@ -345,4 +345,15 @@ void Bios::clear() {
   for (const BioRef& bio : unfinished) write_rows(*bio);
 }
 
+void Bios::keep(SliceMarker& marker) {
+  IdsInUse& ids = marker.ids;
+  pool_.visit([&](LiveBio& bio) {
+    ids.keep(bio.row.submitter, bio.limited.value_or(TextId::none));
+    marker.keep(bio.slices);
+    marker.keep(bio.flush_links);
+    for (const CacheOp& row : bio.writebacks) ids.keep(row.actor, row.target);
+    for (const Hold& hold : bio.holds) ids.keep(hold.limited);
+  });
+}
+
 }  // namespace iopro::link

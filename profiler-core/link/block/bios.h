@@ -7,6 +7,7 @@
 
 #include "profiler-core/link/block/io_codes.h"
 #include "profiler-core/link/charges/causes.h"
+#include "profiler-core/link/charges/marker.h"
 #include "profiler-core/link/latency/wait_queues.h"
 #include "profiler-core/link/objects/devices.h"
 
@@ -88,6 +89,7 @@ class Bios {
   void end(BioKey key, std::int32_t error);
   // Writes the bios that have not ended.
   void clear();
+  void keep(SliceMarker& marker);
 
   std::size_t in_flight() const { return live_.size(); }
   // Calls `each(bio)` for those in flight, in no particular order.

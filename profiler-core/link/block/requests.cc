@@ -428,4 +428,12 @@ void Requests::clear() {
   commands_.clear();
 }
 
+void Requests::keep(SliceMarker& marker) {
+  pool_.visit([&](LiveRequest& request) {
+    marker.ids.keep(request.row);
+    marker.keep(request.own_slices);
+  });
+  for (const DiskQueue& queue : queues_) queue.served.keep(marker.ids);
+}
+
 }  // namespace iopro::link

@@ -72,6 +72,7 @@ class Requests {
   void failed_over(RequestKey key);
   // Writes the requests that have not ended.
   void clear();
+  void keep(SliceMarker& marker);
 
   // Whose requests the disk has finished.
   const History& served_by(DeviceId disk) { return queue_of(disk).served; }

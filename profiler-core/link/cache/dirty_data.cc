@@ -231,4 +231,13 @@ void DirtyData::clear() {
   add_dirty_bytes(-dirty_bytes_);
 }
 
+void DirtyData::keep(SliceMarker& marker) {
+  visit([&](const Charge& charge, Bytes) { marker.ids.keep(charge); });
+  for (const auto& [inode, state] : states_) {
+    state->unconverted.visit(kAllBytes,
+                             [&](Range, const Charge& charge) { marker.ids.keep(charge); });
+    for (auto& [block, list] : state->overwritten) marker.keep(list);
+  }
+}
+
 }  // namespace iopro::link

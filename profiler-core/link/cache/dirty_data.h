@@ -9,7 +9,7 @@
 #include <variant>
 
 #include "profiler-core/link/base/range_map.h"
-#include "profiler-core/link/charges/overwrites.h"
+#include "profiler-core/link/charges/marker.h"
 #include "profiler-core/link/charges/owner_set.h"
 #include "profiler-core/link/objects/files.h"
 
@@ -39,6 +39,7 @@ class DirtyData {
 
   void forget(InodeKey inode);
   void clear();
+  void keep(SliceMarker& marker);
   Bytes dirty_bytes() const { return dirty_bytes_; }
   // How often ranges have become dirty or clean.
   std::int64_t changes() const { return changes_; }

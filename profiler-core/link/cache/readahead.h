@@ -21,6 +21,9 @@ class Readahead {
   void wasted(InodeKey inode, Range range) { resolve(inode, range, false); }
   // Writes the rows that are still held back.
   void clear();
+  void keep(IdsInUse& ids) const {
+    for (const auto& [id, window] : windows_) ids.keep(window.row.actor, window.row.target);
+  }
 
  private:
   struct Window {

@@ -16,6 +16,7 @@ class Overwrites {
   OverwriteList add(OverwriteList list, const Charge& charge, Bytes file_offset);
   // Returns the first entry, as a slice of 0 bytes whose `overwritten` is the rest of the list.
   Slice first(OverwriteList list);
+  std::size_t size() const { return spilled_ + recent_.size(); }
 
  private:
   static constexpr std::size_t kPage = 64;  // entries that are read back together

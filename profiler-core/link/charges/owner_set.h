@@ -29,6 +29,9 @@ class OwnerSet {
   void add(const Owners& owners);
   void add(const OwnerSet& others);
   bool empty() const { return charges_.empty(); }
+  void keep(IdsInUse& ids) const {
+    for (const Charge& charge : charges_) ids.keep(charge);
+  }
 
   // Returns each owner once, in an order that suits append_shares().
   std::span<const Charge> distinct();

@@ -24,6 +24,10 @@ class Culprits {
   void begin_wait(const WaitEvent& wait, Waiter& waiter);
   void end_wait(Thread& thread, Waiter& waiter, Nanos end);
   void clear() { dirtiers_.clear(); }
+  void keep(IdsInUse& ids) const {
+    locks.keep(ids);
+    dirtiers_.keep(ids);
+  }
 
   InodeLocks locks;
   HeldBios held_bios;

@@ -14,6 +14,7 @@ class Dirtiers {
   void begin_wait();
   void end_wait(Nanos time, Blame& to) const;
   void clear() { size_ = 0; }
+  void keep(IdsInUse& ids) const { bytes_.keep(ids); }
 
  private:
   void count();

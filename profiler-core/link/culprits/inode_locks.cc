@@ -82,6 +82,7 @@ void InodeLocks::begin_wait(InodeKey inode) {
   lock.locks_reads = context_.catalog.texts[file.fs] == "xfs";
   if (!S_ISDIR(file.mode) || target.path == PathId::none) return;
   lock.folder = context_.catalog.paths[target.path];
+  lock.folder_id = target.path;
   folders_[lock.folder] = inode;
 }
 
@@ -167,6 +168,14 @@ void InodeLocks::end_wait(const Thread& thread, Waiter& waiter, bool acquired) {
   if (--lock.waiters > 0) return;
   folders_.erase(lock.folder);
   contended_.erase(found);
+}
+
+void InodeLocks::keep(IdsInUse& ids) const {
+  for (const auto& [inode, lock] : contended_) {
+    ids.keep(lock.folder_id);
+    lock.holders.keep(ids);
+    if (lock.last_holder) lock.last_holder->keep(ids);
+  }
 }
 
 }  // namespace iopro::link

@@ -17,6 +17,7 @@ class InodeLocks {
   void begin_wait(InodeKey inode);
   // `acquired` is false if the wait was abandoned.
   void end_wait(const Thread& thread, Waiter& waiter, bool acquired);
+  void keep(IdsInUse& ids) const;
 
   // The other two need be called only while this holds.
   bool any_contended() const { return !contended_.empty(); }
@@ -28,6 +29,7 @@ class InodeLocks {
   struct Lock {
     InodeKey inode{};
     std::string_view folder;  // its path, if it is a directory
+    PathId folder_id{};
     bool locks_reads = false;
     int waiters = 0;
     Nanos since = 0;  // when the first of them came

@@ -156,4 +156,16 @@ std::vector<Charge> Commits::waiting_owners(JournalKey journal) {
   return all;
 }
 
+void Commits::keep(IdsInUse& ids) const {
+  for (const auto& [key, journal] : journals_) {
+    for (const auto& [number, commit] : journal.pending) {
+      commit.members.keep(ids);
+      commit.requesters.keep(ids);
+    }
+    for (const OpenWait& wait : journal.waits) {
+      for (const Charge& owner : wait.owners) ids.keep(owner);
+    }
+  }
+}
+
 }  // namespace iopro::link

@@ -58,6 +58,7 @@ class Commits {
   void end(const CommitKey& key);
   // Writes the commits that have not ended.
   void clear();
+  void keep(IdsInUse& ids) const;
 
   // Appends a slice of 0 bytes for each call that a flush for the commit serves: first for its
   // requesters, and then for its members, as bystanders.

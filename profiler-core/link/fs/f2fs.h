@@ -21,6 +21,9 @@ class F2fs final : public FileSystemPolicy {
   bool write_item(Thread& thread, const ItemPart& part, Purpose& purpose, LiveBio& bio) override;
   void bio_submitted(const Thread* thread, LiveBio& bio) override;
   void clear() override { next_flush_.clear(); }
+  void keep(IdsInUse& ids) const override {
+    for (const auto& [device, owners] : next_flush_) owners.keep(ids);
+  }
 
  private:
   std::vector<Charge> take_flush_owners(DeviceKey device);

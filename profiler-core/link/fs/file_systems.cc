@@ -81,4 +81,12 @@ void FileSystems::clear() {
   for (FileSystemPolicy* policy : policies_) policy->clear();
 }
 
+void FileSystems::keep(IdsInUse& ids) {
+  commits_.keep(ids);
+  blocks_.keep(ids);
+  items_.keep(ids);
+  fuse_.keep(ids);
+  for (const FileSystemPolicy* policy : policies_) policy->keep(ids);
+}
+
 }  // namespace iopro::link

@@ -46,6 +46,7 @@ class FileSystems {
   // How many blocks and items have been changed, and not yet written in place.
   std::int64_t dirty_metadata() const { return blocks_.dirty_count() + items_.dirty_count(); }
   void clear();
+  void keep(IdsInUse& ids);
 
  private:
   // Offers an event to each policy in turn, and returns whether one handled it.

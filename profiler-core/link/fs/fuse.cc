@@ -126,4 +126,12 @@ void Fuse::clear() {
   serving_.clear();
 }
 
+void Fuse::keep(IdsInUse& ids) const {
+  for (const auto& [key, request] : live_) {
+    ids.keep(request.row.target, request.client);
+    for (const Op& row : request.served) ids.keep(row.actor);
+    for (const Target file : request.lower_files) ids.keep(file);
+  }
+}
+
 }  // namespace iopro::link

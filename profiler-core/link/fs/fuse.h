@@ -24,6 +24,7 @@ class Fuse {
   void call_returning(const Thread& thread, std::int32_t result);
 
   void clear();
+  void keep(IdsInUse& ids) const;
 
  private:
   struct PendingRequest {

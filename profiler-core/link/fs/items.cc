@@ -37,4 +37,10 @@ std::int64_t Items::dirty_count() const {
   return count;
 }
 
+void Items::keep(IdsInUse& ids) const {
+  for (const auto& [key, group] : groups_) {
+    for (const auto& [number, item] : group) item.owners.keep(ids);
+  }
+}
+
 }  // namespace iopro::link

@@ -28,6 +28,7 @@ class Items {
   void forget_inode(InodeKey inode) { groups_.erase({inode, DeviceKey::none}); }
   std::int64_t dirty_count() const;
   void clear() { groups_.clear(); }
+  void keep(IdsInUse& ids) const;
 
  private:
   // The items of one inode, or else those of one device that have no inode.

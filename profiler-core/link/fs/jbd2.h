@@ -24,6 +24,9 @@ class Jbd2 final : public FileSystemPolicy {
   bool begin_wait(Thread& thread, const WaitEvent& wait, Waiter& waiter) override;
   void bio_submitted(const Thread* thread, LiveBio& bio) override;
   void clear() override { journals_.clear(); }
+  void keep(IdsInUse& ids) const override {
+    for (const auto& [device, journal] : journals_) journal.next_fast_commit.keep(ids);
+  }
 
   // A commit that has begun and has written nothing yet. It is waiting for the threads that are
   // still in its transaction.

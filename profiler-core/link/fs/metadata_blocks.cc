@@ -69,7 +69,7 @@ void MetadataBlocks::write_home(DeviceKey device, Sector sector, Bytes size, Det
   Purpose purpose{IoClass::metadata, detail, Via::writeback};
   const auto at = blocks_.find({device, sector});
   // Only a block's first write can carry a change from before the recording.
-  const bool is_first = written_home_.insert({device, sector}).second;
+  const bool is_first = !lost_written_home_ && written_home_.insert({device, sector}).second;
   if (at == blocks_.end() || at->second->unwritten.empty()) {
     const Charge nobody{.via = is_first ? context_.via_of_unseen_change() : Via::unknown};
     append_share(to, at == blocks_.end() ? nobody : at->second->last_changer.value_or(nobody),
@@ -93,6 +93,21 @@ std::int64_t MetadataBlocks::dirty_count() const {
 void MetadataBlocks::clear() {
   blocks_.clear();
   by_transaction_.clear();
+}
+
+void MetadataBlocks::keep(IdsInUse& ids) {
+  constexpr std::ptrdiff_t kMostWritten = 65536;
+  if (std::ssize(written_home_) > kMostWritten) {
+    written_home_ = {};
+    lost_written_home_ = true;
+  }
+  const auto is_clean = [](const auto& entry) { return entry.second->is_clean(); };
+  if (std::ranges::count_if(blocks_, is_clean) > kMostWritten) absl::erase_if(blocks_, is_clean);
+  for (const auto& [key, block] : blocks_) {
+    for (const Uncommitted& change : block->uncommitted) change.owners.keep(ids);
+    block->unwritten.keep(ids);
+    if (block->last_changer) ids.keep(*block->last_changer);
+  }
 }
 
 }  // namespace iopro::link

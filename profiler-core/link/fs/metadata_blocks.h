@@ -38,6 +38,8 @@ class MetadataBlocks {
   // How many changed blocks have yet to be written home.
   std::int64_t dirty_count() const;
   void clear();
+  // Also bounds what it remembers of blocks that have been written.
+  void keep(IdsInUse& ids);
 
  private:
   struct Uncommitted {
@@ -64,6 +66,7 @@ class MetadataBlocks {
   absl::flat_hash_map<BlockKey, std::unique_ptr<Block>> blocks_;
   absl::flat_hash_map<std::pair<DeviceKey, Sequence>, std::vector<Sector>> by_transaction_;
   absl::flat_hash_set<BlockKey> written_home_;  // ever, in this trace
+  bool lost_written_home_ = false;  // it grew too large, so that no write is known to be a first
   std::size_t turn_ = 0;
 };
 

@@ -33,6 +33,8 @@ class FileSystemPolicy {
   virtual void bio_submitted(const Thread* /*thread*/, LiveBio& /*bio*/) {}
   // Called at a gap and at the end of the trace.
   virtual void clear() {}
+  // Called in a sweep. Marks every charge that the policy holds.
+  virtual void keep(IdsInUse& /*ids*/) const {}
 };
 
 }  // namespace iopro::link

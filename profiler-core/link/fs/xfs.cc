@@ -77,4 +77,10 @@ void Xfs::write_buffer(const ItemKey& buffer, Bytes size, LiveBio& bio) {
   }
 }
 
+void Xfs::keep(IdsInUse& ids) const {
+  for (const auto& [buffer, records] : buffers_) {
+    for (const Record& record : records) ids.keep(record.writer);
+  }
+}
+
 }  // namespace iopro::link

@@ -17,6 +17,7 @@ class Xfs final : public FileSystemPolicy {
   bool handle_item(Thread& thread, const ItemEvent& event) override;
   bool write_item(Thread& thread, const ItemPart& part, Purpose& purpose, LiveBio& bio) override;
   void clear() override { buffers_.clear(); }
+  void keep(IdsInUse& ids) const override;
 
  private:
   // Bytes in a log buffer. They are the checkpoint's, or else the writer's own, as at an unmount.

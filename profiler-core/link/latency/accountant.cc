@@ -207,4 +207,11 @@ void Accountant::waited(TimedCall& call, const Waiter& waiter) {
   if (waiter.kind != WaitKind::async || !waiter.spans.empty()) write_waits(call, waiter);
 }
 
+void Accountant::keep(IdsInUse& ids) const {
+  delays_.visit([&](const CallDelays& delays) {
+    delays.latest.keep(ids);
+    delays.earlier.keep(ids);
+  });
+}
+
 }  // namespace iopro::link

@@ -66,6 +66,8 @@ class Accountant {
   // did not have to wait for.
   void write_submitted_waits(TimedCall& call);
 
+  void keep(IdsInUse& ids) const;
+
  private:
   // The start (+1) or the end (-1) of a span.
   struct Edge {

@@ -28,6 +28,7 @@ struct Culprit {
     static_assert(std::has_unique_object_representations_v<Culprit>);
     return std::memcmp(this, &other, sizeof other) == 0;
   }
+  void keep(IdsInUse& ids) const { ids.keep(actor, target, limited); }
   static Culprit of(const Charge& charge, IoType type, DelayReason reason) {
     return {charge.actor, charge.target, reason, charge.io_class, charge.via, type};
   }
@@ -74,6 +75,9 @@ class Blame {
     shares_.clear();
     total_ = 0;
   }
+  void keep(IdsInUse& ids) const {
+    for (const Share& share : shares_) share.culprit.keep(ids);
+  }
 
  private:
   [[gnu::always_inline]] inline bool add_if_room(const Culprit& culprit, Nanos time,
@@ -95,6 +99,10 @@ class History {
   bool blame_between(Nanos after, Nanos until, Nanos time, Blame& to) const;
   // The same for all the weight but the first `from` that were ever added.
   void blame_since(std::int64_t from, Nanos time, Blame& to) const;
+
+  void keep(IdsInUse& ids) const {
+    for (const Entry& entry : entries_) entry.culprit.keep(ids);
+  }
 
  private:
   struct Entry {

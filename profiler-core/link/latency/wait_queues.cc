@@ -123,4 +123,11 @@ void WaitQueues::commit_ended(DeviceKey journal, CommitId commit) {
   }
 }
 
+void WaitQueues::keep(IdsInUse& ids) const {
+  pool_.visit([&](const Waiter& waiter) {
+    ids.keep(waiter.victim);
+    waiter.blame.keep(ids);
+  });
+}
+
 }  // namespace iopro::link

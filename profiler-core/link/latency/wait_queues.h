@@ -111,6 +111,8 @@ class WaitQueues {
   // convert extents. Until now, their waiters were waiting for the file system.
   void pages_released(InodeKey inode, Range range);
 
+  void keep(IdsInUse& ids) const;
+
  private:
   using QueueName = std::pair<WaitChannel::Kind, std::int64_t>;
   using Queue = absl::InlinedVector<Waiter*, 2>;

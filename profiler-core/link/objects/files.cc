@@ -123,4 +123,12 @@ void Files::gap(bool announced_again) {
   for (auto& [key, inode] : inodes_) inode.unseen_dirty_end = kMaxOffset;
 }
 
+void Files::keep(IdsInUse& ids) const {
+  for (const auto& [key, inode] : inodes_) ids.keep(inode.file);
+}
+
+void Files::forget_unused(const IdsInUse& ids) {
+  absl::erase_if(by_number_, [&](const auto& entry) { return !ids.has(entry.second.file); });
+}
+
 }  // namespace iopro::link

@@ -29,6 +29,9 @@ class Files {
   // Called at a gap. The kernel announces inodes again after a gap that it knows of, but not after
   // damage to the file.
   void gap(bool announced_again);
+  // A file is needed for as long as the kernel has its inode.
+  void keep(IdsInUse& ids) const;
+  void forget_unused(const IdsInUse& ids);
 
   void prefetch(InodeKey inode) const { inodes_.prefetch(inode); }
   // Returns null if it was never announced. The pointer is valid until the next call.

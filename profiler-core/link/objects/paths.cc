@@ -117,8 +117,9 @@ void Paths::select_view(Viewpoint viewpoint) {
     if (const auto mount = mounts_.find(mount_key); mount != mounts_.end()) {
       view.mount_root =
           path_within_file_system(root.mount == mount_key ? root.name : mount->second.root);
-      if (root.mount != mount_key && !std::exchange(mount->second.in_catalog, true)) {
-        context_.catalog.mount_points.push_back(build({mount_key, mount->second.root}, root));
+      if (root.mount != mount_key && !mount->second.in_catalog) {
+        mount->second.in_catalog = build({mount_key, mount->second.root}, root);
+        context_.catalog.mount_points.push_back(*mount->second.in_catalog);
       }
     }
   }
@@ -137,6 +138,29 @@ PathId Paths::resolve(MountedName place, MountedName root) {
     name.cached_view = last_view_.number;
   }
   return name.cached_path;
+}
+
+void Paths::forget_dead_mounts() {
+  absl::erase_if(mounts_, [&](const auto& entry) { return !names_.contains(entry.second.root); });
+  absl::erase_if(used_mounts_, [&](const auto& entry) { return !names_.contains(entry.first); });
+  std::vector<PathId>& points = context_.catalog.mount_points;
+  points.clear();
+  for (const auto& [key, mount] : mounts_) {
+    if (mount.in_catalog) points.push_back(*mount.in_catalog);
+  }
+  std::ranges::sort(points);
+  points.erase(std::ranges::unique(points).begin(), points.end());
+}
+
+void Paths::keep(IdsInUse& ids) const {
+  for (const auto& [viewpoint, view] : views_) ids.keep(view.mount_root);
+  ids.keep(last_view_.mount_root);
+}
+
+void Paths::forget_unused(const IdsInUse& ids) {
+  for (auto& [key, name] : names_) {
+    if (!ids.has(name.cached_path)) name.cached_path = PathId::none;
+  }
 }
 
 }  // namespace iopro::link

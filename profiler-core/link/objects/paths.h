@@ -3,6 +3,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -26,12 +27,17 @@ class Paths {
   void announce_mount(const Event& event);
   void forget_name(NameKey name) { names_.erase(name); }
   void clear();
+  // No event tells of a mount's end. This drops those whose root has been freed.
+  void forget_dead_mounts();
+  void keep(IdsInUse& ids) const;
+  void forget_unused(const IdsInUse& ids);
 
   // Returns the path as a thread with that `root` sees it. If `place` has no mount, the path goes
   // through a mount that an earlier call used, or else is relative to its file system.
   PathId resolve(MountedName place, MountedName root);
   // For the last path that was resolved with a mount: its entry for Catalog::mount_roots.
   TextId mount_root() const { return last_view_.mount_root; }
+  std::size_t names() const { return names_.size(); }
   void prefetch(NameKey name) const { names_.prefetch(name); }
   // Changes whenever a path that was resolved earlier may be out of date.
   std::uint64_t version() const { return version_; }
@@ -40,7 +46,7 @@ class Paths {
   struct Mount {
     MountedName mountpoint;
     NameKey root{};
-    bool in_catalog = false;
+    std::optional<PathId> in_catalog;  // its entry in Catalog::mount_points
   };
   // The same name has a different path through each mount, and under each thread's root.
   struct Viewpoint {

@@ -146,7 +146,30 @@ PathId Renames::final_path(const Target start) {
   return start.path;
 }
 
+void Renames::keep(IdsInUse& ids) const {
+  for (const auto& [upper, lower] : lower_files_) {
+    if (ids.has(upper)) ids.keep(lower);
+  }
+  for (const auto& [file, path] : links_) {
+    if (ids.has(file)) ids.keep(path);
+  }
+}
+
+void Renames::forget_unused(const IdsInUse& ids) {
+  absl::erase_if(lower_files_, [&](const auto& entry) {
+    return !ids.has(entry.first) || !ids.has(entry.second);
+  });
+  absl::erase_if(links_, [&](const auto& entry) {
+    return !ids.has(Target{entry.first, entry.second});
+  });
+  names_.clear();
+  moves_.clear();
+  folder_moves_.clear();
+  epoch_ = 0;
+}
+
 void Renames::finish() {
+  if (context_.forgets) return;
   Catalog& catalog = context_.catalog;
   shorten_chains();
   if (epoch_ == 0) {

@@ -30,6 +30,11 @@ class Renames {
 
   // Called at the end of the trace. Fills in the catalog's final paths.
   void finish();
+  // For a sink that can forget, only each file's latest path is followed. This marks what that
+  // takes for the files that are in use, so it comes after those have been marked.
+  void keep(IdsInUse& ids) const;
+  void forget_unused(const IdsInUse& ids);
+  std::size_t size() const { return names_.size() + moves_.size() + epoch_; }
 
  private:
   // The number of folder renames so far. A path that dates from epoch N is changed only by the

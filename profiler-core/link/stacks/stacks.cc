@@ -103,4 +103,11 @@ void Stacks::finish(Summary& summary) const {
   }
 }
 
+void Stacks::keep(IdsInUse& ids) const {
+  for (const auto& [id, frame] : frames_) ids.keep(frame);
+  for (const auto& [id, definition] : stacks_) {
+    for (const StackFrame& frame : definition.stack.frames) ids.keep(frame);
+  }
+}
+
 }  // namespace iopro::link

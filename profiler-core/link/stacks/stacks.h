@@ -27,6 +27,7 @@ class Stacks {
   void log_began();
   void gap();
   void finish(Summary& summary) const;
+  void keep(IdsInUse& ids) const;
 
  private:
   struct Definition {

@@ -179,4 +179,9 @@ void Calls::clear() {
   for (const CallRef& call : unfinished) abandon(*call);
 }
 
+void Calls::keep(IdsInUse& ids) const {
+  for (const Type& type : types_) ids.keep(type.name);
+  pool_.visit([&](const LiveCall& call) { ids.keep(call.row); });
+}
+
 }  // namespace iopro::link

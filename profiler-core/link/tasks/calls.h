@@ -32,6 +32,7 @@ class Calls {
   void end_async(AsyncKey key, std::int64_t result);
   // Writes the asynchronous calls that have not ended.
   void clear();
+  void keep(IdsInUse& ids) const;
 
   // Called when an operation shows that the call is a sync.
   void note_sync(LiveCall& call);

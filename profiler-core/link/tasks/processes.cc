@@ -4,9 +4,10 @@
 
 namespace iopro::link {
 
-ProcessId Processes::announce(const iopro_thread& thread, const Actor& actor) {
+ProcessId Processes::announce(const iopro_thread& thread, const Actor& actor, bool names_program) {
   const Key key{actor.pid, std::uint64_t{thread.process_start_ns}};
   Announced& announced = announced_[key];
+  announced.awaited_threads = std::max(announced.awaited_threads + (names_program ? 1 : -1), 0);
   const bool first = announced.id == ProcessId::none;
   if (first) {
     const auto next = descriptions_.lower_bound(key);
@@ -38,6 +39,7 @@ void Processes::describe(const Event& event) {
                          .exe = texts.intern(exe),
                          .title = texts.intern(title),
                          .arguments = texts.intern(arguments)};
+  description.last_use = ++uses_;
   description.started_after = described.started_after_ns;
   if (described.parent_started_by_ns != 0) {
     description.parent = {std::uint32_t{described.parent_pid},
@@ -97,6 +99,35 @@ void Processes::apply(Key key) {
     process.parent_pid = key.first;
     if (parent.id != ProcessId::none) return;
     parent.id = catalog_.processes.add({});
+  }
+}
+
+void Processes::keep(IdsInUse& ids) {
+  constexpr std::uint64_t kLatest = 16384;
+  for (const auto& [key, announced] : announced_) {
+    if (announced.awaited_threads > 0) ids.keep(announced.id);
+  }
+  std::vector<Key> needed;
+  for (const auto& [key, description] : descriptions_) {
+    const bool in_use = description.id != ProcessId::none && ids.has(description.id);
+    if (in_use || uses_ - description.last_use < kLatest) needed.push_back(key);
+  }
+  absl::btree_map<Key, Description> kept;
+  for (std::optional<Key> key : needed) {
+    for (auto at = descriptions_.find(*key); at != descriptions_.end();) {
+      const Description& description = kept.insert(descriptions_.extract(at)).position->second;
+      ids.keep(description.id, description.process.value_or(Process{}));
+      key = description.parent;
+      at = key ? descriptions_.find(*key) : descriptions_.end();
+    }
+  }
+  descriptions_ = std::move(kept);
+}
+
+void Processes::forget_unused(const IdsInUse& ids) {
+  absl::erase_if(announced_, [&](const auto& entry) { return !ids.has(entry.second.id); });
+  for (auto& [key, description] : descriptions_) {
+    std::erase_if(description.waiting_children, [&](ProcessId child) { return !ids.has(child); });
   }
 }
 

@@ -15,9 +15,16 @@ class Processes {
  public:
   explicit Processes(Catalog& catalog) : catalog_(catalog) {}
 
-  // Called for each THREAD event, of which `actor` has been made.
-  ProcessId announce(const iopro_thread& thread, const Actor& actor);
+  // Called for each THREAD event, of which `actor` has been made. With `names_program`, the event
+  // only gives the main thread's name, and another follows.
+  ProcessId announce(const iopro_thread& thread, const Actor& actor, bool names_program);
   void describe(const Event& event);
+
+  // Marks the ancestors of the processes that are in use, so it comes after those have been marked.
+  // No event tells when a process that did no I/O has ended, so only the latest of those stay.
+  void keep(IdsInUse& ids);
+  void forget_unused(const IdsInUse& ids);
+  std::size_t size() const { return descriptions_.size(); }
 
  private:
   // A PID with a start time, because PIDs are reused.
@@ -25,6 +32,7 @@ class Processes {
   struct Announced {
     ProcessId id{};
     std::optional<Key> description;
+    int awaited_threads = 0;  // whose program has been named, and whose own event is still to come
   };
   struct Description {
     std::optional<Process> process;  // none while only a child has named it
@@ -32,6 +40,7 @@ class Processes {
     std::optional<Key> parent;
     ProcessId id{};  // none until it is announced, or is found to be an ancestor
     bool announced = false;
+    std::uint64_t last_use = 0;               // in `uses_`
     std::vector<ProcessId> waiting_children;  // of a process that is not described yet
   };
 
@@ -41,6 +50,7 @@ class Processes {
   Catalog& catalog_;
   absl::btree_map<Key, Announced> announced_;       // by the exact start
   absl::btree_map<Key, Description> descriptions_;  // by the latest start that is possible
+  std::uint64_t uses_ = 0;                          // how many descriptions there have been
 };
 
 }  // namespace iopro::link

@@ -35,8 +35,9 @@ void Threads::announce(const Event& event) {
               .kernel = (event.arg & IOPRO_THREAD_KERNEL) != 0,
               .recorder = (event.arg & IOPRO_THREAD_RECORDER) != 0};
 
-  const ProcessId process = processes_.announce(announced, actor);
-  if ((event.arg & IOPRO_THREAD_PROGRAM) != 0) {
+  const bool names_program = (event.arg & IOPRO_THREAD_PROGRAM) != 0;
+  const ProcessId process = processes_.announce(announced, actor, names_program);
+  if (names_program) {
     catalog.processes[process].comm = actor.comm;
     return;
   }
@@ -88,6 +89,24 @@ void Threads::clear() {
   running_.clear();
   threads_.clear();
   cgroups_.clear();
+}
+
+void Threads::keep(SliceMarker& marker) {
+  IdsInUse& ids = marker.ids;
+  for (const auto& [id, path] : cgroups_) ids.keep(path);
+  for (const auto& [tid, thread] : threads_) {
+    ids.keep(thread->actor, thread->last_target, thread->limited.value_or(TextId::none));
+    if (thread->block_wait) ids.keep(thread->block_wait->limited);
+    for (const Frame& frame : thread->frames) ids.keep(frame.target);
+    for (Work& work : thread->works) {
+      for (const Charge& owner : work.owners) ids.keep(owner);
+      marker.keep(work.loop_slices);
+    }
+  }
+}
+
+void Threads::forget_unused(const IdsInUse& ids) {
+  absl::erase_if(actors_, [&](const auto& entry) { return !ids.has(entry.second); });
 }
 
 }  // namespace iopro::link

@@ -6,6 +6,7 @@
 
 #include <memory>
 
+#include "profiler-core/link/charges/marker.h"
 #include "profiler-core/link/tasks/processes.h"
 #include "profiler-core/link/tasks/thread.h"
 
@@ -40,6 +41,8 @@ class Threads {
 
   void forget(Tid tid);
   void clear();
+  void keep(SliceMarker& marker);
+  void forget_unused(const IdsInUse& ids);
 
  private:
   using ActorKey = std::tuple<ProcessId, std::uint32_t, std::int64_t, TextId, TextId, bool, TextId>;

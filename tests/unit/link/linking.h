@@ -14,6 +14,7 @@
 #include "tests/support/log_builder.h"
 #include "tests/support/memory_file.h"
 #include "tests/support/rows.h"
+#include "tests/support/transcript.h"
 
 namespace iopro::test {
 
@@ -150,9 +151,14 @@ class Linking : public testing::Test {
     transfer(4096);
   }
 
-  // Links the log into `rows`, and checks the sums that hold in every trace.
+  // Links the log into `rows`, and checks the sums that hold in every trace. It also checks that
+  // forgetting changes no row, unless the log is too long to sweep after each event.
   void link() {
-    Trace(MemoryFile(log.finish()).path()).read(rows);
+    const MemoryFile file(log.finish());
+    Trace(file.path()).read(rows);
+    if (log.events() < 2000) {
+      EXPECT_THAT(changed_by_forgetting(file.path()), IsEmpty());
+    }
     for (const Request& request : rows.requests) {
       Bytes sum = 0;
       for (const Cause& cause : rows.causes) sum += cause.request == request.id ? cause.bytes : 0;

@@ -15,8 +15,6 @@ class Trigger {
   bool has_fired() const { return fired_; }
 
  private:
-  bool passes_filter(const Call& call, const Thread& thread) const;
-
   Encoder& log_;
   Objects& objects_;
   Threads& threads_;

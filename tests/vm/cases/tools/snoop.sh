@@ -1,7 +1,5 @@
 # Live snoop names the true owner and file, and ends on Ctrl-C, on time and on a closed pipe
 
-nothing_watches() { [[ $RECORDER == bpf ]] || watchers_are 0; }
-
 in_guest() {
   fresh_ext4
   settle
@@ -11,19 +9,20 @@ in_guest() {
   IOPRO_PID=$!
   # The heading comes once the recording has begun.
   wait_until test -s live.txt
+  wait_until is_recording
   put writer "$MNT/buffered" count=13
   as flusher sync
   get reader "$MNT/buffered" count=7 iflag=direct
   wait_until grep -q "reader.*$MNT/buffered" live.txt
   kill -INT "$IOPRO_PID"
   wait "$IOPRO_PID"
-  nothing_watches
+  has_stopped
 
   iopro snoop -d "$(stat -Lc %Hr,%Lr "$DISK")" 300ms >timed.txt
-  nothing_watches
+  has_stopped
   # The disk is idle, so only looking at the pipe can tell that its reader has left.
   timeout 60 iopro snoop -d "$DISK" | head -n 1 >piped.txt
-  nothing_watches
+  has_stopped
   cmp timed.txt piped.txt
 
   start_recording

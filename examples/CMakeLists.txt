@@ -1,2 +1,0 @@
-add_executable(archiver slow-commits/archiver.cc)
-target_compile_options(archiver PRIVATE -g)

@@ -51,6 +51,7 @@ class NoteTaker : public Tee {
   explicit NoteTaker(Sink& sink) : Tee({&sink}) {}
   std::vector<std::string> notes;
 
+  Ignores ignores() const override { return ignored_by_all(); }
   void finish(const Summary& summary) override {
     notes = summary.notes;
     Tee::finish(summary);

@@ -166,7 +166,7 @@ void add_record(CLI::App& app, std::span<char*> arguments) {
     }
     check_annotation_options(*command, *options);
     Narrator narrator(quiet->count() > 0, !options->command.empty());
-    if (const int status = record(recorder_named(*recorder), *options, narrator))
+    if (const int status = record(recorder_named(*recorder).open_recorder, *options, narrator))
       throw CLI::RuntimeError(status);
   });
 }

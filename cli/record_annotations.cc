@@ -27,7 +27,7 @@ void add_annotation_options(CLI::App& command, RecordOptions& options) {
     return command.add_option(name, list, help)
         ->option_text(text)
         ->allow_extra_args(false)
-        ->group("Which calls get stacks (all I/O is still recorded)");
+        ->group("Which calls get stacks, and may fire the trigger (all I/O is still recorded)");
   };
   add_list("--pid", filter.pids, "PID,..", "Those of these processes")->delimiter(',');
   add_list("--tid", filter.tids, "TID,..", "Those of these threads")->delimiter(',');
@@ -51,10 +51,10 @@ void add_annotation_options(CLI::App& command, RecordOptions& options) {
 
 void check_annotation_options(const CLI::App& command, const RecordOptions& options) {
   const bool stacks = command.count("--stacks") > 0;
-  if (!stacks && !options.filter.empty()) {
+  if (!stacks && options.settings.trigger.count() == 0 && !options.filter.empty()) {
     throw Error(
-        "on record, filters say which calls get stacks, so they need --stacks. "
-        "To narrow down a report or an export, give them to that command");
+        "on record, filters say which calls get stacks or may fire the trigger, so they need "
+        "--stacks or --trigger. To narrow down a report or an export, give them to that command");
   }
   const std::vector<std::string>& layers = options.settings.layers;
   if (stacks && !layers.empty() &&

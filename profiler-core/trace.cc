@@ -6,6 +6,7 @@
 
 #include "profiler-core/error.h"
 #include "profiler-core/link/linker.h"
+#include "profiler-core/sources/control/running_file.h"
 #include "profiler-core/sources/log/reader.h"
 #include "profiler-core/trace_contents.h"
 
@@ -77,7 +78,9 @@ Trace::Trace(const std::filesystem::path& path, std::span<const std::string> mor
     set_input(duplicate(STDIN_FILENO), name_);
   } else {
     files_ = {path};
-    set_input(open_file(path, O_RDONLY), path);
+    OpenedRecording opened = open_up_to_date(path);
+    is_under_way_ = opened.is_under_way;
+    set_input(std::move(opened.file), path);
   }
 }
 
@@ -111,7 +114,8 @@ std::unique_ptr<ByteSource> Trace::rewind() {
     throw Error("{} is a pipe, and cannot be read again", input_.name);
   }
   was_read_ = true;
-  return std::make_unique<ByteSource>(duplicate(input_.file.get()), input_.name);
+  return std::make_unique<ByteSource>(duplicate(input_.file.get()), input_.name,
+                                      is_under_way_ ? input_.size : INT64_MAX);
 }
 
 // Null for a blktrace recording. A log as it was recorded streams, and all else is unpacked once.
@@ -144,7 +148,7 @@ void Trace::read_events(ByteSource& log, EventConsumer& consumer) {
   Reporter reporter(consumer, log_damage_, [&] {
     if (progress_) progress_(log.file_bytes_read(), input_.size);
   });
-  read_log(log, reporter);
+  read_log(log, reporter, is_under_way_ ? LogState::under_way : LogState::finished);
 }
 
 }  // namespace iopro

@@ -63,6 +63,7 @@ class Trace {
   std::vector<std::string> log_damage_;
   std::shared_ptr<blktrace::Recording> blktrace_;
   Progress progress_;
+  bool is_under_way_ = false;
   bool was_read_ = false;
 };
 

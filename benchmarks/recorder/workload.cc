@@ -1,7 +1,7 @@
 // Repeats one kind of operation in the current folder, and prints the nanoseconds that one
 // took and how many were made. Under `scripts/vm --icount` a nanosecond is an instruction.
 //
-//   recorder-workload prepare | list | NAME
+//   recorder-workload prepare | list | sustained | NAME
 
 #include <fcntl.h>
 #include <liburing.h>
@@ -99,6 +99,17 @@ void reads(Buffer& buffer, const char* path, int flags, long size, int steps) {
   const int fd = open_file(path, O_RDONLY | O_NOATIME | flags);
   const auto offsets = random_offsets(size, rounds_for(steps) * steps);
   measure(steps, 1, [&](int i) { expect(pread(fd, &buffer, size, offsets[i]), size, "read"); });
+}
+
+// The mean over a long run, so that the time of a tracer's reader on the same CPU is in it.
+void sustained_reads(Buffer& buffer) {
+  constexpr int kReads = 150'000;
+  const int fd = open_file("direct", O_RDONLY | O_NOATIME | O_DIRECT);
+  const auto offsets = random_offsets(kSmall, kReads);
+  const auto start = std::chrono::steady_clock::now();
+  for (const long offset : offsets) expect(pread(fd, &buffer, kSmall, offset), kSmall, "read");
+  const std::chrono::duration<double, std::nano> time = std::chrono::steady_clock::now() - start;
+  std::printf("%.1f %d\n", time.count() / kReads, kReads);
 }
 
 void writes(Buffer& buffer, const char* path, int flags, long size, int steps, bool sync) {
@@ -230,6 +241,8 @@ int main(int argc, char** argv) try {
   const std::string_view name = argc == 2 ? argv[1] : "";
   if (name == "prepare") {
     prepare(buffer);
+  } else if (name == "sustained") {
+    sustained_reads(buffer);
   } else if (name == "list") {
     for (const Workload& workload : kWorkloads) std::puts(workload.name);
   } else {

@@ -25,9 +25,10 @@ struct ByteSource::Decompressor {
   bool in_frame = false;
 };
 
-ByteSource::ByteSource(Descriptor file, std::string name)
+ByteSource::ByteSource(Descriptor file, std::string name, Bytes most)
     : file_(std::move(file)),
       name_(std::move(name)),
+      most_(most),
       buffer_(std::make_unique_for_overwrite<std::byte[]>(kMaxPeek + kFrameBytes)) {}
 
 ByteSource::~ByteSource() = default;
@@ -63,7 +64,8 @@ void ByteSource::detect_compression() {
 }
 
 std::size_t ByteSource::read_file(std::span<std::byte> into) {
-  const std::size_t got = read_some(file_.get(), into, name_);
+  const auto room = std::min(std::ssize(into), most_ - file_bytes_read());
+  const std::size_t got = read_some(file_.get(), into.first(room), name_);
   file_bytes_read_.fetch_add(static_cast<Bytes>(got), std::memory_order_relaxed);
   ended_ = got == 0;
   return got;

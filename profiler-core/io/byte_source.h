@@ -18,8 +18,9 @@ class ByteSource {
  public:
   static constexpr std::size_t kMaxPeek = std::size_t{2} << 20;
 
-  // Reads from the file's current position. `name` is what messages call it.
-  ByteSource(Descriptor file, std::string name);
+  // Reads from the file's current position. `name` is what messages call it. The file is taken to
+  // end after `most` bytes, even if it grows.
+  ByteSource(Descriptor file, std::string name, Bytes most = INT64_MAX);
   ByteSource(const ByteSource&) = delete;
   ByteSource& operator=(const ByteSource&) = delete;
   ~ByteSource();
@@ -63,6 +64,7 @@ class ByteSource {
 
   Descriptor file_;
   std::string name_;
+  Bytes most_;
   std::unique_ptr<std::byte[]> buffer_;
   std::size_t begin_ = 0;
   std::size_t end_ = 0;

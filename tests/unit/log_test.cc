@@ -320,7 +320,7 @@ TEST(Reader, SaysWhatIsWrongWithAHeader) {
     return [log] { Events::of(log); };
   };
   const auto says = [](const char* text) { return ThrowsMessage<Error>(HasSubstr(text)); };
-  EXPECT_THAT(changed(offsetof(iopro_log_header, version), 2U), says("use a newer iopro"));
+  EXPECT_THAT(changed(offsetof(iopro_log_header, version), 3U), says("use a newer iopro"));
   EXPECT_THAT(changed(offsetof(iopro_log_header, cpus), 9000U), says("the limit is 8192"));
   EXPECT_THAT(changed(offsetof(iopro_log_header, words) + IOPRO_EV_BIO, '\1'), says("damaged"));
   EXPECT_THAT([] { Events::of(overlapping_chunks().substr(0, 50)); }, says("cut short"));

@@ -43,10 +43,10 @@ class Record : public ::testing::Test {
 
   Record() {
     shell.run(R"(mkdir -p dev sys/kernel/iopro sys/class/block/sda; cd sys/kernel/iopro
-      for name in enable fingerprint trigger_us buffer_used clear events_recorded events_lost; do
+      for name in enable fingerprint trigger_us buffer_used clear events_recorded events_lost watchers; do
         echo 0 >$name
       done
-      echo sdb >devices; echo block >layers; echo ring >mode; echo 64 >buffer_mb)");
+      echo all >trigger_filter; echo sdb >devices; echo block >layers; echo ring >mode; echo 64 >buffer_mb)");
     LogBuilder log;
     write_workload({.operations = 101}, log);
     raw_log = log.end_run(IOPRO_GAP_FULL, 1013).at(log.header().start_ns + 2500'000'000).finish();
@@ -96,6 +96,22 @@ TEST_F(Record, SetsUpTheKernelAndPutsItBack) {
   EXPECT_EQ(shell.run("stat -c %a run.iopro"), "600\n");
   EXPECT_EQ(observer.result.totals.lost, 1013);
   expect_the_log_in("run.iopro");
+}
+
+TEST_F(Record, HandsTheTriggersFilterToTheKernel) {
+  options.settings.trigger = 5ms;
+  options.filter = {.pids = {7},
+                    .comms = {"postgres", "a*", "a-name-of-twenty-byte"},
+                    .uids = {0},
+                    .types = {"AIO_f*sync", "read_fault"}};
+  wrap("cp sys/kernel/iopro/trigger_filter during");
+  run();
+  EXPECT_EQ(shell.read("during"),
+            "pid 7\nuid 0\ntype 32768-32768\ntype 36866-36867\ncomm postgres\ncomm a*\n"
+            "comm a\\*\ncomm a-name-of-twenty-byte\ncomm a-name-of-twent\n");
+  EXPECT_EQ(shell.read("sys/kernel/iopro/trigger_filter"), "all\n");
+  options.filter.types = {"fsinc"};
+  EXPECT_THAT([&] { run(); }, says("no call has that name"));
 }
 
 TEST_F(Record, WritesNothingWhileTheBufferHasRoom) {
@@ -182,6 +198,16 @@ TEST_F(Record, OutlivesSigkill) {
   await("grep -q 64 sys/kernel/iopro/buffer_mb");
   EXPECT_EQ(shell.run(kShow), kOriginal);
   expect_the_log_in("run.iopro");
+}
+
+TEST_F(Record, SaysThatARingCannotBeReadYet) {
+  shell.write("run.iopro", raw_log);
+  options.settings.ring = true;
+  const pid_t recorder = start_recorder();
+  EXPECT_THAT(iopro("report run.iopro"), HasSubstr(fmt::format("kill -USR1 {}`", recorder)));
+  ::kill(recorder, SIGUSR1);
+  ::waitpid(recorder, nullptr, 0);
+  EXPECT_THAT(iopro("report run.iopro"), HasSubstr("1,013 events lost"));
 }
 
 TEST_F(Record, ListsAndRemovesOnlyItsOwn) {

@@ -167,6 +167,21 @@ std::string requests_verdict(const TimeSpent& spent, const Call& call, const Evi
                      printable(largest.name(catalog)));
 }
 
+Nanos time_before_workers(const CallEvidence& call) {
+  Nanos time = 0;
+  for (const Delay& delay : call.delays)
+    time += delay.reason == DelayReason::worker ? delay.time : 0;
+  return time;
+}
+
+// An io_uring operation's time in a worker's queue is in the layer `wake`, but is no part of a
+// wait.
+bool is_queued_for_worker(const CallEvidence& call, const Phase& phase) {
+  if (!call.row.asynchronous || phase.layer != Layer::wake) return false;
+  const Wait* wait = wait_around(call, phase);
+  return wait == nullptr || (wait->end != kNone && wait->end <= phase.start);
+}
+
 // Once a culprit has been named, it would mislead to also name who filled a commit: they may have
 // cost the call nothing.
 std::string wait_verdict(const CallEvidence& call, const Evidence& evidence, bool has_culprit,
@@ -181,6 +196,11 @@ std::string wait_verdict(const CallEvidence& call, const Evidence& evidence, boo
   if (!spent.waiting) {
     return fmt::format("spent {} in {}, not waiting for any I/O or known lock",
                        show_time(spent.layers[raw(layer)]), describe(layer));
+  }
+  if (const Nanos queued = time_before_workers(call); 2 * queued > call.row.end - call.row.start) {
+    return fmt::format(
+        "waited {} for {}", show_time(queued),
+        layer == Layer::wake ? "an io_uring worker" : "the thread of a stacked device");
   }
   if (layer == Layer::wake && 2 * spent.layers[raw(layer)] > spent.time) {
     return fmt::format("waited {} for a CPU, after what it was waiting for had finished",
@@ -218,7 +238,9 @@ std::vector<Step> steps_of(const CallEvidence& call, const Evidence& evidence,
               detail == StepDetail::wait ? RequestId::none : phase.request,
               is_for_commit(wait) ? wait->commit : CommitId::none};
     step.layers[raw(phase.layer)] = step.duration();
-    if (phase.layer == Layer::wake && detail != StepDetail::wait) {
+    if (is_queued_for_worker(call, phase)) {
+      step.what = "waiting for an io_uring worker";
+    } else if (phase.layer == Layer::wake && detail != StepDetail::wait) {
       step.what = "getting a CPU again";
     } else if (step.request != RequestId::none) {
       step.what = fmt::format("request {}: {}", raw(step.request),

@@ -17,6 +17,7 @@ std::vector<std::string> what_is_missing(const Catalog& catalog, const Summary& 
   const auto count = [&](std::int64_t number, std::string_view noun, std::string_view state) {
     if (number > 0) missing.push_back(fmt::format("{} {}", show_count(number, noun), state));
   };
+  if (summary.stat("under_way") > 0) missing.emplace_back("the recording is still under way");
   count(summary.stat("events_lost"), "event", "lost");
   count(summary.stat("events_of_unknown_type"), "event", "that only a newer iopro can read");
   if (ledger.damaged || summary.stat("damaged_places") > 0) {

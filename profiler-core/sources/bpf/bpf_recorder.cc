@@ -2,7 +2,6 @@
 
 #include <bpf/libbpf.h>
 #include <fcntl.h>
-#include <linux/audit.h>
 #include <linux/io_uring.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
@@ -15,16 +14,11 @@
 
 #include "profiler-core/sources/bpf/device_stack.h"
 #include "profiler-core/sources/control/block_devices.h"
+#include "profiler-core/sources/control/call_filter.h"
 #include "profiler-core/sources/log/header.h"
 
 namespace iopro {
 namespace {
-
-#if defined(__aarch64__)
-constexpr std::array<std::uint32_t, 2> kArchitectures{AUDIT_ARCH_AARCH64, AUDIT_ARCH_ARM};
-#else
-constexpr std::array<std::uint32_t, 2> kArchitectures{AUDIT_ARCH_X86_64, AUDIT_ARCH_I386};
-#endif
 
 constexpr std::uint32_t kAllLayers = (1U << IOPRO_LAYERS) - 1;
 constexpr std::int64_t kDefaultBufferMib = 64;
@@ -165,6 +159,8 @@ bpf::ConverterOptions BpfRecorder::converter_options(std::uint32_t layers_off) c
       .polled_mask = kernel_.mask("__REQ_POLLED"),
       .page_size = static_cast<std::uint32_t>(::getpagesize()),
       .trigger = settings_.trigger.count(),
+      .trigger_filter = settings_.trigger_filter,
+      .trigger_types = call_types_named(settings_.trigger_filter.types),
       .sees_ext4 = programs_->has("ext4"),
       .sees_xfs = programs_->has("xfs"),
       .sees_nvme = programs_->has("nvme"),

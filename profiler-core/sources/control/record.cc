@@ -11,6 +11,7 @@
 #include "profiler-core/error.h"
 #include "profiler-core/io/output_file.h"
 #include "profiler-core/sources/control/command.h"
+#include "profiler-core/sources/control/running_file.h"
 #include "profiler-core/sources/control/shared_memory.h"
 #include "profiler-core/sources/control/trace_folder.h"
 
@@ -26,6 +27,7 @@ struct SaveState {
   std::atomic<bool> log_unsaved = false;  // the recorder holds events that the file lacks
   std::atomic<bool> file_named = false;   // the file has its final name
   std::atomic<Bytes> written = 0;
+  std::atomic<Nanos> written_until = 0;
   std::atomic<std::uint32_t> added_chunks = 0;
 };
 
@@ -70,6 +72,7 @@ fs::path output_path(const RecordOptions& options) {
 Settings settings_for(const RecordOptions& options) {
   constexpr int kBufferPerLimit = 6;
   Settings settings = options.settings;
+  if (settings.trigger.count() > 0) settings.trigger_filter = options.filter;
   if (settings.ring && options.size_limit) {
     settings.enough_buffer_mib = kBufferPerLimit * std::max<Bytes>(*options.size_limit >> 20, 1);
   }
@@ -100,6 +103,7 @@ class RecordSession {
  private:
   void start();
   void watch();
+  void answer_readers();
   bool is_over();
   bool stop_was_meant(bool by_trigger) const;
   void give_final_name(OutputFile& output);
@@ -117,9 +121,12 @@ class RecordSession {
   RaisedPriority priority_;
   std::unique_ptr<Recorder> recorder_;
   OutputFile output_;
+  Descriptor older_file_;  // readers find that one, until output_ has replaced it
   bool to_file_;
   std::shared_ptr<SaveState> state_ = make_in_shared_memory<SaveState>();
   std::atomic<bool> stopping_ = false;
+  std::atomic<bool> has_stopped_ = false;
+  std::optional<Nanos> reader_waits_since_;
   Annotators annotators_;
   Job<void> syncing_;
   Job<RecordResult> saving_;
@@ -134,7 +141,12 @@ void RecordSession::start() {
   // A new file is created now, so that its creation does not show up in the recording. An existing
   // file is only replaced once there is a log to save.
   const bool is_new = to_file_ && output_.path() != "-" && !output_.replaces_a_file();
-  if (!output_.replaces_a_file()) give_final_name(output_);
+  if (output_.replaces_a_file()) {
+    older_file_ = Descriptor(::open(output_.path().c_str(), O_WRONLY | O_CLOEXEC));
+    mark_as_running(older_file_.get(), options_.settings.ring);
+  } else {
+    give_final_name(output_);
+  }
   ::fsync(output_.descriptor());
   const std::int64_t wanted_mib = recorder_->buffer_mib();
   state_->log_unsaved = true;
@@ -152,7 +164,7 @@ void RecordSession::start() {
 
 void RecordSession::give_final_name(OutputFile& output) {
   output.commit();
-  mark_as_running(output.descriptor());
+  mark_as_running(output.descriptor(), options_.settings.ring);
   state_->file_named = true;
 }
 
@@ -163,6 +175,7 @@ RecordResult RecordSession::run() {
   watch();
   stopping_ = !saving_.done() && recorder_->is_recording();
   recorder_->stop();
+  has_stopped_ = true;
   // After the stop no event can be lost, so there is no need to run ahead of other programs.
   priority_.give_up();
   for (const auto& annotator : annotators_) annotator->stop();
@@ -214,8 +227,9 @@ void RecordSession::watch() {
       to_file_ ? std::min(progress.buffer_size / 2, options_.size_limit.value_or(INT64_MAX)) : 0;
 
   for (Clock::time_point shown = begun; Clock::now() < deadline && !is_over();) {
+    answer_readers();
     if (!saving_.started() && !options_.settings.ring &&
-        (recorder_->buffer_used() >= hold ||
+        (recorder_->buffer_used() >= hold || reader_waits_since_ ||
          std::ranges::any_of(annotators_, &Annotator::is_filling_up))) {
       saving_.start([this] { return save(output_); });
     }
@@ -234,6 +248,19 @@ void RecordSession::watch() {
       if (command_ != nullptr) command_->pass_on(*signal);
       return;
     }
+  }
+}
+
+// A command that reads the file in mid-recording waits until it has all that there is so far.
+void RecordSession::answer_readers() {
+  if (state_->file_named) older_file_ = {};
+  const int file = older_file_ ? older_file_.get() : output_.descriptor();
+  if (!to_file_ || !reader_is_waiting(file)) {
+    if (std::exchange(reader_waits_since_, std::nullopt)) mark_as_up_to_date(file, false);
+  } else if (!reader_waits_since_) {
+    reader_waits_since_ = std::chrono::nanoseconds(Clock::now().time_since_epoch()).count();
+  } else if (!older_file_ && state_->written_until >= *reader_waits_since_) {
+    mark_as_up_to_date(file, true);
   }
 }
 
@@ -274,8 +301,10 @@ LogWriter::Destination RecordSession::destination(int file, std::string_view nam
           .patience = to_file_ ? std::nano::den : 0,
           .stop_was_meant =
               [this](int reason) { return stop_was_meant(reason == IOPRO_GAP_TRIGGERED); },
+          .is_recording = [this] { return !has_stopped_; },
           .annotators = annotators_,
-          .added_chunks = &state_->added_chunks};
+          .added_chunks = &state_->added_chunks,
+          .written_until = &state_->written_until};
 }
 
 bool RecordSession::stop_was_meant(bool by_trigger) const {
@@ -297,6 +326,7 @@ RecordResult RecordSession::save(OutputFile& output) {
 // Runs in the guardian after this process was killed, and saves what the recorder still holds.
 void RecordSession::rescue() {
   stopping_ = true;
+  has_stopped_ = true;
   const bool to_named_file = to_file_ && output_.path() != "-";
   if (to_named_file && !state_->file_named) ::unlink(output_.temporary_path().c_str());
   if (!state_->log_unsaved) return;
@@ -309,7 +339,7 @@ void RecordSession::rescue() {
     const Bytes whole = state_->written;
     if (::ftruncate(output_.descriptor(), whole) != 0) throw system_error(output_.name());
     ::lseek(output_.descriptor(), whole, SEEK_SET);
-    mark_as_running(output_.descriptor());
+    mark_as_running(output_.descriptor(), options_.settings.ring);
     save(output_);
   }
   recorder_->discard_log();

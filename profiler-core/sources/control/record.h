@@ -20,7 +20,7 @@ struct RecordOptions {
   std::optional<std::chrono::nanoseconds> duration;
   std::vector<std::string> command;
   bool sync = true;
-  Filter filter;  // which calls get a stack
+  Filter filter;  // which calls get a stack, and may fire the trigger
   // Called just before the recorder starts.
   std::function<Annotators()> start_annotators = [] { return Annotators(); };
 };

@@ -1,4 +1,4 @@
-// What `record` and live `snoop` need from a recorder: the kernel patches, or the BPF programs.
+// What `record` needs from a recorder: the kernel patches, or the BPF programs.
 #pragma once
 
 #include <chrono>
@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "profiler-core/error.h"
+#include "profiler-core/filter/filter.h"
 #include "profiler-core/io/descriptor.h"
 #include "profiler-core/model/units.h"
 
@@ -39,6 +40,7 @@ struct Settings {
   bool ring = false;
   bool fingerprint = false;
   std::chrono::nanoseconds trigger{};  // 0 for none
+  Filter trigger_filter;               // which calls may fire it; see call_filter.h
 };
 
 // Makes one recording, which it keeps in a buffer until log() is read. The calls come in this

@@ -12,6 +12,7 @@
 
 #include "profiler-core/error.h"
 #include "profiler-core/io/invoking_user.h"
+#include "profiler-core/sources/control/running_file.h"
 #include "profiler-core/sources/control/signals.h"
 #include "profiler-core/sources/kernel/control_files.h"
 #include "profiler-core/sources/log/reader.h"
@@ -39,12 +40,6 @@ void make_folder(const fs::path& folder) {
                                    folder.native()));
   }
   give_to_invoking_user(open_file(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW).get());
-}
-
-std::optional<pid_t> recorder_of(int file) {
-  struct flock lock = {.l_type = F_RDLCK};
-  if (::fcntl(file, F_GETLK, &lock) != 0 || lock.l_type == F_UNLCK) return std::nullopt;
-  return lock.l_pid;
 }
 
 class Inspector final : public PassiveConsumer {
@@ -117,11 +112,6 @@ fs::path new_recording_path(const fs::path& folder, std::string_view label) {
   return path;
 }
 
-void mark_as_running(int file) {
-  struct flock lock = {.l_type = F_WRLCK};
-  ::fcntl(file, F_SETLK, &lock);
-}
-
 Recording::Facts Recording::inspect() const {
   try {
     Descriptor file = open_file(path, O_RDONLY);
@@ -139,7 +129,6 @@ Recording::Facts Recording::inspect() const {
 void Recording::remove() const {
   if (recorder) {
     const Descriptor file = open_file(path, O_RDONLY);
-    // A recorder in another PID namespace shows as 0.
     if (const auto pid = recorder_of(file.get())) {
       if (*pid <= 0 || ::kill(*pid, Signals::kFinish) != 0) {
         throw Error("cannot stop the recorder of {}: run this command with sudo", path.native());

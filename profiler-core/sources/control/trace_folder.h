@@ -22,9 +22,6 @@ std::filesystem::path make_trace_folder();
 std::filesystem::path new_recording_path(const std::filesystem::path& folder,
                                          std::string_view label);
 
-// Locks `file` until it is closed, which tells `iopro list` that the recording is running.
-void mark_as_running(int file);
-
 struct Recording {
   enum class State : std::uint8_t { running, complete, damaged };
 

@@ -32,7 +32,12 @@ Descriptor open_control(const fs::path& path, int flags) {
 
 ControlFiles::ControlFiles(fs::path root)
     : root_(std::move(root)), folder_(root_ / "sys/kernel/iopro") {
-  if (::access(folder_.c_str(), F_OK) == 0) return;
+  if (::access((folder_ / "watchers").c_str(), F_OK) == 0) return;
+  if (::access(folder_.c_str(), F_OK) == 0) {
+    throw Error(
+        "this kernel has the patches of an older IOPro. Rebuild it with the new ones (see "
+        "KERNELS.md), or record without them with `--recorder bpf`");
+  }
   utsname system{};
   ::uname(&system);
   throw Error(
@@ -62,6 +67,9 @@ void ControlFiles::set(std::string_view name, std::string_view value) const {
   if (errno == EINVAL && name == "buffer_mb") {
     throw Error("a buffer of {} MiB is too small for this many CPUs", value);
   }
+  if (errno == E2BIG && name == "trigger_filter") {
+    throw Error("the trigger takes up to 128 conditions, and names of up to 63 bytes");
+  }
   if (errno == ENOMEM) {
     throw no_room_for_buffer(name == "buffer_mb" ? std::stoll(std::string(value))
                                                  : number("buffer_mb"));
@@ -77,7 +85,21 @@ Descriptor ControlFiles::open_log() const {
     if (errno != EBUSY) throw open_error(path);
     std::this_thread::sleep_for(std::chrono::milliseconds(50));
   }
-  throw Error("another program is reading {}, and there can be only one at a time", kLogName);
+  throw RecorderInUse(
+      "another program has {} open, and the patches make only one recording at a time", kLogName);
+}
+
+Descriptor ControlFiles::open_live_log() const {
+  const fs::path path = root_ / "dev/iopro-live";
+  Descriptor log(::open(path.c_str(), O_RDWR | O_CLOEXEC));
+  if (log) return log;
+  if (errno == EBUSY) {
+    throw Error("a recording of only some layers ({}) is under way. Try again when it has ended",
+                get("layers"));
+  }
+  if (errno == EUSERS) throw Error("{} programs are watching already", get("watchers"));
+  if (errno == ENOMEM) throw no_room_for_buffer(number("buffer_mb"));
+  throw open_error(path);
 }
 
 }  // namespace iopro

@@ -1,4 +1,4 @@
-// A patched kernel's /sys/kernel/iopro and /dev/iopro, with errors that say what to do.
+// A patched kernel's /sys/kernel/iopro and device files, with errors that say what to do.
 #pragma once
 
 #include <cstdint>
@@ -6,13 +6,20 @@
 #include <string>
 #include <string_view>
 
+#include "profiler-core/error.h"
 #include "profiler-core/io/descriptor.h"
 
 namespace iopro {
 
+// Another program is making or reading a recording.
+struct RecorderInUse : Error {
+  using Error::Error;
+};
+
 class ControlFiles {
  public:
   static constexpr const char* kLogName = "/dev/iopro";
+  static constexpr const char* kLiveLogName = "/dev/iopro-live";
 
   static bool exist() { return std::filesystem::exists("/sys/kernel/iopro"); }
 
@@ -27,6 +34,8 @@ class ControlFiles {
 
   // Only one process can have the log open, so this waits a second for another to close it.
   Descriptor open_log() const;
+  // Makes this process a watcher.
+  Descriptor open_live_log() const;
 
  private:
   std::filesystem::path root_;

@@ -2,15 +2,48 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "profiler-core/error.h"
 #include "profiler-core/io/output_file.h"
 #include "profiler-core/sources/control/block_devices.h"
+#include "profiler-core/sources/control/call_filter.h"
 #include "profiler-core/sources/control/trace_folder.h"
 
 namespace iopro {
 namespace {
 
 using Values = std::vector<std::pair<std::string, std::string>>;
+
+// A pattern for the kernel's glob_match() that matches only this text.
+std::string literal_pattern(std::string_view text) {
+  std::string pattern;
+  for (const char letter : text) {
+    if (std::string_view("*?[\\").find(letter) != std::string_view::npos) pattern += '\\';
+    pattern += letter;
+  }
+  return pattern;
+}
+
+// The text for the file trigger_filter: a condition on each line.
+std::string trigger_conditions(const Filter& filter) {
+  constexpr std::size_t kLongestName = 15;
+  std::vector<std::string> lines;
+  for (const std::uint32_t pid : filter.pids) lines.push_back(fmt::format("pid {}", pid));
+  for (const std::uint32_t tid : filter.tids) lines.push_back(fmt::format("tid {}", tid));
+  for (const std::uint32_t uid : filter.uids) lines.push_back(fmt::format("uid {}", uid));
+  for (const auto& [first, last] : as_ranges(call_types_named(filter.types))) {
+    lines.push_back(fmt::format("type {}-{}", first, last));
+  }
+  for (const std::string& pattern : filter.comms) {
+    const std::string literal = literal_pattern(pattern.substr(0, kLongestName));
+    for (std::string line : {"comm " + pattern, "comm " + literal}) {
+      std::ranges::replace(line, '\n', '?');
+      if (lines.empty() || lines.back() != line) lines.push_back(std::move(line));
+    }
+  }
+  return lines.empty() ? "all" : fmt::to_string(fmt::join(lines, "\n"));
+}
 
 // What to write to each control file.
 Values values_of(const Settings& settings, const std::filesystem::path& root) {
@@ -26,7 +59,8 @@ Values values_of(const Settings& settings, const std::filesystem::path& root) {
                 {"layers", list(settings.layers)},
                 {"mode", settings.ring ? "ring" : "hold"},
                 {"fingerprint", settings.fingerprint ? "1" : "0"},
-                {"trigger_us", fmt::to_string(trigger.count())}};
+                {"trigger_us", fmt::to_string(trigger.count())},
+                {"trigger_filter", trigger_conditions(settings.trigger_filter)}};
   if (settings.buffer_mib) values.emplace_back("buffer_mb", fmt::to_string(*settings.buffer_mib));
   return values;
 }
@@ -36,7 +70,7 @@ Values values_of(const Settings& settings, const std::filesystem::path& root) {
 PatchRecorder::PatchRecorder(ControlFiles files)
     : files_(std::move(files)), log_(files_.open_log()) {
   if (!is_recording()) return;
-  throw Error(
+  throw RecorderInUse(
       "the kernel is recording already. Stop it with `echo 0 > /sys/kernel/iopro/enable` and try "
       "again; what it has recorded will be kept");
 }
@@ -107,6 +141,7 @@ void PatchRecorder::shrink_buffer(std::int64_t mib) {
 }
 
 void PatchRecorder::start() {
+  joined_watchers_ = files_.number("watchers") > 0;
   try {
     files_.set("enable", "1");
   } catch (const NoRoomForBuffer&) {
@@ -115,6 +150,13 @@ void PatchRecorder::start() {
     files_.set("buffer_mb", *buffer_mib_before_shrinking_);
     files_.set("enable", "1");
   }
+}
+
+std::vector<std::string> PatchRecorder::notes() const {
+  if (!joined_watchers_ || (files_.get("devices") == "all" && files_.get("layers") == "all")) {
+    return {};
+  }
+  return {"every device and layer was recorded, as another iopro was watching them all"};
 }
 
 void PatchRecorder::stop() noexcept {

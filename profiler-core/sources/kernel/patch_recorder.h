@@ -12,7 +12,7 @@ namespace iopro {
 
 class PatchRecorder final : public Recorder {
  public:
-  // Opens the log, which keeps other readers out. Throws if the kernel is recording already.
+  // Opens the log, which keeps other readers out. Throws RecorderInUse if that is too late.
   explicit PatchRecorder(ControlFiles files);
   ~PatchRecorder() override;
 
@@ -27,6 +27,7 @@ class PatchRecorder final : public Recorder {
   Bytes buffer_used() const override { return files_.number("buffer_used"); }
   std::int64_t events_recorded() const override { return files_.number("events_recorded"); }
   std::int64_t events_lost() const override { return files_.number("events_lost"); }
+  std::vector<std::string> notes() const override;
 
   Descriptor log() override { return duplicate(log_.get()); }
   std::string log_name() const override { return ControlFiles::kLogName; }
@@ -45,6 +46,7 @@ class PatchRecorder final : public Recorder {
   Descriptor log_;
   std::vector<std::pair<std::string, std::string>> original_settings_;
   std::optional<std::string> buffer_mib_before_shrinking_;
+  bool joined_watchers_ = false;
   std::optional<Guardian> guardian_;
 };
 

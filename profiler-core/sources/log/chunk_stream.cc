@@ -31,7 +31,7 @@ bool is_valid(const iopro_log_header& header) {
 
 bool begins_piece(const std::byte* bytes) {
   const auto magic = load<std::uint32_t>(bytes);
-  return magic == IOPRO_CHUNK_MAGIC || magic == kPackMagic ||
+  return magic == IOPRO_CHUNK_MAGIC || magic == kPackMagic || magic == kXorPackMagic ||
          magic == static_cast<std::uint32_t>(IOPRO_LOG_MAGIC);
 }
 
@@ -51,9 +51,9 @@ bool ChunkStream::read_header() {
   constexpr std::size_t kVersionAt = offsetof(iopro_log_header, version);
   if (const auto start = source_.peek(kVersionAt + kWordBytes);
       start.size() >= kVersionAt + kWordBytes) {
-    if (const auto version = load<std::uint32_t>(&start[kVersionAt]); version > IOPRO_VERSION) {
+    if (const auto version = load<std::uint32_t>(&start[kVersionAt]); version > kXorPackVersion) {
       throw Error("{} has log format {}, and this iopro reads up to {}: use a newer iopro",
-                  source_.name(), version, IOPRO_VERSION);
+                  source_.name(), version, kXorPackVersion);
     }
   }
   const auto header = source_.peek_as<iopro_log_header>();
@@ -76,7 +76,7 @@ ChunkStream::Piece ChunkStream::next() {
     offset_ = source_.offset();
     if (source_.peek(1).empty()) return Piece::end;
     const auto magic = source_.peek_as<std::uint32_t>();
-    if (magic == kPackMagic) {
+    if (magic == kPackMagic || magic == kXorPackMagic) {
       if (read_pack()) continue;
       skip_damage(true);
       return Piece::damage;
@@ -93,11 +93,14 @@ bool ChunkStream::read_pack() {
   const auto header = source_.peek_as<PackHeader>();
   if (!header || header->bytes < sizeof *header || header->bytes > kMaxPackBytes) return false;
   const auto whole = source_.peek(header->bytes);
-  if (whole.size() < header->bytes ||
-      !packer_.unpack(whole.first(header->bytes), lengths_, pack_)) {
-    return false;
+  if (whole.size() < header->bytes) return false;
+  if (header->magic == kXorPackMagic) {
+    unpacked_ = xor_packer_.unpack(whole.first(header->bytes), lengths_);
+    if (unpacked_.empty()) return false;
+  } else {
+    if (!packer_.unpack(whole.first(header->bytes), lengths_, pack_)) return false;
+    unpacked_ = pack_;
   }
-  unpacked_ = pack_;
   source_.skip(header->bytes);
   return true;
 }
@@ -134,7 +137,11 @@ ChunkStream::Piece ChunkStream::read_chunk() {
 
 ChunkStream::Piece ChunkStream::examine(std::span<const std::byte> bytes) {
   const auto events = bytes.subspan(sizeof(iopro_chunk));
-  check_events(events);
+  if (skips_event_checks_) {
+    chunk_ = {chunk_.header, events.first(events.size() / kWordBytes * kWordBytes)};
+  } else {
+    check_events(events);
+  }
   const bool cut = bytes.size() < chunk_.header.bytes;
   if (!cut && chunk_.events.size() != events.size()) return Piece::damage;
   if (chunk_.is_marker() && chunk_.header.bytes != sizeof(iopro_chunk)) return Piece::damage;

@@ -8,6 +8,7 @@
 #include "profiler-core/model/units.h"
 #include "profiler-core/sources/log/format.h"
 #include "profiler-core/sources/log/pack.h"
+#include "profiler-core/sources/log/xor_pack.h"
 
 namespace iopro {
 
@@ -37,6 +38,8 @@ class ChunkStream {
   explicit ChunkStream(ByteSource& source);
 
   Piece next();
+  // For a caller that only passes chunks on. Their events are then neither checked nor counted.
+  void skip_event_checks(bool skip) { skips_event_checks_ = skip; }
 
   const iopro_log_header& header() const { return header_; }
   const EventLengths& lengths() const { return lengths_; }
@@ -62,10 +65,12 @@ class ChunkStream {
   EventLengths lengths_;
   Chunk chunk_;
   Packer packer_;
+  XorPacker xor_packer_;
   std::vector<std::byte> pack_;
-  std::span<const std::byte> unpacked_;  // the chunks of pack_ that are still to be returned
+  std::span<const std::byte> unpacked_;  // the last pack's chunks that are still to be returned
   Bytes offset_ = 0;
   bool saw_restart_ = false;
+  bool skips_event_checks_ = false;
   std::span<const std::byte> bytes_;
 };
 

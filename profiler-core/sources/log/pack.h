@@ -1,4 +1,4 @@
-// A pack holds whole chunks with their events sorted into columns, which zstd compresses far
+// A column pack holds whole chunks with their events sorted into columns, which zstd compresses far
 // better. docs/log-format.md gives the layout.
 #pragma once
 

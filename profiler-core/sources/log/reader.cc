@@ -25,9 +25,10 @@ bool same_boot(const iopro_log_header& a, const iopro_log_header& b) {
 // Follows the runs of a log, and decides which events can be trusted.
 class LogReader {
  public:
-  LogReader(ByteSource& source, EventPipe& out)
+  LogReader(ByteSource& source, EventPipe& out, LogState state)
       : source_(source),
         out_(out),
+        state_(state),
         stream_(source),
         first_header_(stream_.header()),
         coverage_(coverage_of(stream_.bytes())),
@@ -35,7 +36,6 @@ class LogReader {
         last_ticks_(first_header_.cpus) {}
 
   void read();
-  LogFacts facts() const { return {stream_.saw_restart()}; }
 
  private:
   void take_header();
@@ -57,6 +57,7 @@ class LogReader {
 
   ByteSource& source_;
   EventPipe& out_;
+  LogState state_;
   ChunkStream stream_;
   const iopro_log_header first_header_;
   Coverage coverage_;
@@ -321,7 +322,12 @@ void LogReader::close_gap(Nanos end) {
 
 void LogReader::finish() {
   Nanos end = merger_.now().ns;
-  if (in_run_ || !last_) {
+  const bool is_under_way = in_run_ && state_ == LogState::under_way;
+  if (is_under_way) {
+    // The last chunks' events are left for a later look, as other CPUs' events belong among them.
+    outside_runs_ += merger_.restart_at(merger_.now());
+    close_gap(end);
+  } else if (in_run_ || !last_) {
     end_without_marker(kLatestTime);
     end = merger_.now().ns;
     close_gap(kNone);
@@ -360,6 +366,7 @@ void LogReader::finish() {
                 {"switched_off", switched_off_},
                 {"layers_off", static_cast<std::int64_t>(coverage_.layers_off.count())}},
       .notes = std::move(notes_)};
+  if (is_under_way) summary.stats.push_back({"under_way", 1});
   out_.send([summary = std::move(summary)](EventConsumer& to) { to.finish(summary); });
 }
 
@@ -381,16 +388,8 @@ std::string LogReader::since_start(Nanos time) const {
 
 bool is_log(ByteSource& source) { return source.peek_as<std::uint64_t>() == IOPRO_LOG_MAGIC; }
 
-LogFacts read_log(ByteSource& source, EventConsumer& consumer) {
-  LogFacts facts;
-  EventPipe::run(
-      [&](EventPipe& out) {
-        LogReader reader(source, out);
-        reader.read();
-        facts = reader.facts();
-      },
-      consumer);
-  return facts;
+void read_log(ByteSource& source, EventConsumer& consumer, LogState state) {
+  EventPipe::run([&](EventPipe& out) { LogReader(source, out, state).read(); }, consumer);
 }
 
 }  // namespace iopro

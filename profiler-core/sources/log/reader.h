@@ -21,11 +21,10 @@ class PassiveConsumer : public EventConsumer {
 // Only peeks.
 bool is_log(ByteSource& source);
 
-struct LogFacts {
-  bool saw_restart = false;  // see ChunkStream
-};
+// A log that is under way has no END chunk yet, and is not damaged for that.
+enum class LogState : std::uint8_t { finished, under_way };
 
 // Decodes on a second thread. `consumer` is called on this one.
-LogFacts read_log(ByteSource& source, EventConsumer& consumer);
+void read_log(ByteSource& source, EventConsumer& consumer, LogState state = LogState::finished);
 
 }  // namespace iopro

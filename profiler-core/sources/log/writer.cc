@@ -10,6 +10,8 @@ namespace {
 
 constexpr std::size_t kFrameBytes = std::size_t{1} << 18;
 constexpr int kLevel = 1;
+// Up to this rate, column packs take less than a hundredth of a CPU.
+constexpr double kBusyBytesPerSecond = 2 << 20;
 // For the END chunk and the trailer.
 constexpr Bytes kEndingBytes = 1024;
 
@@ -41,7 +43,6 @@ LogWriter::LogWriter(Destination destination)
     : to_(std::move(destination)),
       appending_(*to_.written > 0),
       compressor_(allocated(ZSTD_createCCtx()), ZSTD_freeCCtx) {
-  ZSTD_CCtx_setParameter(compressor_.get(), ZSTD_c_compressionLevel, kLevel);
   ZSTD_CCtx_setParameter(compressor_.get(), ZSTD_c_checksumFlag, 1);
 }
 
@@ -61,6 +62,7 @@ LogWriter::Ending LogWriter::copy(ByteSource& source) {
       header.flags |= IOPRO_CHUNK_SWITCHED_OFF;
     }
     if (!std::ranges::all_of(splicer.make_room_before(header), store_added) || !store(chunk)) break;
+    stream.skip_event_checks(uses_xor_pack_);
   }
   saw_restart_ = stream.saw_restart();
   if (!write_frame(kEndingBytes)) {
@@ -80,6 +82,8 @@ void LogWriter::begin(const ChunkStream& stream) {
     header.words[IOPRO_EV_EXTENDED] = IOPRO_VARIABLE;
     if (appending_) progress_.added_chunks = *to_.added_chunks;
   }
+  may_use_xor_packs_ = to_.is_recording();
+  if (may_use_xor_packs_) header.version = kXorPackVersion;
   written_progress_ = progress_;
   lengths_ = EventLengths(header);
   unwritten_header_.assign(stream.bytes().begin(), stream.bytes().end());
@@ -104,7 +108,7 @@ void LogWriter::take(const Chunk& chunk) {
   progress_.last = header;
   const std::uint64_t end = (header.flags & IOPRO_CHUNK_END) != 0 ? header.gap_ns : header.ns;
   LogTotals& totals = progress_.totals;
-  totals.events += chunk.count;
+  if (!uses_xor_pack_) totals.events += chunk.count;
   totals.duration = std::max(totals.duration, static_cast<Nanos>(end) - progress_.start);
   totals.lost = static_cast<std::int64_t>(header.lost) - progress_.lost_before;
 }
@@ -117,11 +121,32 @@ bool LogWriter::is_frame_due(const iopro_chunk& latest) const {
           static_cast<Nanos>(latest.ns - first_in_frame_->ns) >= to_.patience);
 }
 
+// Goes by the frame that has just been filled, and the time since the one before it.
+bool LogWriter::is_busy() const {
+  if (!written_progress_.last || !progress_.last) return false;
+  const double seconds = static_cast<double>(progress_.last->ns - written_progress_.last->ns) / 1e9;
+  return static_cast<double>(chunks_.size()) > seconds * kBusyBytesPerSecond;
+}
+
 std::span<const std::byte> LogWriter::compress_frame() {
   frame_ = unwritten_header_;
+  if (uses_xor_pack_) {
+    const XorPacker::Packed packed = xor_packer_.pack(chunks_, lengths_);
+    frame_.insert(frame_.end(), packed.bytes.begin(), packed.bytes.end());
+    xor_packed_events_ = packed.events;
+    // zstd only adds its checksum.
+    return compress(ZSTD_minCLevel(), std::array{frame_.size()});
+  }
+  xor_packed_events_ = 0;
   std::vector<std::size_t> block_ends = packer_.pack(chunks_, lengths_, frame_);
   block_ends.push_back(frame_.size());
-  compressed_.resize(ZSTD_compressBound(frame_.size()) + kEndingBytes);
+  return compress(kLevel, block_ends);
+}
+
+std::span<const std::byte> LogWriter::compress(int level, std::span<const std::size_t> block_ends) {
+  compressed_.resize(
+      std::max(compressed_.size(), ZSTD_compressBound(frame_.size()) + kEndingBytes));
+  ZSTD_CCtx_setParameter(compressor_.get(), ZSTD_c_compressionLevel, level);
   ZSTD_CCtx_setPledgedSrcSize(compressor_.get(), frame_.size());
   ZSTD_outBuffer output{compressed_.data(), compressed_.size(), 0};
   ZSTD_inBuffer input{frame_.data(), 0, 0};
@@ -141,6 +166,11 @@ bool LogWriter::write_frame(Bytes reserve) {
   if (std::ssize(frame) > to_.limit - reserve - *to_.written) return false;
   put(frame);
   if (to_.added_chunks != nullptr) *to_.added_chunks = progress_.added_chunks;
+  if (to_.written_until != nullptr && progress_.last) {
+    *to_.written_until = static_cast<Nanos>(progress_.last->ns);
+  }
+  progress_.totals.events += xor_packed_events_;
+  uses_xor_pack_ = may_use_xor_packs_ && is_busy() && to_.is_recording();
   chunks_.clear();
   unwritten_header_.clear();
   first_in_frame_.reset();

@@ -38,9 +38,13 @@ class LogWriter {
     Nanos patience = 0;
     // Called at the END chunk. If it returns false, the chunk gets IOPRO_CHUNK_SWITCHED_OFF.
     std::function<bool(int gap_reason)> stop_was_meant = [](int) { return true; };
+    // While it returns true, a busy log is stored in a way that is cheap rather than small.
+    std::function<bool()> is_recording = [] { return false; };
     std::span<const std::unique_ptr<Annotator>> annotators;
     // How many chunks of annotations the complete frames hold. A writer that appends needs it.
     std::atomic<std::uint32_t>* added_chunks = nullptr;
+    // The time up to which they hold every event. Other threads may read it.
+    std::atomic<Nanos>* written_until = nullptr;
   };
   enum class Ending : std::uint8_t { stopped, triggered, size_limit, cut };
 
@@ -66,7 +70,9 @@ class LogWriter {
   bool store(const Chunk& chunk);
   void take(const Chunk& chunk);
   bool is_frame_due(const iopro_chunk& latest) const;
+  bool is_busy() const;
   std::span<const std::byte> compress_frame();
+  std::span<const std::byte> compress(int level, std::span<const std::size_t> block_ends);
   bool write_frame(Bytes reserve);
   void end_at_limit();
   void write_trailer();
@@ -77,7 +83,11 @@ class LogWriter {
   std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> compressor_;
   EventLengths lengths_;
   Packer packer_;
-  std::vector<std::byte> chunks_;  // of the next frame
+  XorPacker xor_packer_;
+  bool may_use_xor_packs_ = false;
+  bool uses_xor_pack_ = false;          // for the next frame
+  std::int64_t xor_packed_events_ = 0;  // of that frame, which only packing counts
+  std::vector<std::byte> chunks_;       // of the next frame
   std::vector<std::byte> frame_;
   std::vector<std::byte> compressed_;
   std::optional<iopro_chunk> first_in_frame_;

@@ -3,13 +3,12 @@
 #include <fmt/format.h>
 #include <fnmatch.h>
 #include <linux/iopro.h>
-#include <seccomp.h>
+#include <sys/syscall.h>
 
 #include <algorithm>
 
-#include "profiler-core/error.h"
-#include "profiler-core/filter/matcher.h"
 #include "profiler-core/link/tasks/call_names.h"
+#include "profiler-core/sources/control/call_filter.h"
 #include "profiler-core/sources/processes/proc_files.h"
 #include "profiler-core/sources/processes/watcher_thread.h"
 
@@ -26,11 +25,6 @@ constexpr const char* kNeverOnStorage[] = {
     "sched_*",     "get*id",  "getrandom", "getrusage",    "getcpu",      "sem*",
     "membarrier",  "wait*",   "*kill",     "io_*getevents"};
 
-std::string native_call_name(std::uint32_t type) {
-  const std::array<std::uint32_t, 2> architectures{seccomp_arch_native(), 0};
-  return link::call_name(type, architectures);
-}
-
 bool name_matches(const std::string& pattern, const std::string& name) {
   return ::fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
 }
@@ -39,7 +33,7 @@ bool name_matches(const std::string& pattern, const std::string& name) {
 
 CallChoice::CallChoice(Filter filter) : filter_(std::move(filter)), wanted_(kSyscallNumbers) {
   for (std::uint32_t number = 0; number < kSyscallNumbers; ++number) {
-    const std::string& name = names_.emplace_back(native_call_name(number));
+    const std::string name = link::call_name(number, kArchitectures);
     wanted_[number] =
         filter_.types.empty() && std::ranges::none_of(kNeverOnStorage, [&](const char* pattern) {
           return name_matches(pattern, name);
@@ -50,42 +44,31 @@ CallChoice::CallChoice(Filter filter) : filter_(std::move(filter)), wanted_(kSys
   }
   // Sampling every fault would slow down each program that allocates memory.
   if (filter_.types.empty()) faults_ = Faults::major;
-  for (const std::string& pattern : filter_.types) choose_type(pattern);
+  for (const std::uint32_t type : call_types_named(filter_.types)) choose_type(type);
 }
 
-void CallChoice::choose_type(const std::string& pattern) {
-  const auto matches_one_of = [&](std::uint32_t first, std::uint32_t count) {
-    for (std::uint32_t type = first; type < first + count; ++type) {
-      if (name_matches(pattern, native_call_name(type))) return true;
-    }
-    return false;
-  };
-  constexpr std::uint32_t kAsyncTypes = 64;
-  const bool aio = matches_one_of(IOPRO_CALL_AIO, kAsyncTypes);
-  const bool io_uring = matches_one_of(IOPRO_CALL_IO_URING, kAsyncTypes);
-  bool found = matches_one_of(IOPRO_CALL_FAULT, 2);
-  if (found) faults_ = Faults::all;
-  for (std::uint32_t number = 0; number < kSyscallNumbers; ++number) {
-    const std::string& name = names_[number];
-    if (name_matches(pattern, name) || (aio && name == "io_submit") ||
-        (io_uring && name == "io_uring_enter")) {
-      wanted_[number] = found = true;
-    }
+// An asynchronous call gets the stack of the system call that submitted it.
+void CallChoice::choose_type(std::uint32_t type) {
+  if (type >= IOPRO_CALL_IO_URING) {
+    wanted_[SYS_io_uring_enter] = true;
+  } else if (type >= IOPRO_CALL_AIO) {
+    wanted_[SYS_io_submit] = true;
+  } else if (type >= IOPRO_CALL_FAULT) {
+    faults_ = Faults::all;
+  } else if (type < kSyscallNumbers) {
+    wanted_[type] = true;
   }
-  if (!found) throw Error("--type {}: no call has that name", pattern);
 }
 
 std::string CallChoice::tracepoint_filter() const {
-  std::vector<bool> sampled = wanted_;
-  for (const std::uint32_t number : uid_setters_) sampled[number] = true;
+  std::vector<std::uint32_t> sampled;
+  for (std::uint32_t number = 0; number < kSyscallNumbers; ++number) {
+    if (wanted_[number] || std::ranges::count(uid_setters_, number) > 0) sampled.push_back(number);
+  }
   std::vector<std::string> ranges;
-  for (std::uint32_t first = 0; first < kSyscallNumbers; ++first) {
-    if (!sampled[first]) continue;
-    std::uint32_t last = first;
-    while (last + 1 < kSyscallNumbers && sampled[last + 1]) ++last;
+  for (const auto& [first, last] : as_ranges(sampled)) {
     ranges.push_back(first == last ? fmt::format("id=={}", first)
                                    : fmt::format("(id>={}&&id<={})", first, last));
-    first = last;
   }
   if (ranges.empty()) ranges.emplace_back("id<0");
   std::string text = fmt::format("({})&&comm!=\"{}\"", fmt::join(ranges, "||"), kWatcherName);
@@ -150,19 +133,11 @@ bool CallChoice::wants_thread(std::uint32_t pid, std::uint32_t tid) {
   return known.is_wanted = is_wanted;
 }
 
-// The filters mean what they mean for a trace, so ask the same code about a trace of one thread.
 bool CallChoice::decide(std::uint32_t pid, std::uint32_t tid) {
-  Catalog catalog;
-  const TextId program = catalog.texts.intern(task(pid).comm);
+  // A copy, as looking up another task may move this one.
+  const std::string program = task(pid).comm;
   const Task& thread = task(tid);
-  const ActorId actor =
-      catalog.actors.add({.process = catalog.processes.add({.pid = pid, .comm = program}),
-                          .pid = pid,
-                          .tid = tid,
-                          .uid = thread.uid,
-                          .comm = catalog.texts.intern(thread.comm),
-                          .program = program});
-  return Matcher(filter_, catalog).actor(actor);
+  return caller_matches(filter_, {pid, tid, thread.uid, thread.comm, program});
 }
 
 }  // namespace iopro

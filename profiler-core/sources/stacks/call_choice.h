@@ -39,13 +39,12 @@ class CallChoice {
     std::uint64_t decided_at = 0;  // a value of `renames_`
   };
 
-  void choose_type(const std::string& pattern);
+  void choose_type(std::uint32_t type);
   bool tests_threads() const;
   Task& task(std::uint32_t tid);
   bool decide(std::uint32_t pid, std::uint32_t tid);
 
   Filter filter_;
-  std::vector<std::string> names_;  // of the system calls, by number
   std::vector<bool> wanted_;
   std::vector<std::uint32_t> uid_setters_;
   Faults faults_ = Faults::none;

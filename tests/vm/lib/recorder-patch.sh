@@ -9,9 +9,12 @@ readonly SWITCH=/sys/kernel/debug/iopro CONTROL=/sys/kernel/iopro MARK=/sys/kern
 recorder_setting() { set_for_now "$CONTROL/$1" "$2"; }
 
 # Prints the settings that outlast a recording.
-settings() { (cd "$CONTROL" && grep . enable buffer_mb mode devices layers fingerprint trigger_us); }
+settings() { (cd "$CONTROL" && grep . enable buffer_mb mode devices layers fingerprint trigger_*); }
 
 is_recording() { (($(<"$CONTROL/enable") == 1)); }
+
+# watchers_are N: how many of snoop, top and metrics are running.
+watchers_are() { (($(<"$CONTROL/watchers") == $1)); }
 
 # Whether the iopro that was last started in the background has begun to record.
 iopro_has_begun() { is_recording; }

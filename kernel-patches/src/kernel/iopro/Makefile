@@ -9,7 +9,8 @@ ccflags-y += -foptimize-sibling-calls
 ccflags-remove-$(CONFIG_FUNCTION_TRACER) += $(CC_FLAGS_FTRACE)
 
 # The log and its controls
-obj-y += buffer.o session.o reader.o control.o trigger.o
+obj-y += buffer.o session.o reader.o log_reader.o watcher.o control.o
+obj-y += trigger.o trigger_filter.o
 
 # Threads, frames and announcements
 obj-y += thread.o frames.o stamp.o names.o inodes.o devices.o

@@ -10,6 +10,7 @@
 #include <linux/mm.h>
 #include <linux/slab.h>
 #include <linux/smp.h>
+#include <linux/stop_machine.h>
 #include <linux/vmalloc.h>
 
 #include "buffer.h"
@@ -375,36 +376,70 @@ void iopro_buffer_free(void)
 	iopro_buffer.chunks = 0;
 }
 
-/* Keeps the chunks in use. On failure the old buffer stays as it is. */
+struct new_buffer {
+	void *memory;
+	struct iopro_slot *slots;
+	u32 chunks;
+};
+
+/* Every CPU must be sealed. */
+static int move_chunks(struct new_buffer *new)
+{
+	u64 sequence;
+
+	if (iopro_used_chunks() > new->chunks)
+		return -EBUSY;
+	for (sequence = iopro_buffer.tail; sequence < iopro_head(); sequence++) {
+		const struct iopro_chunk *chunk = chunk_at(sequence);
+		u32 place = sequence % new->chunks;
+
+		memcpy(new->memory + (size_t)place * IOPRO_CHUNK_BYTES, chunk, chunk->bytes);
+		new->slots[place] = *iopro_slot(sequence);
+		if (!irqs_disabled())
+			cond_resched();
+	}
+	swap(iopro_buffer.memory, new->memory);
+	iopro_buffer.slots = new->slots;
+	iopro_buffer.chunks = new->chunks;
+	return 0;
+}
+
+static int seal_and_move_chunks(void *new)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		seal(cpu);
+	return move_chunks(new);
+}
+
+/*
+ * Keeps the chunks in use. On failure the old buffer stays as it is. Unlike the
+ * functions above, this one also works while events are being written. It then
+ * halts all CPUs to move the chunks, so few should be in use.
+ */
 int iopro_buffer_resize(u32 chunks)
 {
 	size_t bytes = (size_t)chunks * IOPRO_CHUNK_BYTES;
-	struct iopro_slot *slots;
-	void *memory;
-	u64 sequence;
+	struct new_buffer new = { .chunks = chunks };
+	int error;
 
 	if (iopro_used_chunks() > chunks)
 		return -EBUSY;
 	if (bytes >> PAGE_SHIFT > si_mem_available())
 		return -ENOMEM;
 	/* Fail rather than wake the OOM killer. */
-	memory = __vmalloc(bytes + chunks * sizeof(*slots),
-			   GFP_KERNEL | __GFP_ZERO | __GFP_RETRY_MAYFAIL | __GFP_NOWARN);
-	if (!memory)
+	new.memory = __vmalloc(bytes + chunks * sizeof(*new.slots),
+			       GFP_KERNEL | __GFP_ZERO | __GFP_RETRY_MAYFAIL | __GFP_NOWARN);
+	if (!new.memory)
 		return -ENOMEM;
-	slots = memory + bytes;
-	for (sequence = iopro_buffer.tail; sequence < iopro_head(); sequence++) {
-		const struct iopro_chunk *chunk = chunk_at(sequence);
-
-		memcpy(memory + sequence % chunks * IOPRO_CHUNK_BYTES, chunk, chunk->bytes);
-		slots[sequence % chunks] = *iopro_slot(sequence);
-		cond_resched();
-	}
-	iopro_buffer_free();
-	iopro_buffer.memory = memory;
-	iopro_buffer.slots = slots;
-	iopro_buffer.chunks = chunks;
-	return 0;
+	new.slots = new.memory + bytes;
+	if (READ_ONCE(iopro_buffer.state) == IOPRO_STOPPED)
+		error = move_chunks(&new);
+	else
+		error = stop_machine(seal_and_move_chunks, &new, NULL);
+	vfree(new.memory);
+	return error;
 }
 
 static int __init iopro_buffer_init(void)

@@ -30,8 +30,6 @@ static const char *const layer_names[] = {
 	[IOPRO_LAYER_DRIVER]	= "driver",
 };
 
-#define ALL_LAYERS (BIT(ARRAY_SIZE(layer_names)) - 1)
-
 static const char *const mode_names[] = { "hold", "ring" };
 
 static ssize_t show_number(char *page, u64 number)
@@ -81,7 +79,7 @@ static int buffer_mb_store(char *text)
 static ssize_t buffer_used_show(char *page)
 {
 	return show_number(page, iopro_session.read_to_end ?
-				 0 : (u64)iopro_used_chunks() * IOPRO_CHUNK_BYTES);
+				 0 : (u64)iopro_log_chunks() * IOPRO_CHUNK_BYTES);
 }
 
 static ssize_t mode_show(char *page)
@@ -116,7 +114,7 @@ static ssize_t layers_show(char *page)
 	unsigned long layers = iopro_session.layers;
 	int layer, length = 0;
 
-	if (layers == ALL_LAYERS)
+	if (layers == IOPRO_ALL_LAYERS)
 		return sysfs_emit(page, "all\n");
 	for_each_set_bit(layer, &layers, ARRAY_SIZE(layer_names))
 		length += sysfs_emit_at(page, length, "%s ", layer_names[layer]);
@@ -136,9 +134,9 @@ static int layers_store(char *text)
 
 		if (layer < 0 && strcmp(word, "all"))
 			return layer;
-		layers |= layer < 0 ? ALL_LAYERS : BIT(layer);
+		layers |= layer < 0 ? IOPRO_ALL_LAYERS : BIT(layer);
 	}
-	iopro_session.layers = layers ?: ALL_LAYERS;
+	iopro_session.layers = layers ?: IOPRO_ALL_LAYERS;
 	return 0;
 }
 
@@ -172,6 +170,21 @@ static int trigger_us_store(char *text)
 	return 0;
 }
 
+static ssize_t trigger_filter_show(char *page)
+{
+	return iopro_show_trigger_filter(page);
+}
+
+static int trigger_filter_store(char *text)
+{
+	return iopro_session.enabled ? -EBUSY : iopro_set_trigger_filter(text);
+}
+
+static ssize_t watchers_show(char *page)
+{
+	return show_number(page, iopro_session.watchers);
+}
+
 /* A mark is no error while recording is off, so that programs can always write theirs. */
 static int mark_store(char *text)
 {
@@ -179,7 +192,7 @@ static int mark_store(char *text)
 
 	if (bytes > MAX_MARK_BYTES)
 		return -EMSGSIZE;
-	if (iopro_session.enabled)
+	if (iopro_session.capturing)
 		iopro_mark(text, bytes);
 	return 0;
 }
@@ -196,12 +209,12 @@ static int trim_store(char *text)
 
 static ssize_t events_recorded_show(char *page)
 {
-	return show_number(page, iopro_events_written() - iopro_session.overwritten);
+	return show_number(page, iopro_log_counts().written - iopro_session.overwritten);
 }
 
 static ssize_t events_lost_show(char *page)
 {
-	return show_number(page, iopro_events_dropped() + iopro_session.overwritten);
+	return show_number(page, iopro_log_counts().dropped + iopro_session.overwritten);
 }
 
 #define CONTROL(file, permissions, reads, writes)			\
@@ -221,12 +234,14 @@ static struct attribute *iopro_attrs[] = {
 	SETTING(layers),
 	SETTING(fingerprint),
 	SETTING(trigger_us),
+	SETTING(trigger_filter),
 	COMMAND(mark),
 	COMMAND(clear),
 	COMMAND(trim),
 	COUNTER(buffer_used),
 	COUNTER(events_recorded),
 	COUNTER(events_lost),
+	COUNTER(watchers),
 	NULL
 };
 ATTRIBUTE_GROUPS(iopro);

@@ -32,12 +32,14 @@ struct stacking {
 
 static DEFINE_SPINLOCK(stackings_lock);
 
-/* The filter. Empty means all. It changes only while recording is off. */
+/* The filter. Empty means all. It changes only while it is not applied. */
 static struct selected {
 	dev_t device;
 	char name[BDEVNAME_SIZE];
 } selected[MAX_SELECTED];
 static unsigned int selected_count;
+/* 0 while the filter is not applied */
+static unsigned int applied_count;
 
 /* A driver may send commands to a disk before it has added it. */
 static bool has_number(struct block_device *bdev)
@@ -113,16 +115,21 @@ void iopro_device_released(struct block_device *bdev)
 
 /* ---- The filter ---- */
 
+void iopro_apply_device_filter(bool on)
+{
+	WRITE_ONCE(applied_count, on ? selected_count : 0);
+}
+
 bool iopro_records_all_devices(void)
 {
-	return !READ_ONCE(selected_count);
+	return !READ_ONCE(applied_count);
 }
 
 static bool is_selected(struct block_device *bdev)
 {
 	unsigned int i;
 
-	for (i = 0; i < READ_ONCE(selected_count); i++)
+	for (i = 0; i < READ_ONCE(applied_count); i++)
 		if (selected[i].device == bdev->bd_dev ||
 		    selected[i].device == disk_devt(bdev->bd_disk))
 			return true;
@@ -219,7 +226,7 @@ int iopro_set_devices(char *names)
 	}
 	if (!error) {
 		memcpy(selected, found, sizeof(selected));
-		WRITE_ONCE(selected_count, all ? 0 : count);
+		selected_count = all ? 0 : count;
 	}
 	kfree(found);
 	return error;

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Decides which files are recorded, and announces them. */
+#include <linux/backing-dev.h>
 #include <linux/blkdev.h>
+#include <linux/cgroup.h>
 #include <linux/iopro/vfs.h>
 #include <linux/magic.h>
 
 #include "names.h"
+#include "session.h"
 
 static bool is_raw_device(const struct inode *inode)
 {
@@ -66,6 +69,24 @@ static struct dentry *any_name(struct inode *inode)
 	return name;
 }
 
+/* Needs RCU, which keeps the writeback's state and its cgroup alive. */
+static void write_dirtied_by(struct inode *inode, u32 id)
+{
+#ifdef CONFIG_CGROUP_WRITEBACK
+	struct bdi_writeback *wb = READ_ONCE(inode->i_wb);
+	unsigned long flags;
+	u64 cgroup;
+
+	if (!wb || wb == &wb->bdi->wb)
+		return;
+	local_irq_save(flags);
+	cgroup = iopro_announce_cgroup(wb->memcg_css->cgroup);
+	if (cgroup)
+		iopro_emit(DIRTIED_BY, 0, .inode = id, .cgroup = cgroup);
+	local_irq_restore(flags);
+#endif
+}
+
 static void write_inode(struct inode *inode, u32 id, u32 name)
 {
 	struct address_space *mapping = &inode->i_data;
@@ -90,6 +111,8 @@ static void write_inode(struct inode *inode, u32 id, u32 name)
 	iopro_begin(&w);
 	*iopro_put(&w, INODE, flags) = event;
 	iopro_commit(&w);
+	if (flags & IOPRO_INODE_DIRTY && !raw)
+		write_dirtied_by(inode, id);
 }
 
 u32 __iopro_announce_inode(struct inode *inode, struct dentry *name)

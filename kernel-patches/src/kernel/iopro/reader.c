@@ -1,32 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * /dev/iopro. Reading frees room only while recording goes on, so a stopped log
- * can be read again, as after a copy that failed.
- */
+/* Hands the buffer's chunks to a reader, and tells it how time passes when there are none. */
 #include <linux/audit.h>
-#include <linux/miscdevice.h>
-#include <linux/poll.h>
-#include <linux/slab.h>
 #include <linux/uaccess.h>
 #include <linux/utsname.h>
 
-#include "session.h"
-
-struct reader {
-	struct mutex lock;	/* among threads that share the file */
-	bool begun;
-	bool consumed;		/* some chunks were freed after being read */
-	bool ended;
-	u64 sequence;		/* of the next chunk */
-	u64 last_ticks;		/* of the last one */
-	unsigned long next_seal;
-	struct iopro_chunk watermark;	/* waiting to be read, unless its magic is 0 */
-
-	/* The piece being copied out, so that no fault happens under iopro_mutex. */
-	u32 offset;
-	u32 bytes;
-	u8 piece[IOPRO_CHUNK_BYTES] __aligned(8);
-};
+#include "reader.h"
 
 static const struct iopro_log_header header_template = {
 	.magic = IOPRO_LOG_MAGIC,
@@ -50,13 +28,58 @@ static const struct iopro_log_header header_template = {
 	},
 };
 
-static bool is_open;
+/* The process at each place, or 0. */
+static pid_t reader_pids[1 + IOPRO_MAX_WATCHERS];
 
-static void set_piece(struct reader *reader, const void *data, u32 bytes)
+/* Made at the last regular seal, for all readers. It is useless if its magic is 0. */
+static struct iopro_chunk watermark;
+static u64 watermarks;
+static unsigned long last_seal;
+
+bool iopro_is_reader(const struct task_struct *task)
 {
-	memcpy(reader->piece, data, bytes);
-	reader->offset = 0;
+	unsigned int place;
+
+	for (place = 0; place < ARRAY_SIZE(reader_pids); place++)
+		if (task->tgid && task->tgid == READ_ONCE(reader_pids[place]))
+			return true;
+	return false;
+}
+
+pid_t iopro_log_reader_pid(void)
+{
+	return READ_ONCE(reader_pids[IOPRO_LOG_READER]);
+}
+
+/* Called on each read too, as a shell may have opened the file for its child. */
+static void note_process(const struct iopro_reader *reader)
+{
+	if (xchg(&reader_pids[reader->place], current->tgid) != current->tgid)
+		iopro_process_changed(current);
+}
+
+bool iopro_reader_open(struct iopro_reader *reader, unsigned int first, unsigned int last)
+{
+	mutex_init(&reader->lock);
+	for (reader->place = first; reader->place <= last; reader->place++) {
+		if (!READ_ONCE(reader_pids[reader->place])) {
+			note_process(reader);
+			return true;
+		}
+	}
+	return false;
+}
+
+void iopro_reader_close(struct iopro_reader *reader)
+{
+	WRITE_ONCE(reader_pids[reader->place], 0);
+}
+
+static void set_piece(struct iopro_reader *reader, u32 header_bytes, u32 bytes)
+{
+	reader->header_bytes = header_bytes;
 	reader->bytes = bytes;
+	reader->offset = 0;
 }
 
 /* Higher types are stored inside EXTENDED events, which carry their own length. */
@@ -74,28 +97,54 @@ static void describe_events(u8 *words)
 	IOPRO_EVENTS(; FIXED, ; BARE, ; VARIABLE);
 }
 
-static void begin_log(struct reader *reader)
+void iopro_take_log_header(struct iopro_reader *reader, struct iopro_boundary start)
 {
-	struct iopro_log_header header = header_template;
+	struct iopro_log_header *header = &reader->header.log;
 
-	header.start_ns = iopro_session.start_ns;
-	header.start_realtime_ns = ktime_mono_to_real(header.start_ns);
-	header.overwritten = iopro_session.overwritten;
-	header.layers_off = iopro_session.layers_off;
-	header.cpus = nr_cpu_ids;
-	describe_events(header.words);
+	*header = header_template;
+	header->start_ns = start.ns;
+	header->start_realtime_ns = ktime_mono_to_real(start.ns);
+	header->cpus = nr_cpu_ids;
+	describe_events(header->words);
 	down_read(&uts_sem);
-	strscpy_pad(header.host, init_utsname()->nodename, sizeof(header.host));
-	strscpy_pad(header.kernel, init_utsname()->release, sizeof(header.kernel));
-	strscpy_pad(header.machine, init_utsname()->machine, sizeof(header.machine));
+	strscpy_pad(header->host, init_utsname()->nodename, sizeof(header->host));
+	strscpy_pad(header->kernel, init_utsname()->release, sizeof(header->kernel));
+	strscpy_pad(header->machine, init_utsname()->machine, sizeof(header->machine));
 	up_read(&uts_sem);
-	set_piece(reader, &header, sizeof(header));
+	set_piece(reader, sizeof(*header), sizeof(*header));
 
 	reader->begun = true;
-	reader->sequence = iopro_buffer.tail;
-	reader->next_seal = jiffies;
-	iopro_session.being_read = true;
-	iopro_housekeep_soon();
+	reader->sequence = start.sequence;
+	reader->last_watermark = watermarks;
+	last_seal = jiffies - HZ;
+}
+
+void iopro_take_marker(struct iopro_reader *reader, const struct iopro_chunk *marker)
+{
+	reader->header.chunk = *marker;
+	set_piece(reader, sizeof(*marker), sizeof(*marker));
+}
+
+bool iopro_take_chunk(struct iopro_reader *reader)
+{
+	const struct iopro_chunk *chunk = iopro_sealed_chunk(reader->sequence);
+
+	if (!chunk)
+		return false;
+	reader->header.chunk = *chunk;
+	reader->events = chunk + 1;
+	set_piece(reader, sizeof(*chunk), chunk->bytes);
+	reader->sequence++;
+	reader->last_ticks = chunk->ticks;
+	return true;
+}
+
+/* A seal leaves the rest of each chunk unused, which shortens a log that stays in the buffer. */
+static unsigned long seal_interval(void)
+{
+	bool log_stays = iopro_log_chunks() && !iopro_session.being_read;
+
+	return log_stays ? HZ : IOPRO_STREAM_JIFFIES;
 }
 
 /*
@@ -104,92 +153,68 @@ static void begin_log(struct reader *reader)
  * above the chunks that the CPUs claim right after a seal, or each seal would
  * cause the next.
  */
-static void seal_if_due(struct reader *reader)
+static void seal_if_due(const struct iopro_reader *reader)
 {
-	if (time_before(jiffies, reader->next_seal) &&
-	    iopro_used_chunks() < max(iopro_buffer.chunks / 4, 2 * num_online_cpus()))
+	if (time_before(jiffies, last_seal + seal_interval()) &&
+	    iopro_head() - reader->sequence < max(iopro_buffer.chunks / 4, 2 * num_online_cpus()))
 		return;
-	reader->next_seal = jiffies + IOPRO_STREAM_JIFFIES;
-	iopro_stamp_chunk(&reader->watermark);
+	last_seal = jiffies;
+	watermarks++;
+	iopro_stamp_chunk(&watermark);
+	watermark.flags |= IOPRO_CHUNK_WATERMARK;
 	iopro_seal_all();
 	if (READ_ONCE(iopro_buffer.state) != IOPRO_RUNNING)
-		reader->watermark.magic = 0;
-}
-
-static bool take_chunk(struct reader *reader)
-{
-	const struct iopro_chunk *chunk = iopro_sealed_chunk(reader->sequence);
-
-	if (!chunk)
-		return false;
-	set_piece(reader, chunk, chunk->bytes);
-	reader->sequence++;
-	reader->last_ticks = chunk->ticks;
-	return true;
+		watermark.magic = 0;
 }
 
 /* The watermark's time was read before the seal, so every unread event is later than it. */
-static bool take_watermark(struct reader *reader)
+static bool take_watermark(struct iopro_reader *reader)
 {
-	struct iopro_chunk *mark = &reader->watermark;
-	bool useful = mark->magic && mark->run == iopro_buffer.run.run &&
-		      (s64)(mark->ticks - reader->last_ticks) > 0;
-
-	if (useful) {
-		mark->flags |= IOPRO_CHUNK_WATERMARK;
-		mark->sequence = reader->sequence;
-		set_piece(reader, mark, sizeof(*mark));
-		iopro_session.run_was_seen = true;
-	}
-	mark->magic = 0;
-	return useful;
+	if (reader->last_watermark == watermarks)
+		return false;
+	reader->last_watermark = watermarks;
+	if (!watermark.magic || watermark.run != iopro_buffer.run.run ||
+	    (s64)(watermark.ticks - reader->last_ticks) <= 0)
+		return false;
+	iopro_take_marker(reader, &watermark);
+	reader->header.chunk.sequence = reader->sequence;
+	iopro_session.run_was_seen = true;
+	return true;
 }
 
-static void take_piece(struct reader *reader)
+bool iopro_take_newest(struct iopro_reader *reader)
 {
-	if (!reader->begun) {
-		begin_log(reader);
-	} else if (iopro_session.enabled) {
-		reader->consumed |= reader->sequence != iopro_buffer.tail;
-		iopro_consume(reader->sequence);
-		if (take_chunk(reader) || take_watermark(reader))
-			return;
-		seal_if_due(reader);
-		if (!take_chunk(reader))
-			take_watermark(reader);
-	} else if (!take_chunk(reader)) {
-		set_piece(reader, &iopro_session.end, sizeof(iopro_session.end));
-		reader->ended = true;
-		iopro_reader_left(reader->consumed, true);
-	}
+	if (iopro_take_chunk(reader) || take_watermark(reader))
+		return true;
+	seal_if_due(reader);
+	return iopro_take_chunk(reader) || take_watermark(reader);
 }
 
 /* Returns whether there is something to copy out. */
-static bool fill(struct reader *reader)
+static bool fill(struct iopro_reader *reader)
 {
 	if (reader->offset == reader->bytes && !reader->ended) {
 		mutex_lock(&iopro_mutex);
-		take_piece(reader);
+		reader->take_piece(reader);
 		mutex_unlock(&iopro_mutex);
 	}
 	return reader->offset < reader->bytes;
 }
 
-/* Called on each read too, as a shell may have opened the file for its child. */
-static void note_reader_process(void)
-{
-	if (xchg(&iopro_reader_pid, current->tgid) != current->tgid)
-		iopro_process_changed(current);
-}
-
-static ssize_t copy_ready(struct reader *reader, char __user *to, size_t count)
+static ssize_t copy_ready(struct iopro_reader *reader, char __user *to, size_t count)
 {
 	size_t done = 0;
 
 	while (done < count && fill(reader)) {
-		size_t bytes = min_t(size_t, count - done, reader->bytes - reader->offset);
+		const void *from = (void *)&reader->header + reader->offset;
+		size_t bytes = reader->header_bytes - reader->offset;
 
-		if (copy_to_user(to + done, reader->piece + reader->offset, bytes))
+		if (reader->offset >= reader->header_bytes) {
+			from = reader->events + (reader->offset - reader->header_bytes);
+			bytes = reader->bytes - reader->offset;
+		}
+		bytes = min(bytes, count - done);
+		if (copy_to_user(to + done, from, bytes))
 			return done ?: -EFAULT;
 		reader->offset += bytes;
 		done += bytes;
@@ -198,11 +223,11 @@ static ssize_t copy_ready(struct reader *reader, char __user *to, size_t count)
 	return done || !count || reader->ended ? done : -EAGAIN;
 }
 
-static ssize_t iopro_read(struct file *file, char __user *to, size_t count, loff_t *unused)
+ssize_t iopro_reader_read(struct file *file, char __user *to, size_t count, loff_t *unused)
 {
-	struct reader *reader = file->private_data;
+	struct iopro_reader *reader = file->private_data;
 
-	note_reader_process();
+	note_process(reader);
 	for (;;) {
 		unsigned int wakeups = READ_ONCE(iopro_session.wakeups);
 		ssize_t result;
@@ -219,9 +244,9 @@ static ssize_t iopro_read(struct file *file, char __user *to, size_t count, loff
 	}
 }
 
-static __poll_t iopro_poll(struct file *file, poll_table *wait)
+__poll_t iopro_reader_poll(struct file *file, poll_table *wait)
 {
-	struct reader *reader = file->private_data;
+	struct iopro_reader *reader = file->private_data;
 	bool ready;
 
 	poll_wait(file, &iopro_reader_wait, wait);
@@ -230,56 +255,3 @@ static __poll_t iopro_poll(struct file *file, poll_table *wait)
 	mutex_unlock(&reader->lock);
 	return ready ? EPOLLIN | EPOLLRDNORM : 0;
 }
-
-static int iopro_open_log(struct inode *inode, struct file *file)
-{
-	int error = iopro_check_access();
-	struct reader *reader;
-
-	if (error)
-		return error;
-	reader = kvzalloc(sizeof(*reader), GFP_KERNEL);
-	if (!reader)
-		return -ENOMEM;
-	mutex_init(&reader->lock);
-	mutex_lock(&iopro_mutex);
-	error = is_open ? -EBUSY : 0;
-	is_open = true;
-	mutex_unlock(&iopro_mutex);
-	if (error) {
-		kvfree(reader);
-		return error;
-	}
-	file->private_data = reader;
-	note_reader_process();
-	return stream_open(inode, file);
-}
-
-static int iopro_release(struct inode *inode, struct file *file)
-{
-	struct reader *reader = file->private_data;
-
-	mutex_lock(&iopro_mutex);
-	if (reader->begun && !reader->ended)
-		iopro_reader_left(reader->consumed, false);
-	WRITE_ONCE(iopro_reader_pid, 0);
-	is_open = false;
-	mutex_unlock(&iopro_mutex);
-	kvfree(reader);
-	return 0;
-}
-
-static const struct file_operations iopro_log_operations = {
-	.open = iopro_open_log,
-	.read = iopro_read,
-	.poll = iopro_poll,
-	.release = iopro_release,
-};
-
-static struct miscdevice iopro_log_device = {
-	.minor = MISC_DYNAMIC_MINOR,
-	.name = "iopro",
-	.fops = &iopro_log_operations,
-	.mode = 0400,
-};
-builtin_misc_device(iopro_log_device);

@@ -10,8 +10,6 @@
 #include "names.h"
 #include "session.h"
 
-pid_t iopro_reader_pid;
-
 #ifdef CONFIG_CGROUPS
 /*
  * Fills @buffer from its end, and returns where the path begins. cgroup_path()
@@ -106,7 +104,7 @@ u32 iopro_describe_thread(struct iopro_thread *event, struct task_struct *task)
 	data_race(strscpy(event->comm, task->comm, sizeof(event->comm)));
 	/* This flag does not change. */
 	return (data_race(task->flags) & PF_KTHREAD ? IOPRO_THREAD_KERNEL : 0) |
-	       (task->tgid == READ_ONCE(iopro_reader_pid) ? IOPRO_THREAD_RECORDER : 0);
+	       (iopro_is_reader(task) ? IOPRO_THREAD_RECORDER : 0);
 }
 
 void iopro_write_thread(const struct iopro_thread *event, u32 flags)

@@ -263,11 +263,11 @@ static void fire(const struct iopro_slow_call *call, struct task_struct *task)
 {
 	unsigned long flags;
 
-	if (task && task->tgid == READ_ONCE(iopro_reader_pid))
+	if ((task && iopro_is_reader(task)) || !iopro_call_may_fire(call, task))
 		return;
 	local_irq_save(flags);
 	iopro_note_writer();
-	if (READ_ONCE(iopro_buffer.state) != IOPRO_STOPPED &&
+	if (READ_ONCE(iopro_buffer.state) != IOPRO_STOPPED && READ_ONCE(generation) &&
 	    cmpxchg(&trigger_state, ARMED, FIRING) == ARMED) {
 		slow.call = *call;
 		slow.thread = (struct iopro_thread){ .tid = call->tid, .pid = call->tid };
@@ -371,7 +371,7 @@ void iopro_time_async_end(struct iopro_async_state *state, long result, struct f
 
 /* ---- For the session ---- */
 
-/* The state cannot be FIRING: that lasts only with interrupts off, and the last stop sent IPIs. */
+/* The state cannot be FIRING: that lasts only with interrupts off, and the CPUs were sealed. */
 void iopro_trigger_arm(void)
 {
 	cmpxchg(&trigger_state, FIRED, ARMED);

@@ -35,7 +35,12 @@ void iopro_time_return(long result);
 u64 iopro_storage_ticks(void);
 void iopro_time_async_end(struct iopro_async_state *state, long result, struct file *file);
 
+/* Whether the trigger's filter matches. @task is NULL if the thread has ended. Needs RCU. */
+bool iopro_call_may_fire(const struct iopro_slow_call *call, struct task_struct *task);
+
 /* The rest needs iopro_mutex. */
+int iopro_set_trigger_filter(char *text);
+ssize_t iopro_show_trigger_filter(char *page);
 void iopro_trigger_arm(void);
 /* 0 is for no trigger. */
 void iopro_trigger_set(u64 ticks);

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "profiler-core/filter/filter.h"
 #include "profiler-core/model/units.h"
 #include "profiler-core/sources/bpf/programs/records.h"
 
@@ -42,6 +43,8 @@ struct ConverterOptions {
   std::uint32_t polled_mask = 0;  // REQ_POLLED
   std::uint32_t page_size = 4096;
   Nanos trigger = 0;
+  Filter trigger_filter;
+  std::vector<std::uint32_t> trigger_types;  // those that the filter names, in ascending order
   // Whether the hooks of these are attached.
   bool sees_ext4 = true;
   bool sees_xfs = true;

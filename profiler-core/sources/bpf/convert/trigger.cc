@@ -1,11 +1,27 @@
 #include "profiler-core/sources/bpf/convert/trigger.h"
 
+#include <algorithm>
+#include <cstring>
+
+#include "profiler-core/sources/control/call_filter.h"
+
 namespace iopro::bpf {
+
+bool Trigger::passes_filter(const Call& call, const Thread& thread) const {
+  const auto& types = options_.trigger_types;
+  if (!types.empty() && !std::ranges::binary_search(types, call.type)) return false;
+  const raw_thread facts = thread.facts.value_or(raw_thread{.uid = UINT32_MAX});
+  const auto text = [](const auto& name) {
+    return std::string_view(name, ::strnlen(name, sizeof name));
+  };
+  return caller_matches(options_.trigger_filter,
+                        {facts.pid, call.tid, facts.uid, text(facts.comm), text(facts.program)});
+}
 
 void Trigger::check(const Call& call, std::int64_t result) {
   if (options_.trigger == 0 || call.storage_time < options_.trigger) return;
   Thread& thread = threads_.get(call.tid);
-  if (threads_.is_recorder(thread)) return;
+  if (threads_.is_recorder(thread) || !passes_filter(call, thread)) return;
   fired_ = true;
 
   const auto age = [&](Nanos time) { return static_cast<std::uint64_t>(log_.now() - time); };

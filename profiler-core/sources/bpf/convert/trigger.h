@@ -15,6 +15,8 @@ class Trigger {
   bool has_fired() const { return fired_; }
 
  private:
+  bool passes_filter(const Call& call, const Thread& thread) const;
+
   Encoder& log_;
   Objects& objects_;
   Threads& threads_;

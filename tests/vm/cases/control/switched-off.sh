@@ -1,7 +1,7 @@
 # A recording that someone else stops has failed, and what it held is saved
 # shellcheck source=tests/vm/lib/record.sh
 . tests/vm/lib/record.sh
-VARIANTS=(holding streaming restarted ring command snoop snoop-restarted)
+VARIANTS=(holding streaming restarted ring command)
 GAPS=yes
 NOT_ON_STOCK=$USES_CONTROL_FILES
 
@@ -11,7 +11,6 @@ in_guest() {
     streaming) command+=(-b 1) ;;
     ring) command+=(--mode ring --trigger 1h) ;;
     command) command+=(-- sh -c 'until [ -e enough ]; do sleep 0.1; done') ;;
-    snoop*) command=(snoop) ;;
   esac
   before_record
   iopro "${command[@]}" >shown 2>said &
@@ -33,14 +32,9 @@ in_guest() {
   ((status == 1)) || fail "status $status"
   grep 'another program switched it off' said
   after_record
-  [[ $VARIANT != snoop* ]] || rm counters.csv
 }
 
 on_host() {
-  if [[ $VARIANT == snoop* ]]; then
-    (($(grep -c ^reader shown) == 5003)) || mismatch "snoop showed $(grep -c ^reader shown) reads"
-  else
-    expect "reads" 5003 "SELECT count(*) FROM loaded WHERE comm = 'reader'"
-    expect_line "the verdict" '^Incomplete:.*(another program stopped|1 pause)' report run.iopro
-  fi
+  expect "reads" 5003 "SELECT count(*) FROM loaded WHERE comm = 'reader'"
+  expect_line "the verdict" '^Incomplete:.*(another program stopped|1 pause)' report run.iopro
 }

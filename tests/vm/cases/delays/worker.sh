@@ -13,4 +13,5 @@ on_host() {
       AND reason = 'worker' AND d.pid IS NULL AND ns > 250000000"
   expect "writes with that time in the block layer" 2 \
     "SELECT count(*) FROM latency JOIN $calls AND block_ns > 250000000"
+  expect_line "the verdict" 'waited .* for the thread of a stacked device' explain run.iopro --comm victim
 }

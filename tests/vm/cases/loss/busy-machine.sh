@@ -3,7 +3,7 @@
 . tests/vm/lib/record.sh
 VARIANTS=(record snoop)
 GAPS=yes
-[[ $VARIANT != snoop ]] || NOT_ON_STOCK="it reads the patched kernel's count of lost events"
+[[ $VARIANT != snoop ]] || NOT_ON_STOCK=$USES_CONTROL_FILES
 
 in_guest() {
   local load=(fio --thread --name=hot "--filename=$MNT/hot" --size=4m --bs=512 --rw=randread
@@ -20,17 +20,18 @@ in_guest() {
     remember BYTES "$(stat -c %s "$MNT/log")"
   else
     iopro snoop >said 2>&1 &
-    wait_until is_recording
-    "${load[@]}"
-    (($(<"$CONTROL/events_lost") == 0)) || fail "$(<"$CONTROL/events_lost") events were lost"
-    (($(<"$CONTROL/events_recorded") > 1500000)) || fail "the buffer would have held it all"
+    PATIENCE=240 wait_until test -s said
+    "${load[@]}" --output=fio.json --output-format=json --group_reporting
     kill $!
     wait $!
+    ! grep 'fell behind' said || fail "events were lost"
   fi
   after_record
   rm counters.csv
 }
 
 on_host() {
-  [[ $VARIANT == snoop ]] || ((BYTES > 2000000)) || mismatch "the buffer would have held it all"
+  # A read takes 60 bytes of the buffer.
+  [[ $VARIANT == record ]] || BYTES=$(($(fio_figure read.total_ios) * 60 / 8))
+  ((BYTES > 2000000)) || mismatch "the buffer would have held it all"
 }

@@ -10,7 +10,7 @@ case $VARIANT in
   *) APPEND+=' tsc=unstable' ;;
 esac
 
-ACTORS=(verify_data churn_names work_controls read_log toggle_cpu remove_disk fail_io
+ACTORS=(verify_data churn_names work_controls read_log watch_live toggle_cpu remove_disk fail_io
   exhaust_memory)
 # arm64 has one clock.
 [[ $ARCH != x86_64 ]] || ACTORS+=(change_clock)
@@ -62,6 +62,21 @@ read_log() {
   sleep $((RANDOM % 3))
   timeout --foreground -s KILL $((RANDOM % 6 + 1)) cat /dev/iopro >/dev/shm/log || return 0
   (($(stat -c %s /dev/shm/log) < 20000)) || cp /dev/shm/log "raced$((RANDOM % KEPT_LOGS)).iopro"
+}
+
+# A watcher falls behind, asks for the end of its log and reads it, or else is killed.
+watch_live() {
+  local live
+  sleep $((RANDOM % 2))
+  { exec {live}<>/dev/iopro-live; } 2>/dev/null || return 0
+  timeout --foreground -s KILL $((RANDOM % 2 + 1)) cat <&"$live" >/dev/null || true
+  exec {live}>&-
+  { exec {live}<>/dev/iopro-live; } 2>/dev/null || return 0
+  sleep $((RANDOM % 4))
+  echo 0 >&"$live"
+  cat <&"$live" >/dev/shm/watched
+  exec {live}>&-
+  cp /dev/shm/watched "raced-live$((RANDOM % 2)).iopro"
 }
 
 toggle_cpu() {
@@ -191,8 +206,8 @@ in_guest() {
   [[ $FLAVOUR != debug ]] || grep -qE 'debug_locks: +1' /proc/lockdep_stats || fail "lockdep is off"
   (($(</proc/sys/kernel/tainted) == 0)) || fail "the kernel is tainted"
 
-  # Whatever the races left in the buffer goes on into one more run.
-  write_to "$SWITCH" 1
+  # Whatever the races left in the buffer goes on into one more run, unless a watcher came after it.
+  write_to "$SWITCH" 1 || { cat /dev/iopro >raced-unread.iopro && write_to "$SWITCH" 1; }
   churn "$MNT/names" 1 >/dev/null
   write_to "$SWITCH" 0
   cat /dev/iopro >raced-last.iopro

@@ -1,5 +1,7 @@
 # Live snoop names the true owner and file, and ends on Ctrl-C, on time and on a closed pipe
 
+nothing_watches() { [[ $RECORDER == bpf ]] || watchers_are 0; }
+
 in_guest() {
   fresh_ext4
   settle
@@ -9,20 +11,19 @@ in_guest() {
   IOPRO_PID=$!
   # The heading comes once the recording has begun.
   wait_until test -s live.txt
-  wait_until is_recording
   put writer "$MNT/buffered" count=13
   as flusher sync
   get reader "$MNT/buffered" count=7 iflag=direct
   wait_until grep -q "reader.*$MNT/buffered" live.txt
   kill -INT "$IOPRO_PID"
   wait "$IOPRO_PID"
-  has_stopped
+  nothing_watches
 
   iopro snoop -d "$(stat -Lc %Hr,%Lr "$DISK")" 300ms >timed.txt
-  has_stopped
+  nothing_watches
   # The disk is idle, so only looking at the pipe can tell that its reader has left.
   timeout 60 iopro snoop -d "$DISK" | head -n 1 >piped.txt
-  has_stopped
+  nothing_watches
   cmp timed.txt piped.txt
 
   start_recording

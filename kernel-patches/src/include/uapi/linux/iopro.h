@@ -112,6 +112,7 @@ enum iopro_gap_reason {
 	IOPRO_GAP_CLOCK,	/* suspend, or a change of clock source */
 	IOPRO_GAP_TRIGGERED,	/* stopped by a slow call */
 	IOPRO_GAP_RENUMBERED,	/* the IDs of names, mounts and inodes were used up */
+	IOPRO_GAP_SKIPPED,	/* the kernel skipped BPF programs; never from the patches */
 };
 
 /*
@@ -220,7 +221,8 @@ struct iopro_chunk {
 	FIXED(SLOW_CALL,	59, iopro_slow_call) /* arg: 1 for a repeat */	\
 	FIXED(PLACED,		60, iopro_placed)    /* arg: iopro_placed_what */\
 	VARIABLE(EXTENDED,	63, iopro_extended)				\
-	FIXED(LIMITED,		64, iopro_limited)
+	FIXED(LIMITED,		64, iopro_limited)				\
+	FIXED(DIRTIED_BY,	65, iopro_dirtied_by)
 
 #define IOPRO_IS_THREAD_EVENT(type)						\
 	((type) <= IOPRO_EV_MARK || (type) == IOPRO_EV_ITEM ||			\
@@ -851,6 +853,17 @@ struct iopro_inode {
 	__u16 mode;
 	__u16 block_bits;
 	char fs[12];
+};
+
+/*
+ * Follows the INODE of a file that has dirty pages already. @cgroup has been
+ * announced, and is the one that the kernel charges their writeback to. The
+ * event is left out if that is the root, which the kernel also uses for all
+ * that it does not keep track of.
+ */
+struct iopro_dirtied_by {
+	__u32 inode;
+	__u64 cgroup;
 };
 
 enum iopro_device_flags {

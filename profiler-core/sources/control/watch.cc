@@ -1,0 +1,29 @@
+#include "profiler-core/sources/control/watch.h"
+
+namespace iopro {
+namespace {
+
+class RecordingWatch final : public Watch {
+ public:
+  RecordingWatch(std::unique_ptr<Recorder> recorder, const std::vector<std::string>& devices)
+      : recorder_(std::move(recorder)) {
+    recorder_->configure({.devices = devices}, [] {});
+    recorder_->start();
+  }
+
+  Descriptor log() override { return recorder_->log(); }
+  std::string log_name() const override { return recorder_->log_name(); }
+  void stop() noexcept override { recorder_->stop(); }
+
+ private:
+  std::unique_ptr<Recorder> recorder_;
+};
+
+}  // namespace
+
+std::unique_ptr<Watch> watch_by_recording(std::unique_ptr<Recorder> recorder,
+                                          const std::vector<std::string>& devices) {
+  return std::make_unique<RecordingWatch>(std::move(recorder), devices);
+}
+
+}  // namespace iopro

@@ -9,6 +9,27 @@
 #include "profiler-core/analysis/ranking.h"
 
 namespace iopro {
+namespace {
+
+// An inlined function's frame has the same address as its caller's, which comes next.
+bool is_inlined_from_library(std::span<const StackFrame> frames, std::size_t index,
+                             const Catalog& catalog) {
+  const StackFrame& frame = frames[index];
+  const std::string_view file = catalog.texts[frame.source_file];
+  return index + 1 < frames.size() && frames[index + 1].object == frame.object &&
+         frames[index + 1].address == frame.address &&
+         (file.starts_with("/usr/include/") || file.starts_with("/rustc/"));
+}
+
+// Every stack begins with these, so they would fill the top of the ranking and tell nothing.
+bool starts_a_thread(std::string_view function) {
+  constexpr std::string_view kStarters[] = {
+      "_start",  "__libc_start_main", "__libc_start_call_main", "start_thread", "clone", "clone3",
+      "__clone", "__clone3"};
+  return std::ranges::count(kStarters, function) > 0;
+}
+
+}  // namespace
 
 std::string function_name(const StackFrame& frame, const Catalog& catalog) {
   if (frame.symbol != TextId::none) return std::string(catalog.texts[frame.symbol]);
@@ -77,16 +98,21 @@ std::vector<StackStats::Function> StackStats::rank_functions(StackMeasure measur
   struct Sum {
     StackCost cost;
     std::set<const Name*> callees;  // null for a call into another object, or into the kernel
+    std::map<std::pair<TextId, std::uint32_t>, std::int64_t> by_line;
   };
   std::map<Name, Sum> sums;
   for (const Row& row : rows_) {
     if (row.cost.of(measure) == 0) continue;
     std::set<const Name*> counted;  // a recursive function counts once
     const Name* callee = nullptr;
-    for (const StackFrame& frame : catalog().stacks[row.stack].frames) {
+    const std::vector<StackFrame>& frames = catalog().stacks[row.stack].frames;
+    for (std::size_t index = 0; index < frames.size(); ++index) {
+      if (is_inlined_from_library(frames, index, catalog())) continue;
+      const StackFrame& frame = frames[index];
       auto& [name, sum] = *sums.try_emplace({function_name(frame, catalog()), frame.object}).first;
       if (counted.insert(&name).second) {
         sum.cost += row.cost;
+        sum.by_line[{frame.source_file, frame.line}] += row.cost.of(measure);
         sum.callees.insert(callee != nullptr && callee->second == frame.object ? callee : nullptr);
       }
       callee = &name;
@@ -94,9 +120,13 @@ std::vector<StackStats::Function> StackStats::rank_functions(StackMeasure measur
   }
   std::vector<Function> functions;
   for (const auto& [name, sum] : sums) {
+    if (starts_a_thread(name.first)) continue;
     const Name* only = sum.callees.size() == 1 ? *sum.callees.begin() : nullptr;
     if (only != nullptr && sums.at(*only).cost.of(measure) == sum.cost.of(measure)) continue;
-    functions.push_back({name.first, name.second, sum.cost});
+    const auto [file, line] = std::ranges::max_element(sum.by_line, {}, [](const auto& entry) {
+                                return entry.second;
+                              })->first;
+    functions.push_back({name.first, name.second, sum.cost, file, line});
   }
   keep_largest(functions, top, [&](const Function& each) {
     return std::pair(each.cost.of(measure), std::string_view(each.name));

@@ -39,6 +39,9 @@ class StackStats final : public Aggregator {
     std::string name;
     TextId object{};
     StackCost cost;  // of all stacks that it is in
+    // The line of it that costs the most, where debug information tells.
+    TextId source_file{};
+    std::uint32_t line = 0;
   };
 
   void call(const Call& row) override;
@@ -47,7 +50,8 @@ class StackStats final : public Aggregator {
 
   const std::vector<Row>& rows() const { return rows_; }
   // The `top` dearest. A function is left out if all its cost is that of one function that it calls
-  // in the same object, as its row would add nothing to that one's.
+  // in the same object, as its row would add nothing to that one's. Code that was inlined from
+  // a standard library counts as part of its caller.
   std::vector<Function> rank_functions(StackMeasure measure, std::size_t top) const;
 
  private:

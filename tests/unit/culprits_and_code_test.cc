@@ -11,6 +11,7 @@
 #include "exporters/views/explain/explain.h"
 #include "exporters/views/plot/samples.h"
 #include "exporters/views/report/report.h"
+#include "profiler-core/analysis/stack_stats.h"
 #include "profiler-core/error.h"
 #include "profiler-core/filter/filter.h"
 #include "profiler-core/model/process_tree.h"
@@ -183,6 +184,23 @@ TEST(Stacks, OwnTheBytesThatComeLaterAndEarlier) {
   const std::string text = render_text(explain(Story(), Story(), {}).at(0));
   EXPECT_THAT(text, testing::ContainsRegex("log_flush +src/a.c:42"));
   EXPECT_THAT(text, HasSubstr("By db: writer (pid 20)"));
+}
+
+TEST(Stacks, RankAFunctionByItsDearestLineAndNotItsInlinedLibraryCode) {
+  Catalog catalog;
+  const auto text = [&](std::string_view bytes) { return catalog.texts.intern(bytes); };
+  StackStats stats;
+  stats.begin(catalog);
+  for (const std::uint32_t line : {7, 9, 8}) {
+    const StackId stack = catalog.stacks.add(
+        {{{text("operator<<"), text("/usr/include/c++/12/string"), 1, text("/bin/x"), line},
+          {text("save"), text("a.cc"), line, text("/bin/x"), line}}});
+    stats.call({.id = CallId{line}, .end = 99, .latency = {.storage = line}, .stack = stack});
+  }
+  const auto ranked = stats.rank_functions(StackMeasure::time, 10);
+  ASSERT_EQ(ranked.size(), 1);
+  EXPECT_EQ(std::tuple(ranked[0].name, ranked[0].line, ranked[0].cost.time),
+            std::tuple("save", 9, 24));
 }
 
 TEST(Stacks, OpenInFlameGraphTools) {

@@ -7,6 +7,13 @@
 #include "profiler-core/io/text.h"
 
 namespace iopro::report {
+namespace {
+
+std::string last_component(std::string_view path) {
+  return printable(path.substr(path.rfind('/') + 1));
+}
+
+}  // namespace
 
 void write_stacks(Page& page, const Findings& found, StackStats& stacks) {
   if (!found.has_causes()) return;
@@ -23,15 +30,21 @@ void write_stacks(Page& page, const Findings& found, StackStats& stacks) {
                                          by_bytes ? "disk bytes" : "time on storage"),
                              {{"symbol", "function", Align::name},
                               {"object", "in", Align::name},
+                              {"source_file", ""},
+                              {"line", ""},
                               {"calls", "calls"},
                               {"disk_bytes", by_bytes ? "disk bytes" : ""},
                               {"storage_ns", by_bytes ? "" : "time"},
                               {"share", "share"}});
-    for (const auto& [function, object, cost] : stacks.rank_functions(measure, found.top)) {
+    for (const auto& [function, object, cost, source_file, line] :
+         stacks.rank_functions(measure, found.top)) {
       const std::string_view path = found.catalog.texts[object];
-      table.add({Value::name(function),
-                 Value::name(path).shown_as(printable(path.substr(path.rfind('/') + 1))),
-                 Value::count(cost.calls), Value::size(cost.bytes), Value::time(cost.time),
+      const std::string_view source = found.catalog.texts[source_file];
+      const std::string place =
+          line == 0 ? last_component(path) : fmt::format("{}:{}", last_component(source), line);
+      table.add({Value::name(function), Value::name(path).shown_as(place), Value::name(source),
+                 line == 0 ? Value{} : Value::id(line), Value::count(cost.calls),
+                 Value::size(cost.bytes), Value::time(cost.time),
                  Value::share(cost.of(measure), total.of(measure))});
     }
   }

@@ -45,6 +45,8 @@ class Aggregators final : public Tee {
         on_finish_(std::move(on_finish)) {}
 
   Ignores ignores() const override { return ignored_by_all(); }
+  // Sums that are read at the end of the trace need the files' last names, and so everything.
+  bool can_forget() const override { return !on_finish_ && Tee::can_forget(); }
   void begin(const Catalog& catalog) override;
   void cause(const Cause& row) override { joiner_.add(row); }
   void request(const Request& row, std::span<const RequestBio> bios,

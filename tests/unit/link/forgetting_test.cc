@@ -49,18 +49,32 @@ TEST(Forgetting, TheCatalogStopsGrowingAndEveryOwnerIsRight) {
   EXPECT_LT(checker.entries, 40'000U);
 }
 
+struct AtFinish : Aggregator {
+  std::function<void()> check;
+
+  bool can_forget() const override { return true; }
+  void finish(const Summary& /*summary*/) override { check(); }
+  void clear() override {}
+};
+
 TEST(Forgetting, ALedgerKeepsTheNamesOfItsSums) {
   Ledger ledger;
-  Aggregators sink({&ledger}, [&](const Catalog& catalog, const Summary&) {
-    std::set<std::string_view> paths;
-    for (const PathUsage& file : ledger.paths) paths.insert(catalog.paths[file.path]);
-    EXPECT_EQ(paths.size(), 20'000U);
-    std::set<std::string> names;
-    for (const Owner& owner : ledger.owners) names.insert(owner.name(catalog));
-    EXPECT_EQ(names.size(), 2'000U + 1) << "the jobs and the flusher";
-  });
+  std::set<std::string> paths, names;
+  AtFinish reader;
+  reader.check = [&] {
+    for (const PathUsage& file : ledger.paths) paths.emplace(ledger.catalog().paths[file.path]);
+    for (const Owner& owner : ledger.owners) names.insert(owner.name(ledger.catalog()));
+  };
+  Aggregators sink({&ledger, &reader});
   ASSERT_TRUE(sink.can_forget());
   read_churn(20'000, sink);
+  EXPECT_EQ(paths.size(), 20'000U);
+  EXPECT_EQ(names.size(), 2'000U + 1) << "the jobs and the flusher";
+}
+
+TEST(Forgetting, AReportOnAWholeTraceForgetsNothing) {
+  Ledger ledger;
+  EXPECT_FALSE(Aggregators({&ledger}, [](const Catalog&, const Summary&) {}).can_forget());
 }
 
 TEST(Forgetting, OneSinkThatCannotForgetKeepsEverything) {

@@ -94,6 +94,8 @@ file(GLOB_RECURSE exporter_sources CONFIGURE_DEPENDS exporters/*.cc vcd/*.cc)
 add_library(iopro-exporters STATIC ${exporter_sources})
 target_link_libraries(iopro-exporters PUBLIC iopro-core nlohmann_json::nlohmann_json
                       SQLite::SQLite3 GIF::GIF ZLIB::ZLIB)
+include(cmake/Html.cmake)
+add_html_page(iopro-exporters)
 
 # The list of export formats is the one place that knows every exporter.
 add_library(iopro-formats STATIC cli/formats/formats.cc)

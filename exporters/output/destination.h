@@ -3,11 +3,19 @@
 
 #include <filesystem>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "profiler-core/model/sink.h"
 
 namespace iopro {
+
+// The trace that an output is made from.
+struct Origin {
+  std::string name;
+  bool filtered = false;
+  Pass whole;  // reads it again, with no filter. It may be called from Sink::finish()
+};
 
 struct Destination {
   std::filesystem::path path;
@@ -18,6 +26,7 @@ struct Destination {
   Nanos to = kNone;
   std::int64_t trace_id = kNone;  // in a database of many traces
   StackMeasure stack_measure{};   // what a flame graph shows
+  Origin origin;
 };
 
 }  // namespace iopro

@@ -1,8 +1,9 @@
+#include <map>
 #include <set>
 
 #include "cli/commands.h"
 #include "cli/formats/formats.h"
-#include "cli/trace_options.h"
+#include "cli/origin.h"
 #include "profiler-core/error.h"
 #include "profiler-core/io/text.h"
 
@@ -25,21 +26,25 @@ struct ExportOptions {
 
   void run() {
     std::vector<std::unique_ptr<Sink>> exporters;
-    std::vector<Sink*> sinks;
+    std::map<Shares, std::vector<Sink*>> passes;
     std::set<std::filesystem::path> taken;
     for (std::size_t index = 0; index < outputs.size(); ++index) {
       const std::filesystem::path path = outputs[index];
       const Format& format = format_of(index);
       exporters.push_back(format.make(
-          {path, trace.open().files(), trace.filter.around, trace.filter.from, trace.filter.to,
-           trace_id, value == "time" ? StackMeasure::time : StackMeasure::bytes}));
-      sinks.push_back(exporters.back().get());
+          {path, trace.open(format.may_read_again).files(), trace.filter.around, trace.filter.from,
+           trace.filter.to, trace_id, value == "time" ? StackMeasure::time : StackMeasure::bytes,
+           origin_of(trace)}));
+      // With no filter every share matches, and one pass serves all outputs.
+      passes[trace.filter.empty() ? Shares::all : format.shares].push_back(exporters.back().get());
       if (!taken.insert(absolute(path).lexically_normal()).second) {
         throw Error("{}: named twice as an output", printable(path.native()));
       }
     }
-    Tee all(sinks);
-    trace.read(sinks.size() == 1 ? *sinks[0] : all);
+    for (const auto& [shares, sinks] : passes) {
+      Tee all(sinks);
+      trace.read(sinks.size() == 1 ? *sinks[0] : all, shares);
+    }
   }
 };
 
@@ -57,7 +62,7 @@ std::string format_help() {
 void add_export(CLI::App& app) {
   const auto options = std::make_shared<ExportOptions>();
   CLI::App& command =
-      *app.add_subcommand("export", "Write a trace as a database, a waveform or another format");
+      *app.add_subcommand("export", "Write a trace as a web page, a database or another format");
   command.add_option("-o,--output", options->outputs, "Where to write; may be repeated")
       ->required()
       ->allow_extra_args(false)

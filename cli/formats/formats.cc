@@ -7,6 +7,7 @@
 
 #include "exporters/db/bulk/exporter.h"
 #include "exporters/db/sqlite/exporter.h"
+#include "exporters/html/exporter.h"
 #include "exporters/output/text_output.h"
 #include "exporters/traces/blktrace/writer.h"
 #include "exporters/traces/perfetto/exporter.h"
@@ -36,6 +37,7 @@ std::span<const Format> formats() {
       {"mysql", {}, make_mysql_exporter},
       {"postgresql", {}, make_postgresql_exporter},
       {"clickhouse", {}, make_clickhouse_exporter},
+      {"html", {".html", ".htm"}, make_html_exporter, Shares::matching, /*may_read_again=*/true},
       {"vcd", {".vcd"}, make_vcd_exporter},
       {"fst", {".fst"}, make_fst_exporter},
       {"perfetto", {".pftrace", ".perfetto-trace"}, make_perfetto_exporter},

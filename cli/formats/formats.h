@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "exporters/output/destination.h"
+#include "profiler-core/filter/filter.h"
 
 namespace iopro {
 
@@ -16,6 +17,9 @@ struct Format {
   std::vector<std::string_view> endings;
   // The sink opens its output at once, so that a fault shows early, and commits it in finish().
   std::unique_ptr<Sink> (*make)(const Destination&);
+  // Formats that add bytes up count only what a filter matches, as `report` does.
+  Shares shares = Shares::all;
+  bool may_read_again = false;  // through Origin::whole
 };
 
 std::span<const Format> formats();

@@ -5,6 +5,7 @@ test_records_exports_and_reports() {
   "$ROOT/scripts/demo" >output
   grep -E '^sqlite3 +/mnt/disk/notes.db +data +[0-9]+' output
   grep 'iopro explain' output
+  grep -q /mnt/disk/notes.db "$ROOT/out/run.html"
   [[ -s $ROOT/out/run.vcd && -s $ROOT/out/run.gtkw ]]
   [[ $(stat -c %a "$ROOT/out/run.iopro") == 600 ]]
 }

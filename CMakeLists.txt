@@ -51,6 +51,8 @@ find_package(GIF REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(Threads REQUIRED)
+pkg_check_modules(curses REQUIRED IMPORTED_TARGET ncursesw tinfo)
+pkg_check_modules(event REQUIRED IMPORTED_TARGET libevent_extra libevent_core)
 pkg_check_modules(seccomp REQUIRED IMPORTED_TARGET libseccomp)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 # Debian's shared libarchive loads libxml2 and ICU, 35 MB that no format of ours needs, at every
@@ -92,6 +94,7 @@ endif()
 
 file(GLOB_RECURSE exporter_sources CONFIGURE_DEPENDS exporters/*.cc vcd/*.cc)
 add_library(iopro-exporters STATIC ${exporter_sources})
+target_link_libraries(iopro-exporters PRIVATE PkgConfig::curses PkgConfig::event)
 target_link_libraries(iopro-exporters PUBLIC iopro-core nlohmann_json::nlohmann_json
                       SQLite::SQLite3 GIF::GIF ZLIB::ZLIB)
 include(cmake/Html.cmake)

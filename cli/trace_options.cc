@@ -151,9 +151,10 @@ void TraceOptions::read_whole(Sink& sink) {
   trace_->read(sink);
 }
 
-void TraceOptions::read(Sink& sink, Shares shares) {
+void TraceOptions::read(Sink& sink, Shares shares, const Tap& tap) {
   NoteTaker taker(sink);
-  read_filtered([this](Sink& pass) { read_whole(pass); }, filter, taker, shares);
+  const Pass whole = [this](Sink& first) { read_whole(first); };
+  read_filtered([&](Sink& next) { tap ? tap(whole, next) : whole(next); }, filter, taker, shares);
   if (std::exchange(noted_, true)) return;
   for (const std::string& note : taker.notes) {
     std::fputs(fmt::format("iopro: {}\n", printable(note)).c_str(), stderr);

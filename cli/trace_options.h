@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "profiler-core/filter/filter.h"
+#include "profiler-core/model/tap.h"
 #include "profiler-core/trace.h"
 
 namespace CLI {
@@ -32,7 +33,8 @@ struct TraceOptions {
   // Opens the trace, once. Ask for `several_passes` before the first read to read it again.
   Trace& open(bool several_passes = false);
   // Hands the sink the filtered rows, with progress on a terminal and the trace's notes on stderr.
-  void read(Sink& sink, Shares shares = Shares::all);
+  // A tap sees the rows of every pass, before they are filtered.
+  void read(Sink& sink, Shares shares = Shares::all, const Tap& tap = {});
   // A pass with no filter and no notes.
   void read_whole(Sink& sink);
 

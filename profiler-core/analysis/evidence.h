@@ -33,6 +33,8 @@ struct CallEvidence {
   std::vector<Delay> delays;
   std::map<IoClass, Bytes> caused;
   Bytes caused_later = 0;  // the part that reached a disk after the call's end
+  // Evidence that is taken as the call ends has no `caused`, as much of that is yet to come.
+  bool knows_all_caused = true;
 };
 
 struct RequestEvidence {

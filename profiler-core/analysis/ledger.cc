@@ -95,8 +95,7 @@ void Ledger::keep(IdsInUse& ids) const {
 void Ledger::call(const Call& row) {
   Usage& file = path(row.target);
   for (Usage* usage : {&total, &owner(row.actor).usage, &file}) usage->add(row);
-  // A copy reads one file and writes the other.
-  if (row.bytes_read > 0 && row.other_file != FileId::none) {
+  if (is_copy(row)) {
     file.written.program -= row.bytes_written;
     path({row.other_file, row.other_path}).written.program += row.bytes_written;
   }
@@ -143,11 +142,8 @@ void Ledger::transfer(const Transfer& row) {
   if (!moves_bytes(extent.type)) return;
   transferred += extent.size;
   Owner& submitter = owner(row.request.submitter);
-  if (!catalog().info.source.tells_causes) {
-    return add_bytes(extent.type, extent.size, {.actor = row.request.submitter}, submitter);
-  }
-  for (const Cause& cause : row.causes)
-    add_bytes(extent.type, cause.bytes, cause.charge, submitter);
+  row.for_each_share(
+      [&](Bytes bytes, const Charge& charge) { add_bytes(extent.type, bytes, charge, submitter); });
 }
 
 }  // namespace iopro

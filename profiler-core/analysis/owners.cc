@@ -57,6 +57,11 @@ std::string owner_name(std::string_view comm, std::uint32_t pid, Via via) {
   return pid != 0 ? fmt::format("(pid {})", pid) : fmt::format("({})", name(via));
 }
 
+std::string_view without_instance(std::string_view comm) {
+  const bool has_instance = comm.starts_with("kworker/") || comm.starts_with("jbd2/");
+  return has_instance ? comm.substr(0, comm.find('/')) : comm;
+}
+
 bool has_telling_title(const Process& process, const Catalog& catalog) {
   const std::string_view title = catalog.texts[process.title];
   return !title.starts_with('/') && title.find(' ') != std::string_view::npos;

@@ -9,12 +9,16 @@
 #include <tuple>
 
 #include "profiler-core/model/catalog.h"
+#include "profiler-core/model/ids_in_use.h"
 #include "profiler-core/model/rows.h"
 
 namespace iopro {
 
 // The name itself, or else "(pid 7)", or else how the bytes came about: "(before-recording)".
 std::string owner_name(std::string_view comm, std::uint32_t pid, Via via);
+
+// Which of the kernel's workers or journal threads it was says little, and takes much room.
+std::string_view without_instance(std::string_view comm);
 
 // Whether it has set a title that says what it does, such as "postgres: checkpointer". Most titles
 // are only the program's name or path.
@@ -40,6 +44,9 @@ class ProgramShares {
   // Of equal shares, a named program's comes first, and then the one that the trace showed first.
   // Something must have been added.
   Share largest() const;
+  void keep(IdsInUse& ids) const {
+    for (const auto& [program, bytes] : shares_) ids.keep(std::get<TextId>(program));
+  }
 
  private:
   absl::flat_hash_map<Program, Bytes> shares_;

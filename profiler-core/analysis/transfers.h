@@ -43,6 +43,15 @@ struct Transfer {
   }
   // See main_owner(). Where the source tells no causes, it is the thread that submitted it.
   Cause owner() const;
+  // Calls `use(bytes, charge)` for each part of what it read or wrote. Where the source tells no
+  // causes, all of it is the submitter's.
+  template <typename Use>
+  void for_each_share(Use use) const {
+    if (!moves_bytes(request.extent.type)) return;
+    if (!catalog.info.source.tells_causes)
+      return use(request.extent.size, Charge{.actor = request.submitter});
+    for (const Cause& cause : causes) use(cause.bytes, cause.charge);
+  }
 };
 
 // A write that was overwritten in the page cache is a cause with no bytes. One page can have

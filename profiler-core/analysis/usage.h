@@ -22,6 +22,11 @@ struct Flow {
   Flow& operator+=(const Flow& other);
 };
 
+// A copy reads its target and writes its other file.
+inline bool is_copy(const Call& row) {
+  return row.bytes_read > 0 && row.other_file != FileId::none;
+}
+
 struct Usage {
   std::int64_t calls = 0;
   Nanos call_time = 0;

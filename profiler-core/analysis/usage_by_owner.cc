@@ -9,12 +9,6 @@ namespace {
 // A row's name, and a number where rows of one name are to stay apart.
 using Identity = std::pair<std::string, std::int64_t>;
 
-// Which of the kernel's workers or journal threads it was says little, and takes much room.
-std::string_view without_instance(std::string_view comm) {
-  const bool has_instance = comm.starts_with("kworker/") || comm.starts_with("jbd2/");
-  return has_instance ? comm.substr(0, comm.find('/')) : comm;
-}
-
 template <typename Identify>
 std::vector<OwnerRow> rank_by(const Ledger& ledger, std::size_t top, MereSubmitters submitters,
                               Identify identify) {

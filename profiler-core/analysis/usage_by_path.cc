@@ -77,6 +77,12 @@ std::vector<PathRow> rank_extensions(const Ledger& ledger, std::size_t top) {
   return top_rows(candidates_in(extensions), top);
 }
 
+bool repeats_subfolder(const Usage& folder, const Usage& subfolder, RepeatsAt repeats_at) {
+  const Bytes elsewhere = folder.disk() - subfolder.disk();
+  const Bytes negligible = repeats_at == RepeatsAt::nine_tenths ? folder.disk() / 10 : 0;
+  return folder.disk() > 0 ? elsewhere <= negligible : folder.weight() == subfolder.weight();
+}
+
 std::vector<PathRow> rank_folders(const Ledger& ledger, std::size_t top, RepeatsAt repeats_at) {
   UsageByName direct;
   for_each_path(ledger, [&](std::string_view path, const PathUsage& entry) {
@@ -90,12 +96,7 @@ std::vector<PathRow> rank_folders(const Ledger& ledger, std::size_t top, Repeats
   for (const auto& [folder, usage] : folders) {
     const auto parent = folders.find(parent_of(folder));
     if (parent == folders.end()) continue;
-    const Usage& above = parent->second;
-    const Bytes elsewhere = above.disk() - usage.disk();
-    const Bytes negligible = repeats_at == RepeatsAt::nine_tenths ? above.disk() / 10 : 0;
-    if (above.disk() > 0 ? elsewhere <= negligible : above.weight() == usage.weight()) {
-      repeats.insert(parent->first);
-    }
+    if (repeats_subfolder(parent->second, usage, repeats_at)) repeats.insert(parent->first);
   }
   std::vector<Candidate> candidates = candidates_in(folders);
   std::erase_if(candidates, [&](const Candidate& each) { return repeats.contains(each.name); });

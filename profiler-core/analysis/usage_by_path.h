@@ -26,6 +26,7 @@ std::vector<PathRow> rank_extensions(const Ledger& ledger, std::size_t top);
 // A folder's row includes all that is under it. It is left out where it would only repeat the row
 // of one subfolder: if that has all of its disk bytes, or if nine tenths of them are enough.
 enum class RepeatsAt : std::uint8_t { all, nine_tenths };
+bool repeats_subfolder(const Usage& folder, const Usage& subfolder, RepeatsAt repeats_at);
 std::vector<PathRow> rank_folders(const Ledger& ledger, std::size_t top, RepeatsAt repeats_at);
 
 }  // namespace iopro

@@ -1,6 +1,7 @@
 #include "profiler-core/io/descriptor.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <unistd.h>
 
 #include <array>
@@ -20,6 +21,11 @@ Descriptor open_file(const std::filesystem::path& path, int flags) {
   Descriptor file(::open(path.c_str(), flags | O_CLOEXEC, 0600));
   if (!file) throw system_error(path.native());
   return file;
+}
+
+bool reader_has_left(int descriptor) {
+  pollfd state{.fd = descriptor};
+  return ::poll(&state, 1, 0) == 1 && (state.revents & (POLLERR | POLLHUP)) != 0;
 }
 
 Pipe make_pipe() {

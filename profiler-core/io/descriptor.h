@@ -36,6 +36,8 @@ struct Pipe {
   Descriptor writer;
 };
 Pipe make_pipe();
+// Whether the other end of this pipe or terminal has been closed.
+bool reader_has_left(int descriptor);
 
 // $TMPDIR, or else /var/tmp, which unlike /tmp is seldom held in memory.
 std::filesystem::path temporary_folder();

@@ -79,7 +79,8 @@ void refuse_storage_device(int descriptor, std::string_view name) {
   if (::fstat(descriptor, &file) == 0) refuse_storage_device(file, name);
 }
 
-OutputFile::OutputFile(fs::path path, std::span<const fs::path> inputs) : path_(std::move(path)) {
+OutputFile::OutputFile(fs::path path, std::span<const fs::path> inputs, Readers readers)
+    : path_(std::move(path)), readers_(readers) {
   if (path_.empty()) throw Error("the output's name is empty");
   struct stat existing {};
   const bool standard = path_ == "-";
@@ -117,7 +118,8 @@ std::string_view OutputFile::name() const {
 
 void OutputFile::stage_in(const fs::path& folder) {
   constexpr std::size_t kLongestEnding = 16;
-  const std::string ending = path_.extension().native().substr(0, kLongestEnding);
+  const std::string ending =
+      readers_ == Readers::everyone ? "" : path_.extension().native().substr(0, kLongestEnding);
   std::string pattern = folder / (".iopro-XXXXXX" + ending);
   catch_fatal_signals();
   staged_ = Descriptor(::mkostemps(pattern.data(), static_cast<int>(ending.size()), O_CLOEXEC));
@@ -139,8 +141,8 @@ void OutputFile::commit() {
     copy_rest(result.get(), temporary_.native(), stream_.get(), name());
     ::unlink(temporary_.c_str());
   } else {
-    ::fchmod(result.get(), 0600);
-    give_to_invoking_user(result.get());
+    ::fchmod(result.get(), readers_ == Readers::everyone ? 0644 : 0600);
+    if (readers_ == Readers::owner) give_to_invoking_user(result.get());
     if (std::rename(temporary_.c_str(), destination_.c_str()) != 0) throw system_error(name());
   }
   replace_unfinished(temporary_.c_str(), nullptr);

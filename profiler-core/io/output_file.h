@@ -19,10 +19,15 @@ void refuse_storage_device(int descriptor, std::string_view name);
 
 class OutputFile {
  public:
+  // A file for everyone is one that other programs watch for. It keeps its owner, and is given its
+  // name's ending only when it is whole.
+  enum class Readers : std::uint8_t { owner, everyone };
+
   // "-" is standard output; that, a pipe or a device is written as it goes. Refuses a storage
   // device, and a path that is one of `inputs` under any name.
   explicit OutputFile(std::filesystem::path path,
-                      std::span<const std::filesystem::path> inputs = {});
+                      std::span<const std::filesystem::path> inputs = {},
+                      Readers readers = Readers::owner);
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
   // Removes whatever was not committed.
@@ -49,6 +54,7 @@ class OutputFile {
   void stage_in(const std::filesystem::path& folder);
 
   std::filesystem::path path_;
+  Readers readers_;
   std::filesystem::path destination_;
   std::filesystem::path temporary_;
   Descriptor staged_;

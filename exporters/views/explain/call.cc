@@ -99,7 +99,7 @@ void write_bytes(Page& page, const CallEvidence& call, const Context& context) {
 
   auto& table = page.table("bytes", "",
                            {{"class", "disk bytes", Page::Align::left},
-                            {"caused_bytes", "caused"},
+                            {"caused_bytes", call.knows_all_caused ? "caused" : ""},
                             {"waited_for_bytes", "waited for"},
                             {"own_bytes", "= its process's"},
                             {"others_bytes", "+ others'"},
@@ -131,7 +131,7 @@ void write_bytes(Page& page, const CallEvidence& call, const Context& context) {
     page.say(fmt::format("Of what it caused, {} came after it had returned.",
                          show_size(call.caused_later)));
   }
-  if (call.caused.empty() && requests.empty() && !call.row.restated)
+  if (call.knows_all_caused && call.caused.empty() && requests.empty() && !call.row.restated)
     page.say("It caused no disk I/O, and waited for none that was recorded.");
 }
 

@@ -2,7 +2,6 @@
 
 #include <fmt/compile.h>
 #include <fnmatch.h>
-#include <poll.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -15,14 +14,14 @@
 #include "profiler-core/analysis/transfers.h"
 #include "profiler-core/error.h"
 #include "profiler-core/filter/matcher.h"
+#include "profiler-core/io/descriptor.h"
 #include "profiler-core/io/text.h"
 
 namespace iopro::print {
 namespace {
 
 void check_reader() {
-  pollfd output{.fd = STDOUT_FILENO};
-  if (::poll(&output, 1, 0) == 1 && (output.revents & (POLLERR | POLLHUP)) != 0) throw ReaderLeft();
+  if (reader_has_left(STDOUT_FILENO)) throw ReaderLeft();
 }
 
 // A write that fails because the pipe was closed is no error: the user has seen enough.

@@ -11,6 +11,8 @@ void add_export(CLI::App& app);
 void add_report(CLI::App& app);
 void add_explain(CLI::App& app);
 void add_diff(CLI::App& app);
+void add_top(CLI::App& app);
+void add_metrics(CLI::App& app);
 void add_snoop(CLI::App& app);
 
 // For the commands that record.

@@ -70,6 +70,8 @@ int main(int argc, char** argv) {
     iopro::cli::add_report(app);
     iopro::cli::add_explain(app);
     iopro::cli::add_diff(app);
+    iopro::cli::add_top(app);
+    iopro::cli::add_metrics(app);
     iopro::cli::add_snoop(app);
     iopro::cli::add_print(app);
     iopro::cli::add_plot(app);

@@ -1,7 +1,7 @@
 #include "exporters/views/print/snoop.h"
 
 #include "cli/commands.h"
-#include "cli/trace_options.h"
+#include "cli/live_options.h"
 #include "exporters/format/units.h"
 #include "profiler-core/error.h"
 #include "profiler-core/sources/blktrace/file_names.h"
@@ -39,10 +39,7 @@ struct SnoopCommand {
     }
     try {
       if (trace.path.empty()) {
-        if (filter.around != CallId::none) throw Error("--around needs a saved trace");
-        if (filter.needs_lookup() || !filter.types.empty()) {
-          throw Error("--tree, --type and marks need a saved trace");
-        }
+        check_live_filter(filter);
         snoop.filter = filter;
         read_live(recorder_named(recorder), {.devices = filter.devices, .duration = duration},
                   *print::make_snoop(snoop));

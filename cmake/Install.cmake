@@ -5,6 +5,8 @@ install(TARGETS iopro)
 install(FILES README.md KERNELS.md TYPE DOC OPTIONAL)
 install(DIRECTORY docs TYPE DOC)
 install(DIRECTORY kernel-patches DESTINATION ${CMAKE_INSTALL_DATADIR}/iopro USE_SOURCE_PERMISSIONS)
+# systemd looks under lib whatever the architecture. Nothing enables the unit.
+install(FILES packaging/iopro-metrics.service DESTINATION lib/systemd/system)
 
 # The program writes its own man pages and completion, which a cross build cannot run.
 if(NOT CMAKE_CROSSCOMPILING)

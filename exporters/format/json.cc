@@ -55,6 +55,10 @@ std::string dump(const Json& json) { return json.dump(2, ' ', /*ensure_ascii=*/t
 
 std::string render_json(const Page& page) { return dump(json_of(page)) + '\n'; }
 
+std::string render_json_line(const Page& page) {
+  return json_of(page).dump(-1, ' ', /*ensure_ascii=*/true) + '\n';
+}
+
 std::string render_json(std::span<const Page> pages) {
   Json array = Json::array();
   for (const Page& page : pages) array.push_back(json_of(page));

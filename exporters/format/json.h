@@ -12,6 +12,8 @@ namespace iopro {
 
 // One object, in which each table is an array of objects.
 std::string render_json(const Page& page);
+// The same, on one line.
+std::string render_json_line(const Page& page);
 // An array of such objects.
 std::string render_json(std::span<const Page> pages);
 

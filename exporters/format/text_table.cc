@@ -12,12 +12,6 @@ namespace {
 constexpr std::size_t kGutter = 2;
 constexpr std::size_t kShortestName = 10;
 
-// fmt knows which characters are wide, and tells by how much it pads.
-std::size_t columns_of(std::string_view text) {
-  const std::size_t room = 2 * text.size();
-  return room + text.size() - fmt::formatted_size("{:{}}", text, room);
-}
-
 bool continues_character(char byte) { return (static_cast<unsigned char>(byte) & 0xc0) == 0x80; }
 
 // Whether a cut before `text[at]` would split a number, or part it from its unit.
@@ -30,6 +24,23 @@ bool splits_number(const std::string& text, std::size_t at) {
   return std::any_of(std::sregex_iterator(from, to, number), {}, [&](const std::smatch& match) {
     return match[0].first < cut && cut < match[0].second;
   });
+}
+
+}  // namespace
+
+// fmt knows which characters are wide, and tells by how much it pads.
+std::size_t columns_of(std::string_view text) {
+  const std::size_t room = 2 * text.size();
+  return room + text.size() - fmt::formatted_size("{:{}}", text, room);
+}
+
+std::string_view front_of(std::string_view text, std::size_t width) {
+  constexpr std::size_t kLongestCharacter = 4;
+  if (columns_of(text) <= width) return text;
+  std::size_t end = std::min(text.size() - 1, kLongestCharacter * width);
+  while (end > 0 && (continues_character(text[end]) || columns_of(text.substr(0, end)) > width))
+    --end;
+  return text.substr(0, end);
 }
 
 // The end of a path says more than its start, so it gets two thirds of the room.
@@ -46,8 +57,6 @@ std::string shorten(const std::string& text, std::size_t width) {
   }
   return fmt::format("{}..{}", text.substr(0, head), text.substr(tail));
 }
-
-}  // namespace
 
 TextTable::TextTable(std::vector<Column> columns) : rows_(1), below_(1) {
   for (Column& column : columns) {

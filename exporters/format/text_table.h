@@ -31,6 +31,12 @@ class TextTable {
   std::vector<std::string> below_;
 };
 
+// How many columns of a terminal it takes.
+std::size_t columns_of(std::string_view text);
+// Two ways to make text fit: without its end, or without its middle.
+std::string_view front_of(std::string_view text, std::size_t width);
+std::string shorten(const std::string& text, std::size_t width);
+
 // Breaks `text` at spaces into whole lines. Those after the first begin with `indent` spaces.
 std::string wrap(std::string_view text, std::size_t indent = 0);
 

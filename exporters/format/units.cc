@@ -24,6 +24,18 @@ std::string scaled(std::int64_t amount, double step,
   return std::move((text += ' ') += *unit);
 }
 
+std::string shortened(double amount, double step) {
+  std::string_view unit;
+  for (const std::string_view larger : {"K", "M", "G", "T", "P", "E"}) {
+    if (amount < 999.5) break;
+    amount /= step;
+    unit = larger;
+  }
+  if (amount > 0 && amount < 0.05) return "<0.1";
+  const bool is_whole = unit.empty() && amount == std::trunc(amount);
+  return fmt::format("{:.{}f}{}", amount, amount < 9.95 && !is_whole ? 1 : 0, unit);
+}
+
 std::optional<Nanos> read_time(std::string_view text) {
   static constexpr std::array<std::pair<std::string_view, double>, 8> kUnits{{{"", 1e9},
                                                                               {"ns", 1},
@@ -77,6 +89,10 @@ std::string show_short_time(Nanos time) {
   const int decimals = amount < 9.95 && unit != "ns" ? 1 : 0;
   return fmt::format("{:.{}f}{}", amount, decimals, unit);
 }
+
+std::string show_short_size(double size) { return shortened(size, 1024); }
+
+std::string show_short_count(double count) { return shortened(count, 1000); }
 
 std::string show_size(Bytes size) {
   return scaled(size, 1024, {"B", "KiB", "MiB", "GiB", "TiB", "PiB"});

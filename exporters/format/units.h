@@ -18,6 +18,9 @@ std::string show_time(Nanos time);
 std::string show_size(Bytes size);
 // Two digits and no space: "94ms", "1.5us".
 std::string show_short_time(Nanos time);
+// At most four characters: "812", "1.5K", "45M". A size goes by 1,024, and a count by 1,000.
+std::string show_short_size(double size);
+std::string show_short_count(double count);
 // "1,048,576"
 std::string show_count(std::int64_t count);
 // "1 flush", "2 flushes". The plural is the singular and an "s" unless it is given.

@@ -19,6 +19,7 @@ std::vector<std::string> what_is_missing(const Catalog& catalog, const Summary& 
   };
   if (summary.stat("under_way") > 0) missing.emplace_back("the recording is still under way");
   count(summary.stat("events_lost"), "event", "lost");
+  if (summary.stat("inside_gap") > 0) missing.emplace_back("a gap in the recording");
   count(summary.stat("events_of_unknown_type"), "event", "that only a newer iopro can read");
   if (ledger.damaged || summary.stat("damaged_places") > 0) {
     missing.emplace_back("the file is damaged or cut short");

@@ -11,7 +11,7 @@ namespace {
 
 void write_identity(Page& page, const Findings& found) {
   const TraceInfo& info = found.catalog.info;
-  const Nanos duration = info.since_start(found.summary.end);
+  const Nanos duration = info.since_start(found.summary.end) - info.since_start(found.from);
   page.field("trace", Value::name(found.options.invocation.trace));
   page.field("source", Value::name(info.source.name));
   page.field("host", Value::name(info.host));
@@ -44,9 +44,10 @@ void write_verdict(Page& page, const Findings& found) {
   for (const std::string& fault : faults) missing.add({Value::name(fault)});
   page.field("events_lost", Value::count(lost));
   page.field("unknown_bytes", found.has_causes() ? Value::size(unknown) : Value{});
-  page.field("still_dirty_bytes", found.has_causes() ? Value::size(dirty) : Value{});
+  const bool knows_dirty = found.has_causes() && found.from == kNone;
+  page.field("still_dirty_bytes", knows_dirty ? Value::size(dirty) : Value{});
   page.field("still_dirty_metadata",
-             found.has_causes() ? Value::count(summary.stat("metadata_still_dirty")) : Value{});
+             knows_dirty ? Value::count(summary.stat("metadata_still_dirty")) : Value{});
   page.field("before_recording_bytes", found.has_causes() ? Value::size(earlier) : Value{});
 
   if (!faults.empty()) {

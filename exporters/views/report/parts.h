@@ -29,8 +29,9 @@ struct Findings {
   const Ledger& ledger;
   const CallStats& calls;
   const DiskStats& disks;
-  std::size_t top;  // how many rows a ranking has
-  bool brief;       // this is the summary, which has to fit on one screen
+  std::size_t top;     // how many rows a ranking has
+  bool brief;          // this is the summary, which has to fit on one screen
+  Nanos from = kNone;  // where the page begins, if it is about one interval of the trace
 
   bool has_causes() const { return catalog.info.source.tells_causes; }
   Value device(DeviceId id) const { return Value::name(catalog.devices[id].name); }

@@ -8,9 +8,7 @@
 #include "profiler-core/error.h"
 
 namespace iopro {
-namespace {
-
-using namespace report;
+namespace report {
 
 // A function from parts.h, with the aggregator that it needs, if any.
 struct Part {
@@ -107,43 +105,93 @@ Section find_section(std::string_view wanted) {
   throw Error("no section '{}'; there are {}", wanted, fmt::join(names, ", "));
 }
 
-}  // namespace
+// One section's parts, and the aggregators that they read.
+class SectionWriter {
+ public:
+  explicit SectionWriter(const ReportOptions& options) : options_(options) {
+    for (const MakePart make : section_.parts) parts_.push_back(make());
+  }
+
+  std::vector<Aggregator*> aggregators() {
+    std::vector<Aggregator*> needed{&ledger_, &calls_, &disks_};
+    for (const Part& each : parts_) {
+      if (each.aggregator) needed.push_back(each.aggregator.get());
+    }
+    return needed;
+  }
+
+  void write(Page& page, const Catalog& catalog, const Summary& summary, Nanos from = kNone) {
+    const Findings found{options_, catalog, summary, ledger_, calls_,
+                         disks_,   rows(3), brief_,  from};
+    write_heading(page, found);
+    if (!found.has_causes() && section_.needs == Needs::all_layers) {
+      page.say(fmt::format("The {} section needs a recording made by IOPro.", options_.section));
+    }
+    for (const Part& each : parts_) each.write(page, found);
+  }
+
+ private:
+  std::size_t rows(std::size_t if_brief) const {
+    constexpr std::size_t kUsual = 20;
+    if (options_.top != 0) return options_.top;
+    return brief_ ? if_brief : kUsual;
+  }
+
+  ReportOptions options_;
+  Section section_ = find_section(options_.section);
+  bool brief_ = options_.section == "summary";
+  Ledger ledger_;
+  CallStats calls_{rows(5)};
+  DiskStats disks_{rows(5)};
+  std::vector<Part> parts_;
+};
+
+}  // namespace report
 
 std::vector<ReportSection> report_sections() {
   std::vector<ReportSection> list;
-  for (const Section& section : sections()) list.push_back(section.about);
+  for (const report::Section& section : report::sections()) list.push_back(section.about);
   return list;
 }
 
 Page make_report(const Pass& pass, const ReportOptions& options) {
-  const Section section = find_section(options.section);
-  const bool brief = options.section == "summary";
-  const auto rows = [&](std::size_t if_brief) -> std::size_t {
-    constexpr std::size_t kUsual = 20;
-    if (options.top != 0) return options.top;
-    return brief ? if_brief : kUsual;
-  };
-
-  Ledger ledger;
-  CallStats calls(rows(5));
-  DiskStats disks(rows(5));
-  std::vector<Aggregator*> needed{&ledger, &calls, &disks};
-  std::vector<Part> parts;
-  for (const MakePart make : section.parts) {
-    parts.push_back(make());
-    if (parts.back().aggregator) needed.push_back(parts.back().aggregator.get());
-  }
-
+  report::SectionWriter writer(options);
   Page page;
-  Aggregators aggregators(needed, [&](const Catalog& catalog, const Summary& summary) {
-    const Findings found{options, catalog, summary, ledger, calls, disks, rows(3), brief};
-    write_heading(page, found);
-    if (!found.has_causes() && section.needs == Needs::all_layers) {
-      page.say(fmt::format("The {} section needs a recording made by IOPro.", options.section));
-    }
-    for (const Part& each : parts) each.write(page, found);
-  });
+  Aggregators aggregators(writer.aggregators(),
+                          [&](const Catalog& catalog, const Summary& summary) {
+                            writer.write(page, catalog, summary);
+                          });
   pass(aggregators);
+  return page;
+}
+
+struct RunningReport::State {
+  explicit State(const ReportOptions& options) : writer(options) {}
+
+  report::SectionWriter writer;
+  Aggregators aggregators{writer.aggregators()};
+};
+
+RunningReport::RunningReport(const ReportOptions& options)
+    : state_(std::make_unique<State>(options)) {}
+
+RunningReport::~RunningReport() = default;
+
+Aggregators& RunningReport::sink() { return state_->aggregators; }
+
+Page RunningReport::take_page(const Interval& interval, const Catalog& catalog) {
+  const TraceInfo& info = catalog.info;
+  const Nanos start = interval.start - info.start;
+  const Summary summary{.end = interval.end,
+                        .stats = {{"events_lost", interval.events_lost},
+                                  {"inside_gap", interval.has_gap && interval.events_lost == 0}}};
+  Page page;
+  page.field("start_ns", Value::moment(start));
+  page.field("start_realtime_ns",
+             Value::id(info.start_realtime == kNone ? kNone : info.start_realtime + start));
+  sink().finish(summary);
+  state_->writer.write(page, catalog, summary, interval.start);
+  sink().reset();
   return page;
 }
 

@@ -1,0 +1,55 @@
+#include "profiler-core/filter/live_filter.h"
+
+#include <utility>
+
+namespace iopro {
+
+void LiveFilter::begin(const Catalog& catalog) {
+  matcher_.emplace(filter_, catalog);
+  Tee::begin(catalog);
+}
+
+void LiveFilter::call(const Call& row) {
+  if (matcher_->owner(row.actor, row.target.path) || matcher_->owner(row.actor, row.other_path)) {
+    for (const Delay& each : delays_) Tee::delay(each);
+    Tee::call(row);
+  }
+  delays_.clear();
+}
+
+void LiveFilter::cache_op(const CacheOp& row) {
+  if (matcher_->owner(row.actor, row.target.path)) Tee::cache_op(row);
+}
+
+// It says that two calls have the same bytes, which matters only if both are kept.
+void LiveFilter::service(const Service& row) {
+  if (matcher_->owner(row.daemon, PathId::none) && matcher_->owner(row.client, PathId::none))
+    Tee::service(row);
+}
+
+void LiveFilter::commit(const Commit& row) {
+  if (row.id == kept_commit_) Tee::commit(row);
+}
+
+void LiveFilter::cause(const Cause& row) {
+  if (!matcher_->owner(row.charge.actor, row.charge.target.path)) return;
+  has_kept_cause_ = true;
+  if (row.charge.commit != CommitId::none) kept_commit_ = row.charge.commit;
+  Tee::cause(row);
+}
+
+void LiveFilter::bio(const Bio& row) {
+  if (std::exchange(has_kept_cause_, false)) Tee::bio(row);
+}
+
+void LiveFilter::request(const Request& row, std::span<const RequestBio> bios,
+                         std::span<const Command> commands) {
+  if (std::exchange(has_kept_cause_, false)) Tee::request(row, bios, commands);
+}
+
+void LiveFilter::forget(const IdsInUse& ids) {
+  matcher_->forget(ids);
+  Tee::forget(ids);
+}
+
+}  // namespace iopro

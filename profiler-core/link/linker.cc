@@ -7,6 +7,7 @@
 #include "profiler-core/link/stacks/stacks.h"
 #include "profiler-core/link/tasks/slow_calls.h"
 #include "profiler-core/sources/log/format.h"
+#include "profiler-core/sources/log/header.h"
 
 namespace iopro {
 namespace link {
@@ -18,7 +19,8 @@ class Linker final : public EventConsumer {
   Linker(Sink& sink, Sweeps sweeps) : sweeps_(sweeps), context_(sink) {}
 
   void coverage(const Coverage& coverage) override {
-    context_.catalog.info.coverage = coverage;
+    context_.catalog.info.coverage.recorder = coverage.recorder;
+    merge(context_.catalog.info.coverage, coverage);
     stacks_.log_began();
   }
   void begin(const iopro_log_header& header, const Source& source) override;
@@ -385,6 +387,11 @@ void Linker::handle(const Event& event) {
     case IOPRO_EV_STACK_SAMPLE:
     case IOPRO_EV_STACK_SAMPLES_LOST:
       return stacks_.handle(event);
+    case IOPRO_EV_MISSING:
+      return add_missing(context_.catalog.info.coverage, event.tail<iopro_text>());
+    case IOPRO_EV_EXITS_LOST:
+      if (Thread* left = threads_.find(key_of<Tid>(event))) frames_.abandon(*left);
+      return;
     default:
       return;
   }

@@ -1,5 +1,6 @@
 // The events that `iopro record` adds to a recorder's log: what each process is, and the user stack
-// of each call. No recorder writes them, so they are not in linux/iopro.h.
+// of each call. The last two are the BPF recorder's, and tell what it could not see. The kernel
+// writes none of them, so they are not in linux/iopro.h.
 #pragma once
 
 #include <cstdint>
@@ -8,12 +9,14 @@
 inline constexpr std::uint8_t IOPRO_CHUNK_ANNOTATIONS = 1 << 4;
 
 // As IOPRO_EVENTS. Each is stored inside an EXTENDED event.
-#define IOPRO_ANNOTATIONS(FIXED, VARIABLE)      \
-  VARIABLE(PROCESS, 128, iopro_process)         \
-  VARIABLE(STACK_FRAME, 129, iopro_stack_frame) \
-  VARIABLE(STACK, 130, iopro_stack)             \
-  FIXED(STACK_SAMPLE, 131, iopro_stack_sample)  \
-  FIXED(STACK_SAMPLES_LOST, 132, iopro_samples_lost)
+#define IOPRO_ANNOTATIONS(FIXED, VARIABLE)           \
+  VARIABLE(PROCESS, 128, iopro_process)              \
+  VARIABLE(STACK_FRAME, 129, iopro_stack_frame)      \
+  VARIABLE(STACK, 130, iopro_stack)                  \
+  FIXED(STACK_SAMPLE, 131, iopro_stack_sample)       \
+  FIXED(STACK_SAMPLES_LOST, 132, iopro_samples_lost) \
+  VARIABLE(MISSING, 133, iopro_text)                 \
+  FIXED(EXITS_LOST, 134, iopro_id)
 
 #define IOPRO_ANNOTATION_NUMBER(name, number, payload) IOPRO_EV_##name = (number),
 enum iopro_annotation_type { IOPRO_ANNOTATIONS(IOPRO_ANNOTATION_NUMBER, IOPRO_ANNOTATION_NUMBER) };

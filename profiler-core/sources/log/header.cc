@@ -22,14 +22,15 @@ std::string printable_value(absl::string_view value) {
   return text;
 }
 
-void add_missing(Coverage& coverage, const std::string& phrase) {
+}  // namespace
+
+void add_missing(Coverage& coverage, std::string_view phrase) {
   std::vector<std::string>& missing = coverage.missing;
-  if (missing.size() < kMaxMissing && std::ranges::find(missing, phrase) == missing.end()) {
-    missing.push_back(phrase);
+  const std::string text = printable_value({phrase.data(), phrase.size()});
+  if (missing.size() < kMaxMissing && std::ranges::find(missing, text) == missing.end()) {
+    missing.push_back(text);
   }
 }
-
-}  // namespace
 
 iopro_log_header new_header() {
   iopro_log_header header{
@@ -69,7 +70,7 @@ Coverage coverage_of(std::span<const std::byte> header) {
     const auto& [key, value] = parts;
     if (value.empty()) continue;
     if (key == IOPRO_KEY_RECORDER) coverage.recorder = printable_value(value);
-    if (key == IOPRO_KEY_MISSING) add_missing(coverage, printable_value(value));
+    if (key == IOPRO_KEY_MISSING) add_missing(coverage, {value.data(), value.size()});
   }
   return coverage;
 }

@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "profiler-core/model/coverage.h"
@@ -24,6 +25,9 @@ std::vector<std::byte> encode_header(iopro_log_header header, const Coverage& co
 
 // `header` is a whole one, with its attributes.
 Coverage coverage_of(std::span<const std::byte> header);
+
+// Adds a phrase from a log to Coverage::missing, unless it is there already.
+void add_missing(Coverage& coverage, std::string_view phrase);
 
 // Adds what a further log in the same file left out.
 void merge(Coverage& total, const Coverage& more);

@@ -67,8 +67,7 @@ void bare_loop(const RowsInMemory& rows, const fs::path& path, bool with_indexes
     sqlite3_finalize(insert);
   }
   if (with_indexes) {
-    execute(sqlite::create_indexes(sql::Index::ordered) +
-            sqlite::create_indexes(sql::Index::scattered));
+    for (const sql::Table& table : sql::tables()) execute(sqlite::create_indexes(table));
   }
   execute("COMMIT");
   sqlite3_close(database);

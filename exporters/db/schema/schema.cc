@@ -130,14 +130,14 @@ Table syscalls() {
       .add("result", GET(only_if(row.end != kNone, row.result)))
       .hide("thread_id", GET(row.actor))
       .of_thread({"uid", "pid", "tid", "comm", "cgroup"})
-      .add("file_id", GET(row.target.file), Index::scattered)
+      .add("file_id", GET(row.target.file), Index::yes)
       .path("path", "path_id", GET(row.target.path))
       .of_file("inode")
       .path("other_path", "other_path_id", GET(row.other_path))
       .add("bytes_read", GET(row.bytes_read))
       .add("bytes_written", GET(row.bytes_written))
       .add("asynchronous", GET(row.asynchronous))
-      .add("stack_id", GET(row.stack), Index::ordered)
+      .add("stack_id", GET(row.stack), Index::yes)
       .added_later()
       .visible();
 }
@@ -165,7 +165,7 @@ Table vfs_ops() {
   using Row = Op;
   return Builder(TableId::vfs_ops, "vfs_ops", 1)
       .add("id", GET(row.id))
-      .add("syscall_id", GET(row.call), Index::ordered)
+      .add("syscall_id", GET(row.call), Index::yes)
       .span<Row>()
       .word<OpType>("type", "type_id", GET(raw(row.type)))
       .hide("file_id", GET(row.target.file))
@@ -177,13 +177,13 @@ Table fs_ops() {
   using Row = Op;
   return Builder(TableId::fs_ops, "fs_ops", 1)
       .add("id", GET(row.id))
-      .add("vfs_id", GET(row.vfs), Index::ordered)
+      .add("vfs_id", GET(row.vfs), Index::yes)
       .span<Row>()
       .word<OpType>("type", "type_id", GET(raw(row.type)))
       .hide("file_id", GET(row.target.file))
       .of_file("fs")
       .file_range<Row>()
-      .add("syscall_id", GET(row.call), Index::ordered)
+      .add("syscall_id", GET(row.call), Index::yes)
       .add("physical_address", GET(row.address))
       .visible();
 }
@@ -192,37 +192,37 @@ Table cache_ops() {
   using Row = CacheOp;
   return Builder(TableId::cache_ops, "cache_ops", 1)
       .add("id", GET(row.id))
-      .add("syscall_id", GET(row.call), Index::ordered)
+      .add("syscall_id", GET(row.call), Index::yes)
       .span<Row>()
       .word<CacheType>("type", "type_id", GET(raw(row.type)))
       .file_range<Row>()
       .add("used", GET(row.used))
-      .add("file_id", GET(row.target.file), Index::scattered)
+      .add("file_id", GET(row.target.file), Index::yes)
       .visible();
 }
 
 Table waits() {
   using Row = Wait;
   return Builder(TableId::waits, "waits")
-      .add("syscall_id", GET(row.call), Index::ordered)
+      .add("syscall_id", GET(row.call), Index::yes)
       .word<WaitKind>("kind", "kind_id", GET(raw(row.kind)))
       .span<Row>()
-      .add("request_id", GET(row.request), Index::ordered)
-      .add("commit_id", GET(row.commit), Index::ordered)
+      .add("request_id", GET(row.request), Index::yes)
+      .add("commit_id", GET(row.commit), Index::yes)
       .visible();
 }
 
 Table delays() {
   using Row = Delay;
   return Builder(TableId::delays, "delays")
-      .add("syscall_id", GET(row.call), Index::ordered)
+      .add("syscall_id", GET(row.call), Index::yes)
       .add("ns", GET(row.time))
       .word<DelayReason>("reason", "reason_id", GET(raw(row.reason)))
       .hide("thread_id", GET(row.culprit.actor))
       .of_thread({"pid", "comm"})
       .hide("cgroup_id", GET(row.cgroup))
       .look_up("cgroup", "cgroup_id", TableId::texts, "text")
-      .add("file_id", GET(row.culprit.target.file), Index::scattered)
+      .add("file_id", GET(row.culprit.target.file), Index::yes)
       .path("path", "path_id", GET(row.culprit.target.path))
       .visible();
 }
@@ -234,7 +234,7 @@ Table commits() {
       .device("device", "device_id", GET(row.device))
       .span<Row>()
       .word<CommitReason>("reason", "reason_id", GET(raw(row.reason)))
-      .add("trigger_syscall_id", GET(row.trigger), Index::ordered)
+      .add("trigger_syscall_id", GET(row.trigger), Index::yes)
       .add("bytes", GET(row.bytes))
       .add("transaction_id", GET(row.transaction))
       .visible();
@@ -259,8 +259,8 @@ Table bios() {
 Table bio_links() {
   using Row = BioLink;
   return Builder(TableId::bio_links, "bio_links")
-      .add("parent_id", GET(row.parent), Index::ordered)
-      .add("child_id", GET(row.child), Index::ordered)
+      .add("parent_id", GET(row.parent), Index::yes)
+      .add("child_id", GET(row.child), Index::yes)
       .word<LinkKind>("kind", "kind_id", GET(raw(row.kind)))
       .visible();
 }
@@ -285,7 +285,7 @@ Table request_bios() {
   return Builder(TableId::request_bios, "request_bios", 2)
       .add("request_id", GET(row.request.id))
       .hide("position", GET(row.position))
-      .add("bio_id", GET(row.part.bio), Index::ordered)
+      .add("bio_id", GET(row.part.bio), Index::yes)
       .add("bytes", GET(row.part.bytes))
       .visible();
 }
@@ -294,7 +294,7 @@ Table commands() {
   using Row = PartOfRequest<Command>;
   return Builder(TableId::commands, "commands", 1)
       .add("id", GET(row.part.id))
-      .add("request_id", GET(row.request.id), Index::ordered)
+      .add("request_id", GET(row.request.id), Index::yes)
       .word<Driver>("driver", "driver_id", GET(raw(row.part.driver)))
       .add("attempt", GET(row.part.attempt))
       .add("start_ns", GET(row.part.start))
@@ -315,22 +315,22 @@ Table commands() {
 Table causes() {
   using Row = Cause;
   return Builder(TableId::causes, "causes")
-      .add("request_id", GET(row.request), Index::ordered)
-      .add("bio_id", GET(row.bio), Index::ordered)
+      .add("request_id", GET(row.request), Index::yes)
+      .add("bio_id", GET(row.bio), Index::yes)
       .device("device", "device_id", GET(row.device))
       .add("bytes", GET(row.bytes))
       .word<IoClass>("class", "class_id", GET(raw(row.charge.io_class)))
       .word<Detail>("detail", "detail_id", GET(raw(row.charge.detail)))
       .word<Via>("via", "via_id", GET(raw(row.charge.via)))
-      .add("syscall_id", GET(row.charge.call), Index::scattered)
+      .add("syscall_id", GET(row.charge.call), Index::yes)
       .hide("thread_id", GET(row.charge.actor))
       .of_thread({"pid", "comm", "cgroup"})
-      .add("file_id", GET(row.charge.target.file), Index::scattered)
+      .add("file_id", GET(row.charge.target.file), Index::yes)
       .path("path", "path_id", GET(row.charge.target.path))
       .of_file("inode")
       .add("file_offset", GET(row.file_offset))
       .word<IoType>("type", "type_id", GET(raw(row.type)))
-      .add("commit_id", GET(row.charge.commit), Index::ordered)
+      .add("commit_id", GET(row.charge.commit), Index::yes)
       .add("bystander", GET(row.charge.bystander))
       .added_later()
       .visible();
@@ -372,7 +372,7 @@ Table final_paths() {
 Table fingerprints() {
   using Row = Fingerprint;
   return Builder(TableId::fingerprints, "fingerprints")
-      .add("request_id", GET(row.request), Index::ordered)
+      .add("request_id", GET(row.request), Index::yes)
       .device("device", "device_id", GET(row.device))
       .add("lba", GET(row.lba))
       .add("md5", GET(Text(fmt::format("{:02x}", fmt::join(row.md5, "")))))
@@ -436,20 +436,20 @@ Table files() {
       .add("id", GET(row.id))
       .add("device", GET(device_name(row, file(row).device)))
       .add("inode", GET(only_if(file(row).inode != 0, static_cast<std::int64_t>(file(row).inode))),
-           Index::scattered)
+           Index::yes)
       .add("fs", GET(row.catalog.texts[file(row).fs]))
-      .add("path", GET(row.catalog.paths[file(row).path]), Index::scattered)
+      .add("path", GET(row.catalog.paths[file(row).path]), Index::yes)
       .add("size", GET(file(row).size))
       .add("mode", GET(only_if(file(row).mode != 0, file(row).mode)))
       .add("deleted", GET(file(row).deleted))
-      .add("lower_id", GET(file(row).lower), Index::scattered)
+      .add("lower_id", GET(file(row).lower), Index::yes)
       .visible();
 }
 
 Table processes() {
   return Builder(TableId::processes, "processes", 1)
       .add("id", GET(row.id))
-      .add("pid", GET(process(row).pid), Index::scattered)
+      .add("pid", GET(process(row).pid), Index::yes)
       .add("parent_pid", GET(only_if(process(row).parent_pid != 0, process(row).parent_pid)))
       .add("namespace_pid",
            GET(only_if(process(row).namespace_pid != 0, process(row).namespace_pid)))

@@ -87,8 +87,7 @@ struct Entry {
   std::int64_t id;
 };
 
-// `ordered` values grow with the rows, so their index is cheapest to fill along with them.
-enum class Index : std::uint8_t { none, ordered, scattered };
+enum class Index : std::uint8_t { none, yes };
 
 struct Column {
   std::string_view name;

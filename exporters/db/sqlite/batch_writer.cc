@@ -23,11 +23,11 @@ void BatchWriter::drain() {
 void BatchWriter::run(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
   while (!failure_ && changed_.wait(lock, stop, [this] { return !backlog_.empty(); })) {
-    const Batch& batch = backlog_.front();
+    Batch& batch = backlog_.front();
     lock.unlock();
     std::exception_ptr failure;
     try {
-      database_.insert(batch);
+      insert_(batch);
     } catch (...) {
       failure = std::current_exception();
     }

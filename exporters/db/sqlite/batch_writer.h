@@ -4,6 +4,7 @@
 #include <condition_variable>
 #include <deque>
 #include <exception>
+#include <functional>
 #include <mutex>
 #include <thread>
 
@@ -11,11 +12,11 @@
 
 namespace iopro::sqlite {
 
-// The database is the writer's from the first add() until drain() returns. Both throw what an
-// insert threw.
+// What `insert` uses is the writer's from the first add() until drain() returns. Both throw what
+// it threw.
 class BatchWriter {
  public:
-  explicit BatchWriter(Database& database) : database_(database) {}
+  explicit BatchWriter(std::function<void(Batch&)> insert) : insert_(std::move(insert)) {}
 
   // Blocks while too many batches are waiting already.
   void add(Batch batch);
@@ -25,7 +26,7 @@ class BatchWriter {
   void wait_for_backlog(std::unique_lock<std::mutex>& lock, std::size_t most);
   void run(const std::stop_token& stop);
 
-  Database& database_;
+  std::function<void(Batch&)> insert_;
   std::mutex mutex_;
   std::condition_variable_any changed_;
   std::deque<Batch> backlog_;  // the first is being inserted

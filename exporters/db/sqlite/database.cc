@@ -12,7 +12,6 @@
 namespace iopro::sqlite {
 namespace {
 
-constexpr std::size_t kBatchBytes = std::size_t{512} << 10;
 constexpr int kWidestTable = 32;
 
 std::string batch_table_shape() {
@@ -94,7 +93,7 @@ Batch::Batch(const sql::Table& table) : table_(&table) {
 }
 
 void Batch::add(const void* row) {
-  if (empty()) cells_.reserve(kBatchBytes / sizeof(std::int64_t) + width());
+  if (empty()) cells_.reserve(kFullBytes / sizeof(std::int64_t) + width());
   order_.push_back(cells_.size());
   for (const sql::Column* column : columns_) {
     if (column->number) {
@@ -108,8 +107,9 @@ void Batch::add(const void* row) {
   }
 }
 
-bool Batch::full() const {
-  return cells_.size() * sizeof(std::int64_t) + texts_.size() >= kBatchBytes;
+void Batch::add_cells(std::span<const std::int64_t> row) {
+  order_.push_back(cells_.size());
+  cells_.insert(cells_.end(), row.begin(), row.end());
 }
 
 std::string Batch::selected(std::size_t column) const {
@@ -121,13 +121,15 @@ std::string Batch::selected(std::size_t column) const {
   return first == sql::kNull ? "NULL" : std::to_string(first);
 }
 
-void Batch::seal() {
+std::string Batch::statement() const {
   std::vector<std::string> values(width());
   for (std::size_t column = 0; column < width(); ++column) values[column] = selected(column);
   // OR FAIL spares the statement journal: after an error the whole file is thrown away.
-  statement_ = fmt::format("INSERT OR FAIL INTO {} SELECT {} FROM batch", stored_name(*table_),
-                           fmt::join(values, ", "));
+  return fmt::format("INSERT OR FAIL INTO {} SELECT {} FROM batch", stored_name(*table_),
+                     fmt::join(values, ", "));
+}
 
+void Batch::sort() {
   // Rows come by their end but are numbered by their start, and a B-tree is fastest to append to.
   const auto first_cell = [this](std::uint32_t start) { return cells_[start]; };
   if (!std::ranges::is_sorted(order_, {}, first_cell)) {
@@ -157,6 +159,18 @@ void Database::check(int result) const {
 
 void Database::execute(const std::string& statements) {
   check(sqlite3_exec(connection_.get(), statements.c_str(), nullptr, nullptr, nullptr));
+}
+
+PageNumber Database::root_of(const std::string& name) {
+  PageNumber root{};
+  const auto take = [](void* to, int /*columns*/, char** values, char** /*names*/) {
+    *static_cast<PageNumber*>(to) = static_cast<PageNumber>(std::stoul(values[0]));
+    return SQLITE_OK;
+  };
+  const std::string query =
+      fmt::format("SELECT rootpage FROM sqlite_schema WHERE name = '{}'", name);
+  check(sqlite3_exec(connection_.get(), query.c_str(), take, &root, nullptr));
+  return root;
 }
 
 void Database::insert(const Batch& batch) {

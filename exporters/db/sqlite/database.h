@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "exporters/db/schema/schema.h"
+#include "exporters/db/sqlite/page_file.h"
 
 struct sqlite3;
 
@@ -17,11 +18,13 @@ class Batch {
   explicit Batch(const sql::Table& table);
 
   void add(const void* row);
-  bool full() const;
+  // For a table with no text.
+  void add_cells(std::span<const std::int64_t> row);
+  bool full() const { return cells_.size() * sizeof(std::int64_t) + texts_.size() >= kFullBytes; }
   bool empty() const { return order_.empty(); }
-  // After the last add().
-  void seal();
-  const std::string& statement() const { return statement_; }
+  // Puts the rows in the order of their first column.
+  void sort();
+  std::string statement() const;
 
   const sql::Table& table() const { return *table_; }
   std::size_t width() const { return columns_.size(); }
@@ -31,6 +34,8 @@ class Batch {
   const char* text(std::int64_t cell) const { return &texts_[cell]; }
 
  private:
+  static constexpr std::size_t kFullBytes = std::size_t{512} << 10;
+
   // A column that is the same in all rows costs less as a constant.
   std::string selected(std::size_t column) const;
 
@@ -40,7 +45,6 @@ class Batch {
   std::vector<std::int64_t> cells_;   // a text's cell is its place in texts_
   std::vector<std::uint32_t> order_;  // where each row starts in cells_
   std::string texts_;                 // each ends with NUL
-  std::string statement_;
 };
 
 // For one thread at a time.
@@ -51,6 +55,8 @@ class Database {
 
   void execute(const std::string& statements);
   void insert(const Batch& batch);
+  // The first page of a table or an index.
+  PageNumber root_of(const std::string& name);
 
  private:
   struct Close {

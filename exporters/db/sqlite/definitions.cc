@@ -70,14 +70,16 @@ std::string create_tables() {
   return text;
 }
 
-std::string create_indexes(sql::Index kind) {
+std::string index_name(const Table& table, const Column& column) {
+  return fmt::format("{}_by_{}", table.name, column.name);
+}
+
+std::string create_indexes(const Table& table) {
   std::string text;
-  for (const Table& table : sql::tables()) {
-    for (const Column& column : table.columns) {
-      if (column.index != kind) continue;
-      text += fmt::format("CREATE INDEX {0}_by_{1} ON {2} ({1}) WHERE {1} IS NOT NULL;\n",
-                          table.name, column.name, stored_name(table));
-    }
+  for (const Column& column : table.columns) {
+    if (column.index == sql::Index::none) continue;
+    text += fmt::format("CREATE INDEX {0} ON {1} ({2}) WHERE {2} IS NOT NULL;\n",
+                        index_name(table, column), stored_name(table), column.name);
   }
   return text;
 }

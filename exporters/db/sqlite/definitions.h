@@ -11,7 +11,8 @@ namespace iopro::sqlite {
 std::string stored_name(const sql::Table& table);
 
 std::string create_tables();
-std::string create_indexes(sql::Index kind);
+std::string index_name(const sql::Table& table, const sql::Column& column);
+std::string create_indexes(const sql::Table& table);
 std::string create_views();
 
 }  // namespace iopro::sqlite

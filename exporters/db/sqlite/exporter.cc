@@ -8,6 +8,7 @@
 #include "exporters/db/schema/table_sink.h"
 #include "exporters/db/sqlite/batch_writer.h"
 #include "exporters/db/sqlite/definitions.h"
+#include "exporters/db/sqlite/table_loader.h"
 #include "profiler-core/io/output_file.h"
 
 namespace iopro::sqlite {
@@ -15,24 +16,29 @@ namespace {
 
 constexpr int kApplicationId = 0x494f5072;  // "IOPr"
 
+// Nearly all rows are in such tables, which a TableLoader fills. SQLite inserts the others' rows.
+bool has_only_integers(const sql::Table& table) {
+  return std::ranges::none_of(table.columns, &sql::Column::text);
+}
+
 class Exporter final : public sql::TableSink {
  public:
   explicit Exporter(const Destination& destination)
       : inputs_(destination.inputs), file_(destination.path, inputs_) {
-    for (const sql::Table& table : sql::tables()) batches_.emplace_back(table);
     // The file gets its name only when it is whole, so it needs no journal.
     database_.execute(fmt::format(
-        "PRAGMA page_size = 16384; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
-        "PRAGMA cache_size = -4096; PRAGMA secure_delete = OFF;"
-        "BEGIN; PRAGMA application_id = {}; PRAGMA user_version = {}; {} {}",
-        kApplicationId, sql::kVersion, create_tables(), create_indexes(sql::Index::ordered)));
-  }
-
-  void begin(const Catalog& catalog) override {
-    TableSink::begin(catalog);
-    // With no causes these columns are all NULL, so an index that is made now stays empty and costs
-    // nothing. Made at the end, it would need a scan of its table.
-    if (!catalog.info.source.tells_causes) index_scattered_columns();
+        "PRAGMA page_size = {}; PRAGMA auto_vacuum = NONE; PRAGMA journal_mode = OFF;"
+        "PRAGMA synchronous = OFF; PRAGMA cache_size = -4096; PRAGMA secure_delete = OFF;"
+        "BEGIN; PRAGMA application_id = {}; PRAGMA user_version = {}; {}",
+        kPageBytes, kApplicationId, sql::kVersion, create_tables()));
+    for (const sql::Table& table : sql::tables()) {
+      batches_.emplace_back(table);
+      std::unique_ptr<TableLoader>& loader = loaders_.emplace_back();
+      if (!has_only_integers(table)) continue;
+      database_.execute(create_indexes(table));
+      loader = std::make_unique<TableLoader>(table, database_, pages_);
+    }
+    database_.execute("COMMIT");
   }
 
   void cause(const Cause& row) override {
@@ -49,7 +55,18 @@ class Exporter final : public sql::TableSink {
     TableSink::finish(summary);
     for (Batch& batch : batches_) hand_over(batch);
     writer_.drain();
-    index_scattered_columns();
+    for (const auto& loader : loaders_) {
+      if (loader) loader->finish();
+    }
+    pages_.hand_back();
+    database_.execute("BEGIN");
+    for (const sql::Table& table : sql::tables()) {
+      if (const auto& loader = loaders_[raw(table.id)]) {
+        loader->insert_late_rows(database_);
+      } else {
+        database_.execute(create_indexes(table));
+      }
+    }
     database_.execute(create_views() + "\nCOMMIT");
     file_.commit();
     remove_old_journals();
@@ -74,12 +91,15 @@ class Exporter final : public sql::TableSink {
 
   void hand_over(Batch& batch) {
     if (batch.empty()) return;
-    batch.seal();
     writer_.add(std::exchange(batch, Batch(batch.table())));
   }
 
-  void index_scattered_columns() {
-    if (!std::exchange(indexed_, true)) database_.execute(create_indexes(sql::Index::scattered));
+  // Runs on the writer's thread.
+  void insert(Batch& batch) {
+    batch.sort();
+    if (const auto& loader = loaders_[raw(batch.table().id)]) return loader->add(batch);
+    pages_.hand_back();
+    database_.insert(batch);
   }
 
   // A database that this one replaces may have left a journal, which SQLite would apply to the new
@@ -96,10 +116,11 @@ class Exporter final : public sql::TableSink {
   std::vector<std::filesystem::path> inputs_;
   OutputFile file_;
   Database database_{file_.temporary_path(), std::string(file_.name())};
-  BatchWriter writer_{database_};
+  PageFile pages_{file_.temporary_path(), std::string(file_.name())};
+  std::vector<std::unique_ptr<TableLoader>> loaders_;  // by table; null for one with text
+  BatchWriter writer_{[this](Batch& batch) { insert(batch); }};
   std::vector<Batch> batches_;
   absl::flat_hash_map<std::tuple<ActorId, Target, DeviceId, IoType, IoClass, Via>, Bytes> totals_;
-  bool indexed_ = false;
 };
 
 }  // namespace

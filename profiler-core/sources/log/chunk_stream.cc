@@ -65,6 +65,7 @@ bool ChunkStream::read_header() {
   if (whole.size() < header->bytes) return false;
   header_ = *header;
   lengths_ = EventLengths(header_);
+  plain_ = PlainLengths(lengths_);
   bytes_ = whole.first(header_.bytes);
   source_.skip(header_.bytes);
   return true;
@@ -161,15 +162,25 @@ ChunkStream::Piece ChunkStream::examine(std::span<const std::byte> bytes) {
 void ChunkStream::check_events(std::span<const std::byte> events) {
   std::uint64_t ticks = chunk_.header.ticks;
   std::int64_t count = 0;
-  auto rest = events;
-  while (const std::size_t length = lengths_.checked(rest)) {
-    const auto head = load<EventHead>(rest.data());
-    ticks = head.type() == IOPRO_EV_TIME ? load<std::uint64_t>(&rest[kWordBytes])
-                                         : ticks + head.delta();
-    ++count;
-    rest = rest.subspan(length);
+  const std::byte* at = events.data();
+  const std::byte* const end = at + events.size();
+  // No plain event that begins before this can reach past the end.
+  const std::byte* const safe = end - std::min(events.size(), PlainLengths::kLongest);
+  for (;; ++count) {
+    for (; at < safe; ++count) {
+      const auto head = load<EventHead>(at);
+      if (plain_.of(head) == 0) break;
+      ticks += head.delta();
+      at += plain_.of(head);
+    }
+    const std::size_t length = lengths_.checked({at, end});
+    if (length == 0) break;
+    const auto head = load<EventHead>(at);
+    ticks =
+        head.type() == IOPRO_EV_TIME ? load<std::uint64_t>(at + kWordBytes) : ticks + head.delta();
+    at += length;
   }
-  chunk_.events = events.first(events.size() - rest.size());
+  chunk_.events = {events.data(), at};
   chunk_.count = count;
   chunk_.last_ticks = ticks;
 }

@@ -8,6 +8,7 @@
 #include "profiler-core/model/units.h"
 #include "profiler-core/sources/log/format.h"
 #include "profiler-core/sources/log/pack.h"
+#include "profiler-core/sources/log/plain_events.h"
 #include "profiler-core/sources/log/xor_pack.h"
 
 namespace iopro {
@@ -63,6 +64,7 @@ class ChunkStream {
   ByteSource& source_;
   iopro_log_header header_{};
   EventLengths lengths_;
+  PlainLengths plain_;
   Chunk chunk_;
   Packer packer_;
   XorPacker xor_packer_;

@@ -37,13 +37,28 @@ class EventPipe {
     std::memcpy(copy, payload.data(), kReadAhead);
     if (payload.size() > kReadAhead) std::memcpy(copy, payload.data(), payload.size());
   }
+  // For a producer that has many events in a row: where their bytes and the events are to go.
+  struct Room {
+    Event* events;
+    std::byte* bytes;
+    std::size_t size;  // of `bytes`. There are enough events for a word each
+  };
+  Room room() const {
+    return {next_, next_payload_, std::min(room_, 4 * static_cast<std::size_t>(limit_ - next_))};
+  }
+  void fill(Event* events_end, std::size_t bytes) {
+    next_ = events_end;
+    next_payload_ += bytes;
+    room_ -= bytes;
+  }
+
   // Makes any other call on the consumer, after the events pushed so far. It is not held for a
   // batch.
   void send(Message message);
 
  private:
   static constexpr std::size_t kBatchEvents = 8192;
-  static constexpr std::size_t kUsualRoom = 16 * kBatchEvents;
+  static constexpr std::size_t kUsualRoom = 20 * kBatchEvents;
   static constexpr std::size_t kEventsAhead = 64;
   static constexpr std::size_t kBytesAhead = 1024;
   static constexpr std::size_t kBatches = 8;

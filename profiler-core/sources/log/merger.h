@@ -17,7 +17,8 @@ struct Moment {
 
 class Merger {
  public:
-  Merger(EventPipe& out, const EventLengths& lengths) : out_(out), lengths_(lengths) {}
+  Merger(EventPipe& out, const EventLengths& lengths)
+      : out_(out), lengths_(lengths), plain_(lengths) {}
 
   // How far events have been handed on.
   Moment now() const { return now_; }
@@ -48,8 +49,15 @@ class Merger {
   using Key = unsigned __int128;
   static constexpr Key kNever = ~Key{0};
 
-  template <typename Visit>
-  void drain(std::uint64_t limit, Visit visit);
+  class ClockLine;
+
+  // `visit_streak` may handle several of a cursor's events at once; see deliver_streak().
+  template <typename Visit, typename VisitStreak>
+  void drain(std::uint64_t limit, Visit visit, VisitStreak visit_streak);
+  std::uint64_t last_ticks_in_lead(Key key, std::uint64_t limit) const;
+  [[gnu::noinline]] std::uint64_t deliver_streak(Cursor& cursor, std::uint64_t ticks,
+                                                 std::uint64_t until, const ClockLine& line,
+                                                 Nanos& time);
   void deliver(Cursor& cursor, Nanos time, std::uint16_t type, std::uint8_t arg,
                std::span<const std::byte> payload);
   Nanos deliver_other(Cursor& cursor, EventHead head, std::span<const std::byte> payload,
@@ -61,6 +69,7 @@ class Merger {
 
   EventPipe& out_;
   EventLengths lengths_;
+  PlainLengths plain_;
   Moment now_;
   Nanos last_delivery_ = 0;
   std::vector<Cursor> cursors_;

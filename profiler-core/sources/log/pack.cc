@@ -8,6 +8,8 @@ namespace {
 
 constexpr int kKindBits = IOPRO_TYPE_BITS + IOPRO_ARG_BITS;
 constexpr std::size_t kDeltaBytes = 3;
+// Rows are copied this much at a time, so their buffers have this much room to spare.
+constexpr std::size_t kCopyBytes = 32;
 
 // Zigzag encoding: small differences of either sign become small numbers.
 std::uint32_t fold(std::uint32_t difference) { return difference << 1 ^ -(difference >> 31); }
@@ -22,14 +24,18 @@ void scatter(std::uint32_t value, std::byte* at, std::size_t stride) {
   }
 }
 
-template <std::size_t kBytes>
-std::uint32_t gather(const std::byte* at, std::size_t stride) {
-  std::uint32_t value = 0;
-#pragma GCC unroll 4
-  for (std::size_t byte = 0; byte < kBytes; ++byte) {
-    value |= std::to_integer<std::uint32_t>(at[byte * stride]) << 8 * byte;
+// The values go into an array of their own, so that the compiler can use vectors.
+template <std::size_t kBytes, typename Convert>
+void gather_column(const std::byte* __restrict column, std::size_t stride, std::size_t rows,
+                   std::uint32_t* __restrict values, Convert convert) {
+  for (std::size_t row = 0; row < rows; ++row) {
+    const auto pair = [&](std::size_t low) -> std::uint16_t {
+      const unsigned high =
+          low + 1 < kBytes ? std::to_integer<unsigned>(column[row + (low + 1) * stride]) : 0;
+      return std::to_integer<unsigned>(column[row + low * stride]) | high << 8;
+    };
+    values[row] = convert(pair(0) | std::uint32_t{pair(2)} << 16);
   }
-  return value;
 }
 
 template <typename Visit>
@@ -56,9 +62,13 @@ std::size_t Packer::count_rows(const EventLengths& lengths) {
   tables_.resize(kKinds);
   for (const std::uint16_t kind : used_) tables_[kind] = {};
   used_.clear();
-  for (std::uint16_t& kind : kinds_) {
-    kind %= kKinds;
-    if (tables_[kind].rows++ == 0) used_.push_back(kind);
+  for (std::uint16_t& kind : kinds_) kind %= kKinds;
+  Table* const tables = tables_.data();
+#pragma GCC unroll 4
+  for (const std::uint16_t kind : kinds_) {
+    if (tables[kind].rows++ == 0) [[unlikely]] {
+      used_.push_back(kind);
+    }
   }
   std::ranges::sort(used_);
   std::size_t bytes = 0;
@@ -75,7 +85,7 @@ void Packer::make_tables() {
   std::size_t words = 0;
   for (const std::uint16_t kind : used_)
     words += std::size_t{tables_[kind].rows} * tables_[kind].width;
-  words_.resize(words);
+  words_.resize(words + kCopyBytes / kWordBytes);
   std::uint32_t* next = words_.data();
   for (const std::uint16_t kind : used_) {
     tables_[kind].next = next;
@@ -152,35 +162,48 @@ bool Packer::unpack(std::span<const std::byte> pack, const EventLengths& lengths
     std::uint32_t* first = tables_[kind].next;
     const std::size_t rows = tables_[kind].rows;
     const std::size_t width = tables_[kind].width;
-    for (std::size_t row = 0; row < rows; ++row) {
-      first[row * width] = kind | gather<kDeltaBytes>(deltas++, events) << kKindBits;
-    }
+    values_.resize(std::max(values_.size(), rows));
+    std::uint32_t* const values = values_.data();
+    gather_column<kDeltaBytes>(std::exchange(deltas, deltas + rows), events, rows, values,
+                               [kind](std::uint32_t delta) { return kind | delta << kKindBits; });
+#pragma GCC unroll 4
+    for (std::size_t row = 0; row < rows; ++row) first[row * width] = values[row];
     for (std::size_t word = 1; word < width; ++word, column += rows * kWordBytes) {
+      gather_column<kWordBytes>(column, rows, rows, values,
+                                [](std::uint32_t folded) { return unfold(folded); });
       std::uint32_t value = 0;
-      for (std::size_t row = 0; row < rows; ++row) {
-        first[row * width + word] = value += unfold(gather<kWordBytes>(column + row, rows));
-      }
+#pragma GCC unroll 4
+      for (std::size_t row = 0; row < rows; ++row) first[row * width + word] = value += values[row];
     }
   }
   const auto variable = pack.subspan(columns + column_bytes);
-  chunks.resize(header_bytes + words_.size() * kWordBytes + variable.size());
-  return restore_chunks(pack.subspan(sizeof header, header_bytes), variable, lengths, chunks);
+  const std::size_t size = header_bytes + words_.size() * kWordBytes - kCopyBytes + variable.size();
+  chunks.resize(size + kCopyBytes);
+  const bool whole = restore_chunks(pack.subspan(sizeof header, header_bytes), variable, lengths,
+                                    std::span(chunks).first(size));
+  chunks.resize(size);
+  return whole;
 }
 
 // `out` has room for exactly the headers, the tables and the variable payloads.
 bool Packer::restore_chunks(std::span<const std::byte> headers, std::span<const std::byte> variable,
                             const EventLengths& lengths, std::span<std::byte> out) {
+  // Copies, as the compiler must assume that a store to `out` changes the members.
   auto kind = kinds_.begin();
+  const auto last_kind = kinds_.end();
+  Table* const tables = tables_.data();
   std::size_t at = 0;
   for (; !headers.empty(); headers = headers.subspan(sizeof(iopro_chunk))) {
     const std::size_t end = at + load<iopro_chunk>(headers.data()).bytes;
     std::memcpy(&out[at], headers.data(), sizeof(iopro_chunk));
-    for (at += sizeof(iopro_chunk); at < end && kind != kinds_.end(); ++kind) {
-      Table& table = tables_[*kind];
-      std::memcpy(&out[at], table.next, table.width * kWordBytes);
-      at += table.width * kWordBytes;
-      table.next += table.width;
-      if (lengths.words(*kind % IOPRO_TYPES) != IOPRO_VARIABLE) continue;
+    for (at += sizeof(iopro_chunk); at < end && kind != last_kind; ++kind) {
+      Table& table = tables[*kind];
+      const std::size_t width = table.width;
+      const std::uint32_t* row = std::exchange(table.next, table.next + width);
+      std::memcpy(out.data() + at, row, kCopyBytes);
+      if (width * kWordBytes > kCopyBytes) std::memcpy(out.data() + at, row, width * kWordBytes);
+      at += width * kWordBytes;
+      if (width > 1 || lengths.words(*kind % IOPRO_TYPES) != IOPRO_VARIABLE) continue;
       if (variable.size() < kWordBytes) return false;
       const std::size_t bytes = whole_words(load<std::uint32_t>(variable.data()));
       if (bytes > variable.size()) return false;

@@ -49,6 +49,7 @@ class Packer {
   std::vector<Table> tables_;
   std::vector<std::uint16_t> used_;
   std::vector<std::uint32_t> words_;
+  std::vector<std::uint32_t> values_;  // of one column
 };
 
 }  // namespace iopro

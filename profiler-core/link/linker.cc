@@ -43,7 +43,7 @@ class Linker final : public EventConsumer {
   void note_layer(Thread* thread, const LiveRequest* request, Layer layer);
   void write_unfinished();
   std::size_t sweepable() const;
-  void sweep();
+  [[gnu::noinline]] void sweep();
 
   // Less growth than this is not worth a sweep.
   static constexpr std::size_t kLeastGrowth = 32768;
@@ -83,7 +83,7 @@ class Linker final : public EventConsumer {
 
   Operations operations_{context_, files_, calls_, cache_ops_};
   WorkFrames works_{context_, dirty_, block_.requests, wait_queues_, file_systems_};
-  WaitFrames waits_{wait_queues_, calls_, cache_ops_, block_, file_systems_, culprits_};
+  WaitFrames waits_{context_, wait_queues_, calls_, cache_ops_, block_, file_systems_, culprits_};
   Frames frames_{context_, calls_, operations_, works_, waits_, culprits_.locks};
   FileParts file_parts_{files_, attribution_, dirty_, cache_ops_};
   Submissions submissions_{context_,    attribution_,  block_,
@@ -136,8 +136,9 @@ void Linker::add_part(Thread& thread, const Event& event) {
 // A request's events may come from any context. If this one comes from the CPU on which the
 // request's own call is running, it shows which layer that call is in.
 void Linker::note_layer(Thread* thread, const LiveRequest* request, Layer layer) {
-  if (request == nullptr || thread == nullptr || thread->calls.empty() ||
-      thread->frames.back().kind == FrameKind::wait || request->call != thread->call_id()) {
+  if (!context_.tracks_latency || request == nullptr || thread == nullptr ||
+      thread->call() == nullptr || thread->frames.back().kind == FrameKind::wait ||
+      request->call != thread->call_id()) {
     return;
   }
   frames_.set_layer_below(*thread, layer);
@@ -337,7 +338,9 @@ void Linker::handle(const Event& event) {
       return note_layer(thread, requests.requeue(key_of<RequestKey>(event)), Layer::block);
     case IOPRO_EV_REQUEST_END:
       // If the driver completes the request inline, the thread now returns from the driver.
-      note_layer(thread, requests.find(key_of<RequestKey>(event)), kInOwnFrame);
+      if (thread != nullptr && thread->below != kInOwnFrame && context_.tracks_latency) {
+        note_layer(thread, requests.find(key_of<RequestKey>(event)), kInOwnFrame);
+      }
       return requests.end(key_of<RequestKey>(event), IoCodes::error(event.arg));
     case IOPRO_EV_FINGERPRINTS:
       return requests.write_fingerprints(event);
@@ -398,9 +401,10 @@ void Linker::handle(const Event& event) {
 }
 
 void Linker::events(std::span<const Event> batch) {
-  for (std::size_t at = 0; at < batch.size(); ++at) {
-    lookahead_.prefetch(batch, at);
-    handle(batch[at]);
+  const bool looks_ahead = lookahead_.pays();
+  for (const Event& event : batch) {
+    if (looks_ahead) lookahead_.prefetch(batch, &event - batch.data());
+    handle(event);
   }
   if (context_.forgets && (sweepable() >= next_sweep_ || sweeps_ == Sweeps::after_every_batch)) {
     sweep();

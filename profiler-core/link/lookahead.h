@@ -16,6 +16,13 @@ class Lookahead {
   Lookahead(const Threads& threads, const Paths& paths, const Files& files)
       : threads_(threads), paths_(paths), files_(files) {}
 
+  // Not while all that it would fetch is likely to be in the cache anyway.
+  bool pays() const {
+    constexpr std::size_t kFewThreads = 64;
+    constexpr std::size_t kFewNames = 4096;
+    return threads_.count() > kFewThreads || paths_.names() > kFewNames;
+  }
+
   // Called just before event `at` of the batch is handled.
   void prefetch(std::span<const Event> batch, std::size_t at) const {
     if (at + kEventsAhead >= batch.size()) return;

@@ -25,7 +25,7 @@ inline constexpr Wants kWantDirtyLevels = 8;
 // What a sink is given unless it says that it has no use for it, which saves the linker work.
 using Ignores = unsigned;
 inline constexpr Ignores kIgnoreWaits = 1;
-inline constexpr Ignores kIgnoreLatency = 2;  // Call::latency, and all waits, phases and delays
+inline constexpr Ignores kIgnoreLatency = 2;  // Call::latency, waits, phases, delays and commands
 inline constexpr Ignores kIgnoreCacheOps = 4;
 
 struct Stat {

@@ -36,10 +36,19 @@ struct Counters {
 };
 
 struct Context {
-  explicit Context(Sink& to) : sink(to), wants(to.wants()), forgets(to.can_forget()) {}
+  explicit Context(Sink& to)
+      : sink(to),
+        wants(to.wants()),
+        tracks_latency((to.ignores() & kIgnoreLatency) == 0),
+        writes_waits(tracks_latency && (to.ignores() & kIgnoreWaits) == 0),
+        writes_cache_ops((to.ignores() & kIgnoreCacheOps) == 0),
+        forgets(to.can_forget()) {}
 
   Sink& sink;
   Wants wants;
+  bool tracks_latency;
+  bool writes_waits;
+  bool writes_cache_ops;
   bool forgets;  // entries of the catalog end when nothing needs them
   Catalog catalog;
   Counters counters;
@@ -56,6 +65,7 @@ struct Context {
     const double age = static_cast<double>(ticks) * ns_per_tick;
     return now - (age < static_cast<double>(longest) ? static_cast<Nanos>(age) : longest);
   }
+  bool wants_phases() const { return (wants & kWantPhases) != 0; }
   bool wants_block_actions() const {
     return (wants & kWantBlockActions) != 0 && !catalog.info.source.gives_block_actions;
   }

@@ -19,6 +19,7 @@ class Pool {
   struct Slot {
     T value;
     Pool* pool = nullptr;
+    Slot* next_free = nullptr;
     unsigned references = 0;
   };
 
@@ -32,11 +33,8 @@ class Pool {
       std::swap(slot_, other.slot_);
       return *this;
     }
-    ~Ref() {
-      if (slot_ != nullptr && --slot_->references == 0) {
-        slot_->value.clear();
-        slot_->pool->free_.push_back(slot_);
-      }
+    [[gnu::always_inline]] ~Ref() {
+      if (slot_ != nullptr && --slot_->references == 0) recycle(slot_);
     }
 
     T& operator*() const { return slot_->value; }
@@ -58,13 +56,10 @@ class Pool {
   Pool& operator=(const Pool&) = delete;
 
   Ref make() {
-    if (free_.empty()) {
-      free_.push_back(slots_.emplace_back(std::make_unique<Slot>()).get());
-      free_.back()->pool = this;
+    if (free_ == nullptr) [[unlikely]] {
+      add_slot();
     }
-    Ref made(free_.back());
-    free_.pop_back();
-    return made;
+    return Ref(std::exchange(free_, free_->next_free));
   }
 
   // Calls `each(object)` for those that are in use.
@@ -76,7 +71,16 @@ class Pool {
   }
 
  private:
-  std::vector<Slot*> free_;
+  [[gnu::noinline]] void add_slot() {
+    free_ = slots_.emplace_back(std::make_unique<Slot>()).get();
+    free_->pool = this;
+  }
+  [[gnu::noinline]] static void recycle(Slot* slot) {
+    slot->value.clear();
+    slot->next_free = std::exchange(slot->pool->free_, slot);
+  }
+
+  Slot* free_ = nullptr;
   std::vector<std::unique_ptr<Slot>> slots_;
 };
 

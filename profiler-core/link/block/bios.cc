@@ -10,6 +10,10 @@ constexpr int kDeepestStack = 32;
 
 }  // namespace
 
+void refuse_too_many(std::string_view things) {
+  throw Error("the trace has more than {} {} in flight at once", kMaxInFlight, things);
+}
+
 void LiveBio::add_channel(const WaitChannel& channel) {
   if (!channels.empty()) {
     WaitChannel& last = channels.back();
@@ -37,7 +41,7 @@ void LiveBio::clear() {
   flush_links.clear();
   call = CallId::none;
   split_off = 0;
-  parents.clear();
+  if (!parents.empty()) parents.clear();
   clone_at = Sector::none;
   depth = 0;
   metadata_parts.clear();
@@ -52,19 +56,12 @@ void LiveBio::clear() {
 }
 
 LiveBio& Bios::find_or_add(BioKey key) {
-  BioRef& bio = live_[key];
+  BioRef& bio = live_.find_or_add(key);
   if (!bio) {
     bio = pool_.make();
-    if (live_.size() > kMaxInFlight) {
-      throw Error("the trace has more than {} bios in flight at once", kMaxInFlight);
-    }
+    if (live_.size() > kMaxInFlight) refuse_too_many("bios");
   }
   return *bio;
-}
-
-BioRef Bios::find(BioKey key) const {
-  const auto found = live_.find(key);
-  return found == live_.end() ? BioRef{} : found->second;
 }
 
 void Bios::write_action(char action, const LiveBio& bio, BlockAction row) {
@@ -111,6 +108,29 @@ void Bios::inherit_from_parents(LiveBio& child) {
   }
 }
 
+// Returns the bio for a new row, or null if the submission is only a repeat.
+LiveBio* Bios::submit_again(LiveBio& bio, BioKey key, const Extent& extent) {
+  const Extent& known = bio.row.extent;
+  const Bytes front = known.size - extent.size;
+  if (known.device == extent.device && front >= 0 && known.lba + front == extent.lba) {
+    bio.split_off = front;  // this is the rest of a bio that was split
+    return nullptr;
+  }
+  const auto& beneath = context_.catalog.devices[extent.device].lower;
+  if (std::ranges::find(beneath, known.device) != beneath.end()) {
+    // A multipath device takes the bio back from a path that failed.
+    bio.sent_back = true;
+    return nullptr;
+  }
+  // The same bio is remapped to another device. Each pass gets a row, as a child of the last.
+  const BioRef earlier = live_.take(key);
+  LiveBio& remapped = find_or_add(key);
+  remapped.clone_at = earlier->row.extent.lba + earlier->split_off;
+  if (earlier->depth >= kDeepestStack) write_rows(*earlier);
+  add_parent(remapped, earlier, LinkKind::remap);
+  return &remapped;
+}
+
 LiveBio* Bios::submit(const BioEvent& event, ActorId submitter) {
   const DeviceId volume = devices_[event.device];
   const Device& device = context_.catalog.devices[volume];
@@ -119,26 +139,8 @@ LiveBio* Bios::submit(const BioEvent& event, ActorId submitter) {
   const Extent extent = codes_.extent(event.opf, device.disk, lba, event.size);
 
   LiveBio* bio = &find_or_add(event.bio);
-  if (bio->submitted()) {
-    const Extent& known = bio->row.extent;
-    const Bytes front = known.size - extent.size;
-    if (known.device == extent.device && front >= 0 && known.lba + front == extent.lba) {
-      bio->split_off = front;  // this is the rest of a bio that was split
-      return nullptr;
-    }
-    const auto& beneath = context_.catalog.devices[extent.device].lower;
-    if (std::ranges::find(beneath, known.device) != beneath.end()) {
-      // A multipath device takes the bio back from a path that failed.
-      bio->sent_back = true;
-      return nullptr;
-    }
-    // The same bio is remapped to another device. Each pass gets a row, as a child of the last.
-    const BioRef earlier = std::exchange(live_[event.bio], pool_.make());
-    bio = &find_or_add(event.bio);
-    bio->clone_at = earlier->row.extent.lba + earlier->split_off;
-    if (earlier->depth >= kDeepestStack) write_rows(*earlier);
-    add_parent(*bio, earlier, LinkKind::remap);
-  }
+  if (bio->submitted()) bio = submit_again(*bio, event.bio, extent);
+  if (bio == nullptr) return nullptr;
   bio->row = {.id = next(last_id_),
               .start = context_.now,
               .extent = extent,
@@ -155,9 +157,12 @@ LiveBio* Bios::submit(const BioEvent& event, ActorId submitter) {
 }
 
 void Bios::pad_slices(LiveBio& bio) {
+  const Bytes declared = total_bytes(bio.slices);
+  if (declared != bio.row.extent.size || bio.slices.empty()) add_undeclared(bio, declared);
+}
+
+void Bios::add_undeclared(LiveBio& bio, Bytes declared) {
   const Bytes size = bio.row.extent.size;
-  Bytes declared = total_bytes(bio.slices);
-  if (declared == size && !bio.slices.empty()) return;
   ++(bio.slices.empty() ? context_.counters.undeclared_bios : context_.counters.misdeclared_bios);
   if (declared > size) {
     bio.slices.clear();
@@ -240,7 +245,7 @@ void Bios::notify_with_ancestors(LiveBio& bio) {
   if (std::exchange(bio.last_visit, visit_) == visit_) return;
   wait_queues_.notify(WaitChannel::bio(bio.row.id));
   if (bio.call != CallId::none) wait_queues_.notify(WaitChannel::call(bio.call));
-  if (bio.row.volume_lba != Sector::none) {
+  if (wait_queues_.any(WaitChannel::Kind::volume) && bio.row.volume_lba != Sector::none) {
     const Bytes from = bio.row.volume_lba - Sector{0};
     wait_queues_.notify(WaitChannel::volume(bio.row.volume, {from, from + bio.row.extent.size}));
   }
@@ -253,17 +258,20 @@ void Bios::notify_waiters(LiveBio& bio) {
   notify_with_ancestors(bio);
 }
 
+void Bios::write_own_causes(const LiveBio& bio) {
+  const Bio& row = bio.row;
+  Slices rest;
+  if (row.extent.size > 0) append_range(rest, bio.slices, {bio.split_off, row.extent.size});
+  causes_.write({.bio = row.id, .device = row.extent.device, .type = row.extent.type},
+                row.extent.size > 0 ? rest : bio.slices);
+}
+
 void Bios::write_rows(LiveBio& bio) {
   bio.row.split_off = bio.split_off;
   const Bio& row = bio.row;
   const Device& disk = context_.catalog.devices[row.extent.device];
   // On a disk without a request queue, no request will write the causes.
-  if (disk.leaf && !disk.has_requests && !bio.in_request) {
-    Slices rest;
-    if (row.extent.size > 0) append_range(rest, bio.slices, {bio.split_off, row.extent.size});
-    causes_.write({.bio = row.id, .device = row.extent.device, .type = row.extent.type},
-                  row.extent.size > 0 ? rest : bio.slices);
-  }
+  if (!bio.in_request && disk.leaf && !disk.has_requests) write_own_causes(bio);
   context_.sink.bio(row);
   for (CacheOp& writeback : bio.writebacks) {
     writeback.end = row.end;
@@ -302,7 +310,12 @@ void Bios::notify_of_end(LiveBio& bio) {
     wait_queues_.begin_completion({&whole, 1}, nullptr);
     return notify_waiters(bio);
   }
-  Passage passage{.is_flush = is_flush};
+  notify_with_blame(bio, whole, without_requests);
+}
+
+void Bios::notify_with_blame(LiveBio& bio, const IoSpan& whole, bool without_requests) {
+  const Extent& extent = bio.row.extent;
+  Passage passage{.is_flush = extent.type == IoType::flush};
   if (without_requests) {
     if (bio.limited) bio.add_hold({bio.offered, context_.now, DelayReason::limit, *bio.limited});
     weigh_owners(bio.slices, extent.type, owners_);
@@ -317,13 +330,11 @@ void Bios::notify_of_end(LiveBio& bio) {
 }
 
 void Bios::end(BioKey key, std::int32_t error) {
-  const auto found = live_.find(key);
-  if (found == live_.end()) {
+  const BioRef bio = live_.take(key);
+  if (!bio) {
     ++context_.counters.events_without_start;
     return;
   }
-  const BioRef bio = std::move(found->second);
-  live_.erase(found);
   if (!bio->submitted()) return;
   bio->row.end = context_.now;
   bio->row.error = error;
@@ -337,9 +348,9 @@ void Bios::end(BioKey key, std::int32_t error) {
 
 void Bios::clear() {
   std::vector<BioRef> unfinished;
-  for (const auto& [key, bio] : live_) {
+  live_.visit([&](const BioRef& bio) {
     if (bio->submitted()) unfinished.push_back(bio);
-  }
+  });
   live_.clear();
   std::ranges::sort(unfinished, {}, [](const BioRef& bio) { return bio->row.id; });
   for (const BioRef& bio : unfinished) write_rows(*bio);

@@ -2,9 +2,9 @@
 // through splits, clones and remaps to other devices.
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
 #include <absl/container/inlined_vector.h>
 
+#include "profiler-core/link/base/key_map.h"
 #include "profiler-core/link/block/io_codes.h"
 #include "profiler-core/link/charges/causes.h"
 #include "profiler-core/link/charges/marker.h"
@@ -15,6 +15,7 @@ namespace iopro::link {
 
 // A trace with more bios, or more requests, in flight is refused. Real queues hold thousands.
 inline constexpr std::size_t kMaxInFlight = std::size_t{1} << 20;
+[[noreturn, gnu::cold, gnu::noinline]] void refuse_too_many(std::string_view things);
 
 struct LiveBio;
 using BioRef = Pool<LiveBio>::Ref;
@@ -75,7 +76,8 @@ class Bios {
         codes_(codes) {}
 
   LiveBio& find_or_add(BioKey key);
-  BioRef find(BioKey key) const;
+  // The reference lasts until a bio is added or ends.
+  const BioRef& find(BioKey key) const { return live_.find(key); }
 
   // Returns the bio, for the caller to find its owners and then call pad_slices(). Returns null if
   // the event only repeats a submission, as after a split.
@@ -95,21 +97,29 @@ class Bios {
   // Calls `each(bio)` for those in flight, in no particular order.
   template <typename Each>
   void visit(Each each) const {
-    for (const auto& [key, bio] : live_) each(*bio);
+    live_.visit([&](const BioRef& bio) { each(*bio); });
   }
 
   // Passes the current completion to all who wait for this bio or for one of its ancestors.
   void notify_waiters(LiveBio& bio);
 
  private:
+  [[gnu::noinline]] void add_undeclared(LiveBio& bio, Bytes declared);
   void split(BioKey child_key, const BioRef& parent, Bytes bytes);
   void clone(LiveBio& child, const BioRef& parent, Sector at);
-  void inherit_from_parents(LiveBio& child);
+  [[gnu::noinline]] void inherit_from_parents(LiveBio& child);
   void write_rows(LiveBio& bio);
-  void notify_of_end(LiveBio& bio);
+  [[gnu::noinline]] void notify_of_end(LiveBio& bio);
   void notify_with_ancestors(LiveBio& bio);
   // `action` is blkparse's letter.
-  void write_action(char action, const LiveBio& bio, BlockAction row = {});
+  void write_action(char action, const LiveBio& bio) {
+    if (context_.wants_block_actions()) write_action(action, bio, {});
+  }
+  [[gnu::noinline]] void write_action(char action, const LiveBio& bio, BlockAction row);
+  [[gnu::noinline]] LiveBio* submit_again(LiveBio& bio, BioKey key, const Extent& extent);
+  [[gnu::noinline]] void write_own_causes(const LiveBio& bio);
+  [[gnu::noinline]] void notify_with_blame(LiveBio& bio, const IoSpan& whole,
+                                           bool without_requests);
 
   Context& context_;
   Devices& devices_;
@@ -117,7 +127,7 @@ class Bios {
   CauseWriter& causes_;
   IoCodes& codes_;
   Pool<LiveBio> pool_;
-  absl::flat_hash_map<BioKey, BioRef> live_;
+  KeyMap<BioKey, BioRef> live_;
   BioId last_id_{};
   std::uint64_t visit_ = 0;
   std::vector<Share> owners_;  // scratch space

@@ -35,6 +35,7 @@ void BlockLayer::write_sleep(ActorId actor, const Extent& bio) {
 }
 
 void BlockLayer::write_unplug(ActorId actor, DeviceId disk, std::uint32_t count, bool on_schedule) {
+  if (!context_.wants_block_actions()) return;
   write_action(on_schedule ? 'T' : 'U', actor, {.extent = {.device = disk}, .value = count});
 }
 

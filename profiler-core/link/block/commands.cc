@@ -3,17 +3,16 @@
 namespace iopro::link {
 namespace {
 
-// Open commands are always the last ones: an upper driver's, then those beneath it.
-std::size_t first_open(const std::vector<Command>& rows) {
-  std::size_t first = rows.size();
-  for (std::size_t i = rows.size(); i > 0 && rows.size() - i < 4; --i) {
-    if (rows[i - 1].end == kNone) first = i - 1;
-  }
-  return first;
+// Open commands are always among the last few: an upper driver's, then those beneath it.
+std::size_t first_maybe_open(const std::vector<Command>& rows) {
+  constexpr std::size_t kMostOpen = 4;
+  return rows.size() - std::min(rows.size(), kMostOpen);
 }
 
 Command* find_open(std::vector<Command>& rows, Driver driver) {
-  for (std::size_t i = first_open(rows); i < rows.size(); ++i) {
+  if (rows.size() == 1)
+    return rows[0].end == kNone && rows[0].driver == driver ? rows.data() : nullptr;
+  for (std::size_t i = first_maybe_open(rows); i < rows.size(); ++i) {
     if (rows[i].end == kNone && rows[i].driver == driver) return &rows[i];
   }
   return nullptr;
@@ -21,18 +20,27 @@ Command* find_open(std::vector<Command>& rows, Driver driver) {
 
 }  // namespace
 
-int& Commands::in_flight(DeviceId disk, Driver driver) {
-  if (raw(disk) >= in_flight_.size()) in_flight_.resize(raw(disk) + 1);
-  return in_flight_[raw(disk)][raw(driver) % kDrivers];
-}
+void Commands::add_disks(DeviceId up_to) { in_flight_.resize(raw(up_to) + 1); }
 
 void Commands::send(CommandList& list, DeviceId disk, Driver driver) {
-  std::vector<Command>& rows = list.rows;
   Command command{next(last_id_), context_.now, context_.now};
   command.driver = driver;
+  if (!list.rows.empty()) {
+    follow_earlier(list, disk, command);
+  } else if (list.issued != kNone) {
+    command.start = std::exchange(list.issued, kNone);
+  }
+  command.queue_depth = ++in_flight(disk, driver);
+  list.rows.push_back(command);
+}
+
+// Sets the start and the attempt of a command that is not its request's first.
+void Commands::follow_earlier(CommandList& list, DeviceId disk, Command& command) {
+  std::vector<Command>& rows = list.rows;
+  const Driver driver = command.driver;
   if (const Command* earlier = find_open(rows, driver)) end(list, disk, earlier - rows.data());
   // A lower driver starts where the upper one sent its command, and any other at the issue.
-  if (!rows.empty() && rows.back().end == kNone && rows.back().device_end == kNone) {
+  if (rows.back().end == kNone && rows.back().device_end == kNone) {
     command.start = rows.back().device_start;
   } else if (list.issued != kNone) {
     command.start = std::exchange(list.issued, kNone);
@@ -40,8 +48,6 @@ void Commands::send(CommandList& list, DeviceId disk, Driver driver) {
   const auto before = std::find_if(rows.rbegin(), rows.rend(),
                                    [&](const Command& row) { return row.driver == driver; });
   if (before != rows.rend()) command.attempt = before->attempt + 1;
-  command.queue_depth = ++in_flight(disk, driver);
-  rows.push_back(command);
 }
 
 void Commands::set_status(CommandList& list, Driver driver, std::uint32_t code) {
@@ -63,12 +69,12 @@ void Commands::done(CommandList& list, DeviceId disk, Driver driver, Completion 
     const bool lower_knows = &lowest != command && lowest.completion != Completion::none;
     command->completion = lower_knows ? lowest.completion : Completion::interrupt;
   }
-  end(list, disk, command - list.rows.data() + 1);
+  if (command != &lowest) end(list, disk, command - list.rows.data() + 1);
 }
 
 void Commands::end(CommandList& list, DeviceId disk, std::size_t first) {
-  for (std::size_t i = std::max(first, first_open(list.rows)); i < list.rows.size(); ++i) {
-    Command& command = list.rows[i];
+  for (Command& command :
+       std::span(list.rows).subspan(std::max(first, first_maybe_open(list.rows)))) {
     if (command.end != kNone) continue;
     command.end = context_.now;
     if (command.device_end == kNone) --in_flight(disk, command.driver);

@@ -34,7 +34,12 @@ class Commands {
  private:
   static constexpr std::size_t kDrivers = 16;
 
-  int& in_flight(DeviceId disk, Driver driver);
+  int& in_flight(DeviceId disk, Driver driver) {
+    if (raw(disk) >= in_flight_.size()) add_disks(disk);
+    return in_flight_[raw(disk)][raw(driver) % kDrivers];
+  }
+  [[gnu::cold, gnu::noinline]] void add_disks(DeviceId up_to);
+  [[gnu::noinline]] void follow_earlier(CommandList& list, DeviceId disk, Command& command);
 
   Context& context_;
   std::vector<std::array<int, kDrivers>> in_flight_;  // by disk and driver

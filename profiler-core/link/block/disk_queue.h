@@ -27,6 +27,7 @@ class DiskQueue {
   }
 
   History served;
+  int issued = 0;  // how many requests are at the driver
 
  private:
   static constexpr int kSizes = 12;  // powers of two from one page on
@@ -37,7 +38,7 @@ class DiskQueue {
     Nanos end;
   };
 
-  Behind finish_slow(const Request& request, Nanos issue, Nanos now);
+  [[gnu::noinline]] Behind finish_slow(const Request& request, Nanos issue, Nanos now);
   void note_time_alone(const Extent& extent, Nanos time);
   Nanos time_alone(const Extent& extent) const;
   static int size_class(Bytes size);

@@ -2,8 +2,6 @@
 
 #include <cstring>
 
-#include "profiler-core/error.h"
-
 namespace iopro::link {
 namespace {
 
@@ -30,48 +28,25 @@ void LiveRequest::clear() {
   commands.rows.clear();
   commands.issued = kNone;
   at_driver = false;
+  was_sent = false;
   is_empty_flush = false;
 }
 
-LiveRequest* Requests::expect(RequestKey key) {
-  LiveRequest* request = find(key);
-  if (request == nullptr) ++context_.counters.events_without_start;
-  return request;
-}
-
-LiveRequest* Requests::find(RequestKey key) {
-  if (last_found_ != nullptr && key == last_key_) return last_found_;
-  const auto found = live_.find(key);
-  if (found == live_.end()) return nullptr;
-  last_key_ = key;
-  return last_found_ = &*found->second;
-}
-
 LiveRequest& Requests::add(RequestKey key) {
-  RequestRef& request = live_[key];
-  if (request) {
+  RequestRef request = pool_.make();
+  if (const RequestRef lost = std::exchange(live_.find_or_add(key), request)) {
     // The key is in use again, so the end of its last request was lost.
-    if (request->at_driver) --issued_to(request->row.extent.device);
-    write_rows(*request);
+    if (lost->at_driver) --queue_of(lost->row.extent.device).issued;
+    write_rows(*lost);
   }
-  if (live_.size() > kMaxInFlight) {
-    throw Error("the trace has more than {} requests in flight at once", kMaxInFlight);
-  }
-  request = pool_.make();
+  if (live_.size() > kMaxInFlight) refuse_too_many("requests");
   request->row.id = next(last_id_);
   request->row.queued = request->row.start = request->queued_since = context_.now;
-  last_key_ = key;
-  return *(last_found_ = &*request);
+  return *request;
 }
 
-int& Requests::issued_to(DeviceId disk) {
-  if (raw(disk) >= issued_.size()) issued_.resize(raw(disk) + 1);
-  return issued_[raw(disk)];
-}
-
-DiskQueue& Requests::queue_of(DeviceId disk) {
-  if (raw(disk) >= queues_.size()) queues_.resize(raw(disk) + 1);
-  return queues_[raw(disk)];
+void Requests::add_queues(DeviceId up_to) {
+  while (queues_.size() <= raw(up_to)) queues_.push_back(std::make_unique<DiskQueue>());
 }
 
 void Requests::write_action(char action, const LiveRequest& request, BlockAction row) {
@@ -94,12 +69,15 @@ void Requests::add_bio(LiveRequest& request, const BioRef& bio, bool at_front) {
   if (at_front) extent.lba = bio->row.extent.lba + range.from;
   extent.size += range.size();
   request.row.queued = std::min(request.row.queued, bio->row.start);
-  request.members.insert(at_front ? request.members.begin() : request.members.end(), {bio, range});
+  auto& members = request.members;
+  members.push_back({bio, range});
+  if (at_front && members.size() > 1)
+    std::rotate(members.begin(), members.end() - 1, members.end());
   bio->in_request = true;
 }
 
 LiveRequest* Requests::begin_from_bio(BioKey key, bool starts_plug) {
-  const BioRef bio = bios_.find(key);
+  const BioRef& bio = bios_.find(key);
   if (!bio || !bio->submitted()) {
     ++context_.counters.events_without_start;
     return nullptr;
@@ -117,8 +95,7 @@ LiveRequest* Requests::begin_from_bio(BioKey key, bool starts_plug) {
 }
 
 LiveRequest& Requests::begin(const RequestEvent& event, IoCodes& codes, ActorId submitter) {
-  const auto origin = live_.find(event.cloned_from);
-  const RequestRef cloned = origin != live_.end() ? origin->second : RequestRef{};
+  const RequestRef cloned = live_.find(event.cloned_from);
   LiveRequest& request = add(event.request);
   const DeviceId disk = devices_.disk_of(devices_[event.disk]);
   request.row.extent = codes.extent(event.opf, disk, event.sector, event.size);
@@ -135,7 +112,7 @@ LiveRequest& Requests::begin(const RequestEvent& event, IoCodes& codes, ActorId 
 }
 
 bool Requests::merge_bio(LiveRequest& request, BioKey key, bool at_front) {
-  const BioRef bio = bios_.find(key);
+  const BioRef& bio = bios_.find(key);
   if (!bio || !bio->submitted()) {
     ++context_.counters.events_without_start;
     return false;
@@ -217,9 +194,9 @@ LiveRequest* Requests::issue(RequestKey key) {
   leave_driver(*request);
   request->is_empty_flush = false;
   request->at_driver = true;
-  request->row.queue_depth = ++issued_to(request->row.extent.device);
+  request->row.queue_depth = ++queue_of(request->row.extent.device).issued;
   // If an earlier issue led to no command, the driver turned it away, and this one counts.
-  if (request->commands.rows.empty()) request->row.issue = context_.now;
+  if (!request->was_sent) request->row.issue = context_.now;
   request->commands.issued = request->last_issue = context_.now;
   write_action('D', *request);
   return request;
@@ -228,7 +205,7 @@ LiveRequest* Requests::issue(RequestKey key) {
 void Requests::leave_driver(LiveRequest& request) {
   const DeviceId disk = request.row.extent.device;
   if (!request.commands.rows.empty()) commands_.end(request.commands, disk);
-  if (std::exchange(request.at_driver, false)) --issued_to(disk);
+  if (std::exchange(request.at_driver, false)) --queue_of(disk).issued;
 }
 
 LiveRequest* Requests::requeue(RequestKey key) {
@@ -240,7 +217,10 @@ LiveRequest* Requests::requeue(RequestKey key) {
 }
 
 void Requests::send(RequestKey key, Driver driver) {
-  if (LiveRequest* request = expect(key))
+  LiveRequest* request = expect(key);
+  if (request == nullptr) return;
+  request->was_sent = true;
+  if (context_.tracks_latency)
     commands_.send(request->commands, request->row.extent.device, driver);
 }
 
@@ -259,6 +239,7 @@ void Requests::set_status(RequestKey key, Driver driver, std::uint32_t code) {
 }
 
 void Requests::done(const DoneEvent& event) {
+  if (!context_.tracks_latency) return;
   LiveRequest* request = expect(event.request);
   if (request == nullptr) return;
   commands_.done(request->commands, request->row.extent.device, event.driver, event.completion);
@@ -280,7 +261,7 @@ void Requests::write_fingerprints(const Event& event) {
 
 void Requests::find_spans(const LiveRequest& request) {
   const Request& row = request.row;
-  IoSpan span{.start = row.start, .end = row.end, .layer = Layer::block, .request = row.id};
+  IoSpan span{.start = row.start, .end = row.end, .request = row.id, .layer = Layer::block};
   for (const LiveRequest::Member& member : request.members) {
     span.commit = std::max(span.commit, member.bio->commit);
   }
@@ -314,22 +295,37 @@ void Requests::end_service(LiveRequest& request) {
   const Request& row = request.row;
   const bool served = request.at_driver;
   leave_driver(request);
+  if (!context_.tracks_latency) return;
   DiskQueue& disk = queue_of(row.extent.device);
-  Passage passage{.start = row.start, .is_flush = row.extent.type == IoType::flush};
+  DiskQueue::Behind behind;
   if (served) {
-    const Nanos issue = request.last_issue;
-    const DiskQueue::Behind behind =
-        disk.finish(row, issue, context_.now, std::max(run_start_, context_.catalog.info.start));
-    const Nanos from =
-        issue - request.queued_since >= kShortestDelay ? request.queued_since : issue;
-    passage.queued = {from, issue + behind.time, DelayReason::queue};
-    passage.served = &disk.served;
-    passage.served_until = std::max(issue, behind.until);
+    const Nanos run_start = std::max(run_start_, context_.catalog.info.start);
+    behind = disk.finish(row, request.last_issue, context_.now, run_start);
   }
   const bool in_the_way =
       served && (live_.size() > 1 || bios_.in_flight() > request.members.size());
   if (!in_the_way && !wait_queues_.any()) return;
 
+  weigh_owners_of(request);
+  if (wait_queues_.any()) {
+    Passage passage{
+        .start = row.start, .owners = owners_, .is_flush = row.extent.type == IoType::flush};
+    if (served) {
+      const Nanos issue = request.last_issue;
+      const Nanos from =
+          issue - request.queued_since >= kShortestDelay ? request.queued_since : issue;
+      passage.queued = {from, issue + behind.time, DelayReason::queue};
+      passage.served = &disk.served;
+      passage.served_until = std::max(issue, behind.until);
+    }
+    notify_waiters(request, passage);
+  }
+  if (!in_the_way) return;
+  for (const auto& [owner, weight] : owners_) disk.served.add(context_.now, owner, weight);
+}
+
+void Requests::weigh_owners_of(const LiveRequest& request) {
+  const Request& row = request.row;
   const bool is_one_bio = request.members.size() == 1 && request.own_slices.empty() &&
                           row.extent.size > 0 &&
                           row.extent.size == request.members.front().bio->row.extent.size;
@@ -339,10 +335,6 @@ void Requests::end_service(LiveRequest& request) {
   }
   weigh_owners(is_one_bio ? request.members.front().bio->slices : slices_, row.extent.type,
                owners_);
-  passage.owners = owners_;
-  if (wait_queues_.any()) notify_waiters(request, passage);
-  if (!in_the_way) return;
-  for (const auto& [owner, weight] : owners_) disk.served.add(context_.now, owner, weight);
 }
 
 void Requests::write_rows(LiveRequest& request) {
@@ -351,10 +343,11 @@ void Requests::write_rows(LiveRequest& request) {
   if (row.end == kNone) ++context_.counters.unfinished_requests;
   Cause cause{.request = row.id, .device = row.extent.device, .type = row.extent.type};
   if (!request.own_slices.empty()) causes_.write(cause, request.own_slices);
-  bio_rows_.clear();
+  bio_rows_.resize(request.members.size());
+  RequestBio* bio_row = bio_rows_.data();
   for (const LiveRequest::Member& member : request.members) {
     cause.bio = member.bio->row.id;
-    bio_rows_.push_back({cause.bio, member.range.size()});
+    *bio_row++ = {cause.bio, member.range.size()};
     if (!member.range.empty() && member.range.size() == member.bio->row.extent.size) {
       causes_.write(cause, member.bio->slices);
     } else {
@@ -409,20 +402,13 @@ void Requests::failed_over(RequestKey key) {
   forget(key);
 }
 
-void Requests::forget(RequestKey key) {
-  last_found_ = nullptr;
-  live_.erase(key);
-}
-
 void Requests::clear() {
   std::vector<RequestRef> unfinished;
-  for (const auto& [key, request] : live_) unfinished.push_back(request);
+  live_.visit([&](const RequestRef& request) { unfinished.push_back(request); });
   std::ranges::sort(unfinished, {}, [](const RequestRef& request) { return request->row.id; });
   for (const RequestRef& request : unfinished) write_rows(*request);
   live_.clear();
-  last_found_ = nullptr;
   staged_.clear();
-  issued_.clear();
   queues_.clear();
   run_start_ = context_.now;
   commands_.clear();
@@ -433,7 +419,7 @@ void Requests::keep(SliceMarker& marker) {
     marker.ids.keep(request.row);
     marker.keep(request.own_slices);
   });
-  for (const DiskQueue& queue : queues_) queue.served.keep(marker.ids);
+  for (const auto& queue : queues_) queue->served.keep(marker.ids);
 }
 
 }  // namespace iopro::link

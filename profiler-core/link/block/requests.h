@@ -25,6 +25,7 @@ struct LiveRequest {
   Nanos queued_since = 0;  // when it was made, or else left its thread's plug
   Nanos last_issue = 0;
   bool at_driver = false;
+  bool was_sent = false;  // as a command
   // An empty flush only waits for the queue's flush request. It never reaches the driver, and gets
   // no row.
   bool is_empty_flush = false;
@@ -77,27 +78,42 @@ class Requests {
   // Whose requests the disk has finished.
   const History& served_by(DeviceId disk) { return queue_of(disk).served; }
 
-  LiveRequest* find(RequestKey key);
+  LiveRequest* find(RequestKey key) {
+    const RequestRef& request = live_.find(key);
+    return request ? &*request : nullptr;
+  }
   // The same for a request that should exist. If it does not, the event is counted as an anomaly.
-  LiveRequest* expect(RequestKey key);
+  [[gnu::always_inline]] LiveRequest* expect(RequestKey key) {
+    LiveRequest* request = find(key);
+    if (request == nullptr) ++context_.counters.events_without_start;
+    return request;
+  }
 
  private:
-  LiveRequest& add(RequestKey key);
-  int& issued_to(DeviceId disk);
-  DiskQueue& queue_of(DeviceId disk);
-  void leave_driver(LiveRequest& request);
-  void add_bio(LiveRequest& request, const BioRef& bio, bool at_front);
+  [[gnu::always_inline]] inline LiveRequest& add(RequestKey key);
+  DiskQueue& queue_of(DeviceId disk) {
+    if (raw(disk) >= queues_.size()) add_queues(disk);
+    return *queues_[raw(disk)];
+  }
+  [[gnu::cold, gnu::noinline]] void add_queues(DeviceId up_to);
+  [[gnu::always_inline]] inline void leave_driver(LiveRequest& request);
+  [[gnu::always_inline]] inline void add_bio(LiveRequest& request, const BioRef& bio,
+                                             bool at_front);
   bool merge_bio(LiveRequest& request, BioKey key, bool at_front);
   void merge_request(LiveRequest& request, LiveRequest& other);
   void serve_by_flush(LiveRequest& flush, LiveRequest& waiting);
   void find_spans(const LiveRequest& request);
-  void notify_waiters(const LiveRequest& request, Passage& passage);
+  [[gnu::noinline]] void weigh_owners_of(const LiveRequest& request);
+  [[gnu::noinline]] void notify_waiters(const LiveRequest& request, Passage& passage);
   void end_service(LiveRequest& request);
-  void complete(LiveRequest& request, std::int32_t error);
-  void forget(RequestKey key);
+  [[gnu::always_inline]] inline void complete(LiveRequest& request, std::int32_t error);
+  void forget(RequestKey key) { live_.take(key); }
   void write_rows(LiveRequest& request);
   // `action` is blkparse's letter.
-  void write_action(char action, const LiveRequest& request, BlockAction row = {});
+  void write_action(char action, const LiveRequest& request) {
+    if (context_.wants_block_actions()) write_action(action, request, {});
+  }
+  [[gnu::noinline]] void write_action(char action, const LiveRequest& request, BlockAction row);
 
   Context& context_;
   Devices& devices_;
@@ -106,12 +122,9 @@ class Requests {
   CauseWriter& causes_;
   Commands commands_{context_};
   Pool<LiveRequest> pool_;
-  absl::flat_hash_map<RequestKey, RequestRef> live_;
-  RequestKey last_key_{};
-  LiveRequest* last_found_ = nullptr;
+  KeyMap<RequestKey, RequestRef> live_;
   absl::flat_hash_map<QueueKey, std::vector<std::pair<RequestKey, Driver>>> staged_;
-  std::vector<int> issued_;        // by disk: how many requests are at the driver
-  std::vector<DiskQueue> queues_;  // by disk
+  std::vector<std::unique_ptr<DiskQueue>> queues_;  // by disk
   Nanos run_start_ = 0;
   RequestId last_id_{};
 

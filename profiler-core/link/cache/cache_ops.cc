@@ -18,7 +18,7 @@ CacheOp CacheOps::begin_row(const Thread& thread, CacheType type, Target target,
 
 void CacheOps::write_row(const Thread& thread, const Frame& frame, CacheType type, Range range,
                          Nanos start, Nanos end) {
-  if (range.empty()) return;
+  if (range.empty() || !context_.writes_cache_ops) return;
   CacheOp row = begin_row(thread, type, frame.target, range);
   row.start = start;
   row.end = end;

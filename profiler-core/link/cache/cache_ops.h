@@ -12,9 +12,9 @@ class CacheOps {
   CacheOps(Context& context, Readahead& readahead) : context_(context), readahead_(readahead) {}
 
   // Called when a cache frame has been popped. `copied` is what a read returned, or else kNone.
-  void leave(Thread& thread, const Frame& frame, Nanos end, Bytes copied);
+  [[gnu::noinline]] void leave(Thread& thread, const Frame& frame, Nanos end, Bytes copied);
   // Called when the file system's frame around a fault has been popped.
-  void leave_fault(Thread& thread, const Frame& frame, Nanos end);
+  [[gnu::noinline]] void leave_fault(Thread& thread, const Frame& frame, Nanos end);
   // Called when the thread must wait for locked pages, which are then still being read.
   void found_locked(Thread& thread, InodeKey inode, Range range);
   void dirtied(Thread& thread, InodeKey inode, Target target, Range range);

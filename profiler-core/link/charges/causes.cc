@@ -3,29 +3,36 @@
 namespace iopro::link {
 
 void CauseWriter::write(Cause row, std::span<const Slice> slices) {
-  const bool counted = context_.catalog.devices[row.device].leaf && moves_bytes(row.type);
-  const auto emit = [&](const Slice& slice) {
-    row.bytes = slice.bytes;
-    row.file_offset = slice.file_offset;
-    row.charge = slice.charge;
-    context_.sink.cause(row);
-  };
   for (const Slice& slice : slices) {
-    if (slice.overwritten == OverwriteList::none) {
-      emit(slice);
-      if (!counted) continue;
-      if (slice.charge.via == Via::unknown) context_.counters.bytes_unknown += slice.bytes;
-      if (slice.charge.via == Via::before_recording) {
-        context_.counters.bytes_before_recording += slice.bytes;
-      }
+    if (slice.overwritten != OverwriteList::none) {
+      write_overwritten(row, slice.overwritten);
       continue;
     }
-    for (OverwriteList rest = slice.overwritten; rest != OverwriteList::none;) {
-      const Slice entry = overwrites_.first(rest);
-      emit(entry);
-      rest = entry.overwritten;
-    }
+    emit(row, slice);
+    if (slice.charge.via >= Via::before_recording) count_unexplained(row);
   }
+}
+
+void CauseWriter::emit(Cause& row, const Slice& slice) {
+  row.bytes = slice.bytes;
+  row.file_offset = slice.file_offset;
+  row.charge = slice.charge;
+  context_.sink.cause(row);
+}
+
+void CauseWriter::write_overwritten(Cause& row, OverwriteList list) {
+  while (list != OverwriteList::none) {
+    const Slice entry = overwrites_.first(list);
+    emit(row, entry);
+    list = entry.overwritten;
+  }
+}
+
+void CauseWriter::count_unexplained(const Cause& row) {
+  if (!context_.catalog.devices[row.device].leaf || !moves_bytes(row.type)) return;
+  Counters& counters = context_.counters;
+  (row.charge.via == Via::unknown ? counters.bytes_unknown : counters.bytes_before_recording) +=
+      row.bytes;
 }
 
 }  // namespace iopro::link

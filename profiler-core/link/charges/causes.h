@@ -14,6 +14,10 @@ class CauseWriter {
   void write(Cause row, std::span<const Slice> slices);
 
  private:
+  void emit(Cause& row, const Slice& slice);
+  [[gnu::noinline]] void write_overwritten(Cause& row, OverwriteList list);
+  [[gnu::noinline]] void count_unexplained(const Cause& row);
+
   Context& context_;
   Overwrites& overwrites_;
 };

@@ -19,15 +19,45 @@ constexpr auto kOwnerKey = [](const Charge& charge) {
                     call ? Via::direct : charge.via);
 };
 
-// A stable sort in linear time. `slot_of` must give numbers below `slots`.
-template <typename SlotOf>
-void counting_sort(std::vector<Charge>& charges, std::size_t slots, SlotOf slot_of) {
-  std::vector<std::uint32_t> places(slots + 1);
-  for (const Charge& charge : charges) ++places[slot_of(charge) + 1];
-  if (places[slot_of(charges.front()) + 1] == charges.size()) return;
-  std::partial_sum(places.begin(), places.end(), places.begin());
-  for (const Charge& charge : std::vector(charges)) charges[places[slot_of(charge)]++] = charge;
-}
+// Sorts charges stably and in linear time, by one key after another. Only their indexes move until
+// the last key has been applied.
+class CountingSort {
+ public:
+  explicit CountingSort(std::vector<Charge>& charges) : charges_(charges), slots_(charges.size()) {}
+
+  // `slot_of` must give numbers below `slots`.
+  template <typename KeyOf, typename SlotOf>
+  void by(std::size_t slots, KeyOf key_of, SlotOf slot_of) {
+    auto key = key_of(charges_.front());
+    const auto differs = [&](const Charge& charge) { return key_of(charge) != key; };
+    if (std::ranges::none_of(charges_, differs)) return;
+    std::vector<std::uint32_t> places(slots + 1);
+    std::uint32_t slot = slot_of(key);
+    for (std::size_t at = 0; at < charges_.size(); ++at) {
+      if (differs(charges_[at])) slot = slot_of(key = key_of(charges_[at]));
+      ++places[(slots_[at] = slot) + 1];
+    }
+    std::partial_sum(places.begin(), places.end(), places.begin());
+    std::vector<std::uint32_t> order(charges_.size());
+    for (std::uint32_t at = 0; at < order.size(); ++at) {
+      const std::uint32_t index = order_.empty() ? at : order_[at];
+      order[places[slots_[index]]++] = index;
+    }
+    order_ = std::move(order);
+  }
+
+  void apply() {
+    if (order_.empty()) return;
+    const std::vector<Charge> unsorted = charges_;
+    std::ranges::transform(order_, charges_.begin(),
+                           [&](std::uint32_t at) { return unsorted[at]; });
+  }
+
+ private:
+  std::vector<Charge>& charges_;
+  std::vector<std::uint32_t> slots_;
+  std::vector<std::uint32_t> order_;  // empty while it is unchanged
+};
 
 // Calls that share something were mostly made close together, so their IDs suit a counting sort.
 void sort_by_call_if_dense(std::vector<Charge>& charges) {
@@ -35,8 +65,11 @@ void sort_by_call_if_dense(std::vector<Charge>& charges) {
   const auto [first, last] = std::ranges::minmax(charges | std::views::transform(&Charge::call));
   const std::int64_t span = raw(last) - raw(first) + 1;
   if (span > kSparsest * std::ssize(charges)) return;
-  counting_sort(charges, span,
-                [base = raw(first)](const Charge& charge) { return raw(charge.call) - base; });
+  CountingSort sort(charges);
+  sort.by(
+      span, [](const Charge& charge) { return charge.call; },
+      [base = raw(first)](CallId call) { return raw(call) - base; });
+  sort.apply();
 }
 
 // Puts each thread's calls together, and within them each file's. Threads and files are ordered by
@@ -45,11 +78,14 @@ void sort_by_call_if_dense(std::vector<Charge>& charges) {
 void group_by_thread_and_file(std::vector<Charge>& charges) {
   constexpr std::size_t kFewestSlots = 256;
   if (charges.empty()) return;
-  const std::size_t mask = std::max(std::bit_ceil(charges.size()), kFewestSlots) - 1;
-  counting_sort(charges, mask + 1,
-                [=](const Charge& charge) { return stable_hash(raw(charge.target.file)) & mask; });
-  counting_sort(charges, mask + 1,
-                [=](const Charge& charge) { return stable_hash(raw(charge.actor)) & mask; });
+  const std::size_t slots = std::max(std::bit_ceil(charges.size()), kFewestSlots);
+  const auto slot_of = [=](auto id) { return stable_hash(raw(id)) & (slots - 1); };
+  CountingSort sort(charges);
+  sort.by(
+      slots, [](const Charge& charge) { return charge.target.file; }, slot_of);
+  sort.by(
+      slots, [](const Charge& charge) { return charge.actor; }, slot_of);
+  sort.apply();
 }
 
 void keep_every_nth(std::vector<Charge>& charges, std::size_t stride) {
@@ -66,6 +102,9 @@ void keep_every_nth(std::vector<Charge>& charges, std::size_t stride) {
 
 void keep_distinct(std::vector<Charge>& charges) {
   constexpr std::size_t kFew = 16;
+  // Mostly, each call comes once and in order already.
+  const auto out_of_order = [](const Charge& a, const Charge& b) { return a.call >= b.call; };
+  if (std::ranges::adjacent_find(charges, out_of_order) == charges.end()) return;
   const auto sorted = [&] { return std::ranges::is_sorted(charges, {}, kOwnerKey); };
   if (!sorted()) {
     if (charges.size() > kFew) sort_by_call_if_dense(charges);

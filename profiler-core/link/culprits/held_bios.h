@@ -14,7 +14,7 @@ class HeldBios {
 
   void limited(const LimitedEvent& event);
   // Called when a bio that was made from another is submitted.
-  void passed_down(const Thread* thread, LiveBio& bio);
+  [[gnu::noinline]] void passed_down(const Thread* thread, LiveBio& bio);
   // Called when the bio has become a request, or joined one.
   void joined(LiveBio& bio) {
     if (context_.now - bio.offered >= kShortestDelay) explain(bio);
@@ -28,7 +28,7 @@ class HeldBios {
  private:
   Thread* submitter_of(const LiveBio& bio);
   TextId cgroup_of(const LiveBio& bio) const;
-  void explain(LiveBio& bio);
+  [[gnu::noinline]] void explain(LiveBio& bio);
 
   Context& context_;
   Threads& threads_;

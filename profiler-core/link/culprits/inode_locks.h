@@ -22,8 +22,8 @@ class InodeLocks {
   // The other two need be called only while this holds.
   bool any_contended() const { return !contended_.empty(); }
   // Called before an operation's frame is pushed, and after it has been popped.
-  void operation_begins(Thread& thread, std::uint8_t op);
-  void operation_ended(const Thread& thread, const Frame& frame);
+  [[gnu::noinline]] void operation_begins(Thread& thread, std::uint8_t op);
+  [[gnu::noinline]] void operation_ended(const Thread& thread, const Frame& frame);
 
  private:
   struct Lock {

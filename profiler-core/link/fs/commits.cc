@@ -9,10 +9,12 @@ constexpr Bytes kSmallestShare = 64;
 }  // namespace
 
 PendingCommit& Commits::find_or_add(const CommitKey& key) {
+  if (last_found_ != nullptr && key == last_key_) return *last_found_;
   const auto [at, added] = journals_[key.journal].pending.try_emplace({key.fast, key.number});
   if (added)
     at->second.row = {.device = devices_[key.journal.device], .transaction = raw(key.number)};
-  return at->second;
+  last_key_ = key;
+  return *(last_found_ = &at->second);
 }
 
 PendingCommit* Commits::find(const CommitKey& key) {
@@ -37,6 +39,7 @@ CommitId Commits::identify(PendingCommit& commit) {
 }
 
 void Commits::end(const CommitKey& key) {
+  last_found_ = nullptr;
   Journal& journal = journals_[key.journal];
   const auto ended = journal.pending.extract({key.fast, key.number});
   if (ended.empty() || !ended.mapped().has_id()) return;
@@ -54,6 +57,7 @@ void Commits::clear() {
     }
   }
   journals_.clear();
+  last_found_ = nullptr;
   open_waits_ = 0;
 }
 

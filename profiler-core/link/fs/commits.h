@@ -25,6 +25,7 @@ struct CommitKey {
   JournalKey journal;
   Sequence number{};
   bool fast = false;  // ext4's fast commit, of which a journal has one at a time
+  bool operator==(const CommitKey&) const = default;
 };
 
 // The key of a commit that ITEM events refer to.
@@ -104,6 +105,8 @@ class Commits {
   Devices& devices_;
   WaitQueues& wait_queues_;
   std::map<JournalKey, Journal> journals_;
+  CommitKey last_key_;
+  PendingCommit* last_found_ = nullptr;
   std::size_t open_waits_ = 0;
   CommitId last_id_{};
   std::vector<Charge> sample_;

@@ -34,7 +34,7 @@ class FileSystems {
   void handle_item(Thread& thread, const ItemEvent& event);
   void add_item_part(Thread& thread, const ItemPart& part, LiveBio& bio);
   // Called when a bio with metadata parts is submitted, which tells their sectors on `device`.
-  void charge_metadata_parts(Thread* thread, DeviceKey device, LiveBio& bio);
+  [[gnu::noinline]] void charge_metadata_parts(Thread* thread, DeviceKey device, LiveBio& bio);
   // Called for every new bio, once its declared parts have their slices.
   void bio_submitted(const Thread* thread, LiveBio& bio) {
     if (bio.commit != CommitId::none || (thread != nullptr && !thread->works.empty()))
@@ -55,7 +55,7 @@ class FileSystems {
     return std::ranges::any_of(
         policies_, [&](FileSystemPolicy* policy) { return (policy->*method)(arguments...); });
   }
-  void tie_to_commit(const Thread* thread, LiveBio& bio);
+  [[gnu::noinline]] void tie_to_commit(const Thread* thread, LiveBio& bio);
 
   Context& context_;
   Attribution& attribution_;

@@ -19,17 +19,21 @@ void Frames::account_before_change(Thread& thread) {
   thread.last_frame_change = context_.now;
 }
 
-Frame& Frames::push(Thread& thread, FrameKind kind, std::uint8_t op, Layer layer) {
-  if (thread.frames.size() >= kMaxFrames) {
-    ++context_.counters.unbalanced_frames;
-    abandon(thread);
+void Frames::make_room(Thread& thread) {
+  if (thread.frames.size() < kMaxFrames) {
+    return thread.frames.reserve(std::min(2 * thread.frames.size(), kMaxFrames));
   }
-  const bool inside_storage = !thread.frames.empty() && thread.frames.back().on_storage;
-  const bool in_argument_fault =
-      kind != FrameKind::call && !thread.frames.empty() && thread.frames.back().in_argument_fault;
-  Frame& frame = thread.frames.emplace_back(blank<Frame>);
-  frame.on_storage = inside_storage;
-  frame.in_argument_fault = in_argument_fault;
+  ++context_.counters.unbalanced_frames;
+  abandon(thread);
+}
+
+Frame& Frames::push(Thread& thread, FrameKind kind, std::uint8_t op, Layer layer) {
+  if (thread.frames.is_full()) make_room(thread);
+  const Frame& around = thread.frames.back();
+  Frame& frame = thread.frames.push();
+  frame = blank<Frame>;
+  frame.on_storage = around.on_storage;
+  frame.in_argument_fault = kind != FrameKind::call && around.in_argument_fault;
   frame.kind = kind;
   frame.op = op;
   frame.layer = layer;
@@ -44,7 +48,8 @@ void Frames::check_depth(Thread& thread, std::uint8_t depth) {
   if (std::min(thread.frames.size(), kMaxDepthInLog) != depth) {
     if (thread.depth_known) ++context_.counters.unbalanced_frames;
     abandon(thread);
-    thread.frames.resize(depth);
+    thread.frames.reserve(depth);
+    while (thread.frames.size() < depth) thread.frames.push() = {};
   }
   thread.depth_known = true;
 }
@@ -82,7 +87,7 @@ void Frames::enter_same_operation(Thread& thread, FrameKind kind, std::uint8_t o
   account_before_change(thread);
   if (kind == FrameKind::vfs && locks_.any_contended()) locks_.operation_begins(thread, op);
   Frame& frame = push(thread, kind, op, layer_of(kind));
-  if (thread.frames.size() > 1 && (&frame)[-1].is_operation()) {
+  if ((&frame)[-1].is_operation()) {
     const Frame& around = (&frame)[-1];
     frame.inode = around.inode;
     frame.name = around.name;
@@ -140,38 +145,37 @@ void Frames::enter_block_layer(Thread& thread) {
 }
 
 void Frames::pop(Thread& thread, Nanos end, Bytes copied) {
-  const Frame frame = thread.frames.back();
-  thread.frames.pop_back();
-  switch (frame.kind) {
-    case FrameKind::call:
-      calls_.suspend(*thread.call());
-      thread.pop_call();
-      break;
-    case FrameKind::vfs:
-    case FrameKind::fs:
-    case FrameKind::cache:
-      if (locks_.any_contended() && end != kNone) locks_.operation_ended(thread, frame);
-      operations_.end(thread, frame, end, copied);
-      break;
-    case FrameKind::work:
-      if (end != kNone) works_.end(thread.works.back());
-      thread.works.pop_back();
-      break;
-    case FrameKind::wait:
-      waits_.end(thread, *thread.waits.back(), end);
-      thread.waits.pop_back();
-      thread.below = kInOwnFrame;
-      thread.last_frame_change = context_.now;
-      break;
-    case FrameKind::unknown:
-      break;
+  const Frame& frame = thread.frames.pop();
+  if (!frame.is_operation()) return end_other_frame(thread, frame.kind, end);
+  if (locks_.any_contended() && end != kNone) locks_.operation_ended(thread, frame);
+  operations_.end(thread, frame, end, copied);
+}
+
+void Frames::end_call_frame(Thread& thread) {
+  calls_.suspend(*thread.call());
+  thread.pop_call();
+}
+
+void Frames::end_other_frame(Thread& thread, FrameKind kind, Nanos end) {
+  if (kind == FrameKind::call) {
+    end_call_frame(thread);
+  } else if (kind == FrameKind::wait) {
+    waits_.end(thread, *thread.waits.back(), end);
+    thread.waits.pop_back();
+    thread.below = kInOwnFrame;
+    thread.last_frame_change = context_.now;
+  } else if (kind == FrameKind::work) {
+    if (end != kNone) works_.end(thread.works.back());
+    thread.works.pop_back();
   }
 }
 
 void Frames::leave(Thread& thread, unsigned count, Bytes copied) {
+  // A wait accounts for its own time. The frames outside the first have none left to account.
+  if (count > 0 && !thread.frames.empty() && thread.frames.back().kind != FrameKind::wait) {
+    account_before_change(thread);
+  }
   for (; count > 0 && !thread.frames.empty(); --count) {
-    // A wait accounts for its own time.
-    if (thread.frames.back().kind != FrameKind::wait) account_before_change(thread);
     pop(thread, context_.now, std::exchange(copied, kNone));
   }
   if (count > 0 && thread.depth_known) ++context_.counters.unbalanced_frames;
@@ -181,15 +185,15 @@ void Frames::leave_call(Thread& thread, std::int64_t result) {
   if (thread.wide_result) result = *std::exchange(thread.wide_result, std::nullopt);
   while (!thread.frames.empty()) {
     const FrameKind kind = thread.frames.back().kind;
-    const bool returning = kind == FrameKind::call && !thread.call()->row.asynchronous;
-    if (returning) {
+    if (kind == FrameKind::call && !thread.call()->row.asynchronous) {
       account_before_change(thread);
       calls_.end(*thread.call(), result, context_.now);
+      thread.frames.pop();
+      return end_call_frame(thread);
     }
     // The call began before the log did, so it is not known how many frames this return closes.
     if (kind == FrameKind::unknown && thread.frames.size() > 1) thread.depth_known = false;
     leave(thread, 1);
-    if (returning) return;
   }
   ++context_.counters.events_without_start;
 }

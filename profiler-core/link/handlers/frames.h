@@ -37,22 +37,26 @@ class Frames {
   // Pops the innermost system call, with all frames inside it.
   void leave_call(Thread& thread, std::int64_t result);
   // Pops all frames, whose ends will never be seen.
-  [[gnu::cold]] void abandon(Thread& thread);
+  [[gnu::cold, gnu::noinline]] void abandon(Thread& thread);
 
   // Called when the thread submits a bio.
   void enter_block_layer(Thread& thread);
   // Called when the thread is seen in the block layer or a driver, or back in its own frame.
-  void set_layer_below(Thread& thread, Layer layer) {
+  [[gnu::always_inline]] void set_layer_below(Thread& thread, Layer layer) {
     if (thread.below == layer) return;
     calls_.account_running(thread, context_.now);
     thread.below = layer;
   }
 
  private:
-  void account_before_change(Thread& thread);
+  [[gnu::always_inline]] inline void account_before_change(Thread& thread);
+  [[gnu::cold, gnu::noinline]] void make_room(Thread& thread);
   [[gnu::always_inline]] inline Frame& push(Thread& thread, FrameKind kind, std::uint8_t op,
                                             Layer layer);
-  void pop(Thread& thread, Nanos end, Bytes copied);
+  [[gnu::always_inline]] inline void pop(Thread& thread, Nanos end, Bytes copied);
+  // These two are called after the frame has been popped.
+  [[gnu::always_inline]] inline void end_call_frame(Thread& thread);
+  [[gnu::noinline]] void end_other_frame(Thread& thread, FrameKind kind, Nanos end);
 
   Context& context_;
   Calls& calls_;

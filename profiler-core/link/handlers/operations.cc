@@ -109,7 +109,7 @@ void Operations::note_lower_file(Thread& thread, const Frame& frame) {
   LiveCall* call = thread.call();
   // Only the call's outermost operation counts, because a copy's other path is its destination.
   if (call != nullptr && call->row.target == upper.target &&
-      (&upper == thread.frames.data() || (&upper)[-1].kind == FrameKind::call)) {
+      (&upper == thread.frames.begin() || (&upper)[-1].kind == FrameKind::call)) {
     call->row.other_path = frame.target.path;
   }
 }
@@ -119,8 +119,7 @@ void Operations::begin(Thread& thread, Frame& frame) {
       frame.kind != FrameKind::vfs || IOPRO_OP_IS_STORAGE(frame.op, raw(frame.inode));
   if (frame.kind == FrameKind::vfs) {
     frame.id = next(last_vfs_id_);
-    if (thread.frames.size() > 1 && (&frame)[-1].kind == FrameKind::vfs)
-      note_lower_file(thread, frame);
+    if ((&frame)[-1].kind == FrameKind::vfs) note_lower_file(thread, frame);
   }
   if (frame.kind == FrameKind::fs) frame.id = next(context_.last_fs_op);
   // Work for others, such as writeback in reclaim, says nothing of the call.
@@ -147,7 +146,10 @@ Target Operations::target_of(Thread& thread, FrameKind kind, std::uint8_t op, co
 void Operations::end(Thread& thread, const Frame& frame, Nanos end, Bytes copied) {
   if (frame.kind == FrameKind::cache) return cache_ops_.leave(thread, frame, end, copied);
   if (frame.is_fs(IOPRO_OP_FAULT)) cache_ops_.leave_fault(thread, frame, end);
-  write_row(thread, frame, end);
+  if (frame.op == IOPRO_OP_TRUNCATE && frame.target.file != FileId::none && frame.offset != kNone) {
+    context_.catalog.files[frame.target.file].size = frame.offset;
+  }
+  if ((context_.wants & kWantOps) != 0) write_row(thread, frame, end);
 }
 
 void Operations::name_subject(Thread& thread, SubjectRole role, const FileKey& file) {
@@ -196,10 +198,6 @@ void Operations::set_dax_address(Thread& thread, Bytes address) {
 }
 
 void Operations::write_row(Thread& thread, const Frame& frame, Nanos end) {
-  if (frame.op == IOPRO_OP_TRUNCATE && frame.target.file != FileId::none && frame.offset != kNone) {
-    context_.catalog.files[frame.target.file].size = frame.offset;
-  }
-  if ((context_.wants & kWantOps) == 0) return;
   Op row{frame.id,         thread.call_id(), OpId::none,   frame.start,  end,
          OpType{frame.op}, thread.actor,     frame.target, frame.offset, frame.size};
   if (frame.kind == FrameKind::vfs) {

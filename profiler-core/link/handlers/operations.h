@@ -31,7 +31,7 @@ class Operations {
  private:
   Target resolve(Thread& thread, const FileKey& file);
   [[gnu::noinline]] void note_lower_file(Thread& thread, const Frame& frame);
-  void write_row(Thread& thread, const Frame& frame, Nanos end);
+  [[gnu::noinline]] void write_row(Thread& thread, const Frame& frame, Nanos end);
 
   Context& context_;
   Files& files_;

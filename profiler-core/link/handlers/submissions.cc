@@ -95,7 +95,7 @@ void Submissions::submit_bio(Thread* thread, const BioEvent& event) {
     if (event.continues_direct_io) file_parts_.continue_direct_io(*thread, *bio);
     tie_to_thread(*thread, *bio);
     file_systems_.bio_submitted(thread, *bio);
-    tie_to_loop_request(*thread, *bio);
+    if (!thread->works.empty()) tie_to_loop_request(*thread, *bio);
     if (bio->slices.empty()) charge_undeclared(*thread, *bio);
   }
   if (!bio->parents.empty()) held_bios_.passed_down(thread, *bio);

@@ -36,8 +36,8 @@ class Submissions {
  private:
   LiveBio* bio_to_fill(BioKey key, Bytes part_size);
   void tie_to_thread(Thread& thread, LiveBio& bio);
-  void tie_to_loop_request(const Thread& thread, LiveBio& bio);
-  void charge_undeclared(Thread& thread, LiveBio& bio);
+  [[gnu::noinline]] void tie_to_loop_request(const Thread& thread, LiveBio& bio);
+  [[gnu::noinline]] void charge_undeclared(Thread& thread, LiveBio& bio);
 
   Context& context_;
   Attribution& attribution_;

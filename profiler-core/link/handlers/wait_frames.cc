@@ -26,6 +26,10 @@ WaiterRef WaitFrames::begin(Thread& thread, const WaitEvent& wait) {
   WaiterRef waiter =
       wait_queues_.make_waiter(wait.kind, layer_of_wait(wait.kind, thread.frame_layer()));
   choose_channel(thread, wait, *waiter);
+  if (!context_.tracks_latency) {
+    waiter->channel.reset();
+    return waiter;
+  }
   culprits_.begin_wait(wait, *waiter);
   if (const LiveCall* call = thread.call()) {
     waiter->in_call = true;
@@ -41,6 +45,7 @@ WaiterRef WaitFrames::begin(Thread& thread, const WaitEvent& wait) {
 void WaitFrames::end(Thread& thread, Waiter& waiter, Nanos end) {
   wait_queues_.remove(waiter);
   file_systems_.end_wait(thread, waiter);
+  if (!context_.tracks_latency) return;
   culprits_.end_wait(thread, waiter, end);
   calls_.account_wait(thread, waiter, end);
 }

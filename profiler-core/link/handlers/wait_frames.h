@@ -12,9 +12,10 @@ namespace iopro::link {
 
 class WaitFrames {
  public:
-  WaitFrames(WaitQueues& wait_queues, Calls& calls, CacheOps& cache_ops, BlockLayer& block,
-             FileSystems& file_systems, Culprits& culprits)
-      : wait_queues_(wait_queues),
+  WaitFrames(Context& context, WaitQueues& wait_queues, Calls& calls, CacheOps& cache_ops,
+             BlockLayer& block, FileSystems& file_systems, Culprits& culprits)
+      : context_(context),
+        wait_queues_(wait_queues),
         calls_(calls),
         cache_ops_(cache_ops),
         block_(block),
@@ -29,6 +30,7 @@ class WaitFrames {
  private:
   void choose_channel(Thread& thread, const WaitEvent& wait, Waiter& waiter);
 
+  Context& context_;
   WaitQueues& wait_queues_;
   Calls& calls_;
   CacheOps& cache_ops_;

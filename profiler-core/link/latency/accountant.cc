@@ -38,22 +38,64 @@ bool is_own_work(const Call& call, const Culprit& culprit) {
 
 }  // namespace
 
+Nanos Accountant::take_others(TimedCall& call, Nanos at_most) {
+  const Nanos others = std::min(at_most, unphased_others_);
+  unphased_others_ -= others;
+  call.row.latency.others += others;
+  return others;
+}
+
 void Accountant::add_waiting_phase(TimedCall& call, Phase phase) {
   const Nanos duration = phase.end - call.accounted_until;
   if (duration <= 0) return;
   Latency& latency = call.row.latency;
   latency.layers[raw(phase.layer)] += duration;
   if (phase.flush) latency.flush += duration;
-  phase.others = std::min(duration, unphased_others_);
-  unphased_others_ -= phase.others;
-  latency.others += phase.others;
-  if ((context_.wants & kWantPhases) != 0) {
+  phase.others = take_others(call, duration);
+  if (context_.wants_phases()) {
     phase.call = call.row.id;
     phase.start = call.accounted_until;
     phase.waiting = true;
     context_.sink.phase(phase);
   }
   call.accounted_until = phase.end;
+}
+
+// Most waits are for one request, whose time in each layer lies within that in the layer above. The
+// sums then need no sweep. Returns false, and does nothing, for other waits.
+bool Accountant::account_nested_spans(TimedCall& call, const Waiter& waiter) {
+  if (context_.wants_phases()) return false;
+  std::array<Range, 3> times;  // in the block layer, the driver and the device
+  for (const IoSpan& span : waiter.spans) {
+    if (span.start >= span.end) continue;
+    Range& time = times[raw(span.layer) - raw(Layer::block)];
+    if (span.flush) return false;
+    if (time.empty()) {
+      time = {span.start, span.end};
+    } else if (span.start <= time.to && time.from <= span.end) {
+      time = {std::min(time.from, span.start), std::max(time.to, span.end)};
+    } else {
+      return false;
+    }
+  }
+  const auto [block, driver, device] = times;
+  const auto is_within = [](Range inner, Range outer) {
+    return inner.empty() || (outer.from <= inner.from && inner.to <= outer.to);
+  };
+  if (!is_within(device, driver) || !is_within(driver, block)) return false;
+  const Nanos from = call.accounted_until;
+  if (block.empty() || block.to <= from) return true;
+  const auto rest_of = [&](Range time) {
+    return time.empty() ? 0 : std::max<Nanos>(time.to - std::max(time.from, from), 0);
+  };
+  auto& layers = call.row.latency.layers;
+  layers[raw(Layer::device)] += rest_of(device);
+  layers[raw(Layer::driver)] += rest_of(driver) - rest_of(device);
+  layers[raw(Layer::block)] += rest_of(block) - rest_of(driver);
+  layers[raw(waiter.layer)] += block.to - from - rest_of(block);
+  take_others(call, block.to - from);
+  call.accounted_until = block.to;
+  return true;
 }
 
 // Sweeps over the spans of the I/O, and gives each moment to the deepest layer that is at work.
@@ -194,7 +236,7 @@ void Accountant::waited(TimedCall& call, const Waiter& waiter) {
     delays_of(call).set_latest_aside();
     call.delays->lock_taken = context_.now;
   }
-  account_spans(call, waiter);
+  if (!account_nested_spans(call, waiter)) account_spans(call, waiter);
   // After its I/O, an asynchronous call only waits for its program to collect the result, which is
   // not time on storage.
   const bool ends_with_io = waiter.kind == WaitKind::async && !waiter.spans.empty();
@@ -204,7 +246,9 @@ void Accountant::waited(TimedCall& call, const Waiter& waiter) {
   if (waiter.ready != kNone) add_waiting_phase(call, {.end = waiter.ready, .layer = waiter.layer});
   const bool over = waiter.ready != kNone || (woken_by_io(waiter.kind) && !waiter.spans.empty());
   add_waiting_phase(call, {.end = context_.now, .layer = over ? Layer::wake : waiter.layer});
-  if (waiter.kind != WaitKind::async || !waiter.spans.empty()) write_waits(call, waiter);
+  if (context_.writes_waits && (waiter.kind != WaitKind::async || !waiter.spans.empty())) {
+    write_waits(call, waiter);
+  }
 }
 
 void Accountant::keep(IdsInUse& ids) const {

@@ -35,6 +35,15 @@ struct TimedCall {
   // Set while an asynchronous call's time is that of its I/O, and not that of a thread.
   WaiterRef async_io;
   Pool<CallDelays>::Ref delays;  // null until it has any
+
+  void clear() {
+    row = blank<Call>;
+    ended = false;
+    awaited.clear();
+    if (submitted) submitted = {};
+    if (async_io) async_io = {};
+    if (delays) delays = {};
+  }
 };
 
 class Accountant {
@@ -43,13 +52,19 @@ class Accountant {
 
   // Accounts the time up to `until` as running in `layer`.
   void ran(TimedCall& call, Layer layer, Nanos until, bool on_storage) {
-    if (until <= call.accounted_until || call.ended || call.async_io) return;
-    call.row.latency.layers[raw(layer)] += until - call.accounted_until;
-    call.row.latency.storage += on_storage ? until - call.accounted_until : 0;
-    if ((context_.wants & kWantPhases) != 0) {
-      context_.sink.phase({call.row.id, call.accounted_until, until, layer});
+    const Nanos from = call.accounted_until;
+    if (add_running_time(call, layer, until, on_storage) && context_.wants_phases()) {
+      context_.sink.phase({call.row.id, from, until, layer});
     }
+  }
+  // The same, where no phases are wanted. Returns whether there was any such time.
+  static bool add_running_time(TimedCall& call, Layer layer, Nanos until, bool on_storage) {
+    const Nanos time = until - call.accounted_until;
+    if (time <= 0 || call.ended || call.async_io) return false;
+    call.row.latency.layers[raw(layer)] += time;
+    if (on_storage) call.row.latency.storage += time;
     call.accounted_until = until;
+    return true;
   }
 
   // Called when a wait ends. Accounts the time up to now, and writes the Wait rows.
@@ -78,12 +93,14 @@ class Accountant {
     int change;
   };
 
-  void add_waiting_phase(TimedCall& call, Phase phase);
-  void account_spans(TimedCall& call, const Waiter& waiter);
+  [[gnu::always_inline]] inline void add_waiting_phase(TimedCall& call, Phase phase);
+  Nanos take_others(TimedCall& call, Nanos at_most);
+  bool account_nested_spans(TimedCall& call, const Waiter& waiter);
+  [[gnu::noinline]] void account_spans(TimedCall& call, const Waiter& waiter);
   CallDelays& delays_of(TimedCall& call);
-  void take_blame(TimedCall& call, const Blame& blame);
-  void write_delay_rows(TimedCall& call);
-  void write_waits(TimedCall& call, const Waiter& waiter);
+  [[gnu::noinline]] void take_blame(TimedCall& call, const Blame& blame);
+  [[gnu::noinline]] void write_delay_rows(TimedCall& call);
+  [[gnu::noinline]] void write_waits(TimedCall& call, const Waiter& waiter);
 
   Context& context_;
   std::vector<Edge> edges_;

@@ -47,7 +47,8 @@ void blame_hold(const Hold& hold, Nanos from, const History* served, Nanos serve
   if (time >= kShortestUnexplainedDelay) to.add({.reason = DelayReason::queue}, time);
 }
 
-void Passage::blame(Nanos from, Nanos now, ActorId victim, DelayReason reason, Blame& to) const {
+void Passage::find_culprits(Nanos from, Nanos now, ActorId victim, DelayReason reason,
+                            Blame& to) const {
   from = std::max(from, start);
   Nanos unblamed = now - from + to.total();
   const auto pass = [&](const Hold& hold, Nanos until) {

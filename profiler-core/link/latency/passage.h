@@ -35,7 +35,13 @@ struct Passage {
 
   // Blames the time from `from` to `now`, for which `victim` waited for this I/O. The time in which
   // the I/O was not held up goes to its owners for `reason`, unless it is the victim's own.
-  void blame(Nanos from, Nanos now, ActorId victim, DelayReason reason, Blame& to) const;
+  void blame(Nanos from, Nanos now, ActorId victim, DelayReason reason, Blame& to) const {
+    const bool unhindered = holds.empty() && queued.to <= queued.from && owners.size() == 1 &&
+                            owners.front().culprit.actor == victim;
+    if (!unhindered) find_culprits(from, now, victim, reason, to);
+  }
+  [[gnu::noinline]] void find_culprits(Nanos from, Nanos now, ActorId victim, DelayReason reason,
+                                       Blame& to) const;
 };
 
 }  // namespace iopro::link

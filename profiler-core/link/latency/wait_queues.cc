@@ -51,7 +51,19 @@ Layer layer_of_wait(WaitKind kind, Layer enclosing) {
   }
 }
 
-void Waiter::clear() { *this = blank<Waiter>; }
+void Waiter::clear() {
+  commit = CommitId::none;
+  inode = InodeKey::none;
+  disk = DeviceId::none;
+  in_call = false;
+  victim = ActorId::none;
+  channel.reset();
+  relay.reset();
+  spans.clear();
+  ready = kNone;
+  last_completion = 0;
+  blame.clear();
+}
 
 WaiterRef WaitQueues::make_waiter(WaitKind kind, Layer layer) {
   WaiterRef waiter = pool_.make();
@@ -63,24 +75,24 @@ WaiterRef WaitQueues::make_waiter(WaitKind kind, Layer layer) {
 
 void WaitQueues::add(Waiter& waiter) {
   if (!waiter.channel) return;
-  queues_[{waiter.channel->kind, waiter.channel->id}].push_back(&waiter);
+  waiter.previous = nullptr;
+  waiter.next = std::exchange(queues_.find_or_add(queue_name(*waiter.channel)), &waiter);
+  if (waiter.next != nullptr) waiter.next->previous = &waiter;
   ++waiters_by_kind_[raw(waiter.channel->kind)];
 }
 
 void WaitQueues::remove(Waiter& waiter) {
   if (!waiter.channel) return;
-  const auto at = queues_.find({waiter.channel->kind, waiter.channel->id});
-  Queue& queue = at->second;
-  queue.erase(std::ranges::find(queue, &waiter));
-  if (queue.empty()) queues_.erase(at);
+  if (waiter.next != nullptr) waiter.next->previous = waiter.previous;
+  if (waiter.previous != nullptr) {
+    waiter.previous->next = waiter.next;
+  } else if (waiter.next != nullptr) {
+    queues_.find_or_add(queue_name(*waiter.channel)) = waiter.next;
+  } else {
+    queues_.take(queue_name(*waiter.channel));
+  }
   --waiters_by_kind_[raw(waiter.channel->kind)];
   waiter.channel.reset();
-}
-
-std::span<Waiter* const> WaitQueues::queue_of(const WaitChannel& channel) const {
-  const auto at = queues_.find({channel.kind, channel.id});
-  if (at == queues_.end()) return {};
-  return at->second;
 }
 
 void WaitQueues::begin_completion(std::span<const IoSpan> spans, const Passage* passage) {
@@ -89,9 +101,8 @@ void WaitQueues::begin_completion(std::span<const IoSpan> spans, const Passage* 
   passage_ = passage;
 }
 
-void WaitQueues::notify(const WaitChannel& channel) {
-  if (waiters_by_kind_[raw(channel.kind)] == 0) return;
-  for (Waiter* waiter : queue_of(channel)) {
+void WaitQueues::notify_queue(const WaitChannel& channel) {
+  for (Waiter* waiter = first_on(channel); waiter != nullptr; waiter = waiter->next) {
     if (waiter->last_completion == completion_ || !waiter->channel->range.overlaps(channel.range))
       continue;
     waiter->last_completion = completion_;
@@ -110,7 +121,8 @@ void WaitQueues::notify(const WaitChannel& channel) {
 }
 
 void WaitQueues::pages_released(InodeKey inode, Range range) {
-  for (Waiter* waiter : queue_of(WaitChannel::pages(inode))) {
+  for (Waiter* waiter = first_on(WaitChannel::pages(inode)); waiter != nullptr;
+       waiter = waiter->next) {
     if (!waiter->channel->range.overlaps(range)) continue;
     waiter->layer = Layer::fs;
     waiter->ready = context_.now;
@@ -118,7 +130,8 @@ void WaitQueues::pages_released(InodeKey inode, Range range) {
 }
 
 void WaitQueues::commit_ended(DeviceKey journal, CommitId commit) {
-  for (Waiter* waiter : queue_of(WaitChannel::journal(journal))) {
+  for (Waiter* waiter = first_on(WaitChannel::journal(journal)); waiter != nullptr;
+       waiter = waiter->next) {
     if (waiter->commit == commit) waiter->ready = context_.now;
   }
 }

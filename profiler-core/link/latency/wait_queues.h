@@ -3,11 +3,10 @@
 // each layer is handed to the waiters on those channels, with the blame for it.
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-#include <absl/container/inlined_vector.h>
-
+#include <array>
 #include <optional>
 
+#include "profiler-core/link/base/key_map.h"
 #include "profiler-core/link/base/pool.h"
 #include "profiler-core/link/latency/passage.h"
 
@@ -55,10 +54,10 @@ struct WaitChannel {
 struct IoSpan {
   Nanos start = 0;
   Nanos end = 0;
-  Layer layer{};
-  bool flush = false;
   RequestId request{};
   CommitId commit{};
+  Layer layer{};
+  bool flush = false;
 };
 
 // The layer that a wait's time goes to while no I/O is under way. Some kinds of wait have no layer
@@ -83,6 +82,9 @@ struct Waiter {
   std::uint64_t last_completion = 0;
   Blame blame;
   Nanos blamed_until = 0;
+  // The others on channels of the same kind and ID.
+  Waiter* next = nullptr;
+  Waiter* previous = nullptr;
 
   void clear();
 };
@@ -103,7 +105,10 @@ class WaitQueues {
   // A waiter gets the spans only once. Both arguments must last until the last notify(). Without a
   // passage, nobody is blamed.
   void begin_completion(std::span<const IoSpan> spans, const Passage* passage);
-  void notify(const WaitChannel& channel);
+  [[gnu::always_inline]] void notify(const WaitChannel& channel) {
+    if (any(channel.kind)) notify_queue(channel);
+  }
+  bool any(WaitChannel::Kind kind) const { return waiters_by_kind_[raw(kind)] != 0; }
 
   // Called when a commit ends, which makes its waiters ready to run.
   void commit_ended(DeviceKey journal, CommitId commit);
@@ -114,14 +119,15 @@ class WaitQueues {
   void keep(IdsInUse& ids) const;
 
  private:
-  using QueueName = std::pair<WaitChannel::Kind, std::int64_t>;
-  using Queue = absl::InlinedVector<Waiter*, 2>;
-
-  std::span<Waiter* const> queue_of(const WaitChannel& channel) const;
+  static std::uint64_t queue_name(const WaitChannel& channel) {
+    return static_cast<std::uint64_t>(channel.id) * WaitChannel::kKinds + raw(channel.kind);
+  }
+  Waiter* first_on(const WaitChannel& channel) const { return queues_.find(queue_name(channel)); }
+  [[gnu::noinline]] void notify_queue(const WaitChannel& channel);
 
   Context& context_;
   Pool<Waiter> pool_;
-  absl::flat_hash_map<QueueName, Queue> queues_;
+  KeyMap<std::uint64_t, Waiter*> queues_;
   std::array<int, WaitChannel::kKinds> waiters_by_kind_{};
   std::uint64_t completion_ = 0;
   std::span<const IoSpan> spans_;

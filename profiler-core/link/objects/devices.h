@@ -20,7 +20,7 @@ class Devices {
   DeviceId disk_of(DeviceId volume) const { return context_.catalog.devices[volume].disk; }
 
  private:
-  DeviceId look_up(DeviceKey number);
+  [[gnu::noinline]] DeviceId look_up(DeviceKey number);
   DeviceId add(DeviceKey number, std::string name);
 
   Context& context_;

@@ -48,13 +48,16 @@ void Paths::clear() {
 }
 
 std::string_view Paths::join_components(bool absolute) {
-  text_.clear();
+  if (components_.empty()) return absolute ? "/" : ".";
+  std::size_t size = 0;
+  for (const std::string_view component : components_) size += 1 + component.size();
+  if (text_.size() < size) text_.resize(size);
+  char* end = text_.data();
   for (const std::string_view component : std::views::reverse(components_)) {
-    if (absolute || !text_.empty()) text_ += '/';
-    text_ += component;
+    if (absolute || end != text_.data()) *end++ = '/';
+    end = std::ranges::copy(component, end).out;
   }
-  if (text_.empty()) text_ += absolute ? '/' : '.';
-  return text_;
+  return end == text_.data() ? "." : std::string_view(text_.data(), end);
 }
 
 // Returns none for the root of the file system.

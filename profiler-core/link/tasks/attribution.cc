@@ -2,20 +2,27 @@
 
 namespace iopro::link {
 
+// The charge of a thread that is inside a call, and works for nobody else.
+Charge Attribution::charge_of_call(Thread& thread, const Call& call) const {
+  const Frame* operation = thread.operation();
+  const Via via = context_.catalog.actors[thread.actor].recorder ? Via::recorder : Via::direct;
+  return {.call = call.id,
+          .actor = call.actor,
+          .target = operation != nullptr ? operation->target : call.target,
+          .via = call.actor == ActorId::none ? Via::unknown : via};
+}
+
 Owners Attribution::owners(Thread& thread) {
   if (const Work* work = thread.owning_work()) return {work->owners, work->identity};
+  if (const LiveCall* call = thread.call()) {
+    single_ = charge_of_call(thread, call->row);
+    return Owners::of_call(single_);
+  }
 
   const Actor& actor = context_.catalog.actors[thread.actor];
   const Frame* operation = thread.operation();
   single_ = {.actor = thread.actor, .via = actor.recorder ? Via::recorder : Via::direct};
   if (operation != nullptr) single_.target = operation->target;
-  if (const LiveCall* call = thread.call()) {
-    single_.call = call->row.id;
-    single_.actor = call->row.actor;
-    if (operation == nullptr) single_.target = call->row.target;
-    if (single_.actor == ActorId::none) single_.via = Via::unknown;
-    return Owners::of_call(single_);
-  }
   // A frame that the log does not show could be a call, or work for somebody else.
   const bool hidden_frames = !thread.depth_known || (!thread.frames.empty() &&
                                                      thread.frames[0].kind == FrameKind::unknown);
@@ -35,7 +42,22 @@ void Attribution::share(Thread& thread, const Purpose& purpose, Bytes bytes, Sli
   append_shares(to, owners(thread).charges, purpose, bytes, turn_);
 }
 
+void Attribution::append_file_range(Charge charge, Target file, Range range, Via via, Slices& to) {
+  charge = with_purpose(charge, {IoClass::data, {}, via});
+  // A file may have several hard links, so keep the path that the call used if it is the same file.
+  if (charge.target.file != file.file) charge.target = file;
+  append(to, {charge, range.size(), range.from});
+}
+
 void Attribution::charge_file_range(Thread& thread, Target file, Range range, Via via, Slices& to) {
+  if (thread.call() == nullptr || !thread.works.empty()) {
+    return charge_file_range_of_work(thread, file, range, via, to);
+  }
+  append_file_range(charge_of_call(thread, thread.call()->row), file, range, via, to);
+}
+
+void Attribution::charge_file_range_of_work(Thread& thread, Target file, Range range, Via via,
+                                            Slices& to) {
   const Purpose data{IoClass::data, {}, via};
   const Work* work = thread.owning_work();
   if (const auto* loop = work != nullptr ? work->as<work::LoopRequest>() : nullptr) {
@@ -54,10 +76,7 @@ void Attribution::charge_file_range(Thread& thread, Target file, Range range, Vi
     share(thread, data, range.size(), to);
     return;
   }
-  Charge charge = with_purpose(charges.front(), data);
-  // A file may have several hard links, so keep the path that the call used if it is the same file.
-  if (charge.target.file != file.file) charge.target = file;
-  append(to, {charge, range.size(), range.from});
+  append_file_range(charges.front(), file, range, via, to);
 }
 
 }  // namespace iopro::link

@@ -34,7 +34,8 @@ CallRef Calls::begin(const CallEvent& event, Nanos start, ActorId actor) {
   if (event.async != AsyncKey::none) {
     row.asynchronous = true;
     // If the key is in use, the end of its last call was lost.
-    if (const CallRef lost = std::exchange(asynchronous_[event.async], call)) abandon(*lost);
+    if (const CallRef lost = std::exchange(asynchronous_.find_or_add(event.async), call))
+      abandon(*lost);
   }
   return call;
 }
@@ -49,20 +50,26 @@ WaiterRef Calls::wait_for_own_io(const LiveCall& call, WaitKind kind) {
 }
 
 void Calls::note_sync(LiveCall& call) {
-  if (!std::exchange(call.syncs, true)) call.submitted = wait_for_own_io(call, WaitKind::submitted);
+  if (std::exchange(call.syncs, true) || !context_.writes_waits) return;
+  call.submitted = wait_for_own_io(call, WaitKind::submitted);
 }
 
 void Calls::begin_async_io(LiveCall& call) {
-  if (call.row.asynchronous && !call.ended && !call.async_io) {
+  if (call.row.asynchronous && !call.ended && !call.async_io && context_.tracks_latency) {
     call.async_io = wait_for_own_io(call, WaitKind::async);
   }
 }
 
-void Calls::end_async_io(LiveCall& call) {
-  if (!call.async_io) return;
+void Calls::account_async_io(LiveCall& call) {
   wait_queues_.remove(*call.async_io);
   accountant_.waited(call, *call.async_io);
   call.async_io = {};
+}
+
+void Calls::account_each_call(Thread& thread, Nanos until) {
+  const bool on_storage = thread.frames.back().on_storage;
+  for (const CallRef& call : thread.calls)
+    accountant_.ran(*call, thread.layer(), until, on_storage);
 }
 
 void Calls::account_wait(Thread& thread, const Waiter& waiter, Nanos end) {
@@ -76,8 +83,8 @@ void Calls::account_wait(Thread& thread, const Waiter& waiter, Nanos end) {
 }
 
 LiveCall* Calls::find(AsyncKey key) {
-  const auto found = asynchronous_.find(key);
-  return found == asynchronous_.end() ? nullptr : &*found->second;
+  const CallRef& call = asynchronous_.find(key);
+  return call ? &*call : nullptr;
 }
 
 bool Calls::is_worker(ActorId id) const {
@@ -89,24 +96,23 @@ bool Calls::is_worker(ActorId id) const {
 // reason if the worker was idle for longer than it takes to start or wake one.
 void Calls::note_first_issue(LiveCall& call, Nanos busy_until) {
   constexpr Nanos kSlowestWorkerStart = 100'000'000;
-  if (!is_worker(call.row.actor)) return;
+  if (!context_.tracks_latency || !is_worker(call.row.actor)) return;
   const Nanos idle_since = std::max(busy_until, call.row.start);
   const bool linked = context_.now - idle_since > kSlowestWorkerStart;
   accountant_.waited_for_worker(call, linked ? idle_since : context_.now);
 }
 
 CallRef Calls::resume(AsyncKey key, ActorId by) {
-  const auto found = asynchronous_.find(key);
-  if (found == asynchronous_.end()) return {};
-  if (const WaiterRef& idle = found->second->async_io;
-      idle && idle->spans.empty() && is_worker(by)) {
+  CallRef call = asynchronous_.find(key);
+  if (!call) return {};
+  if (const WaiterRef& idle = call->async_io; idle && idle->spans.empty() && is_worker(by)) {
     idle->layer = Layer::wake;
     const Nanos time = context_.now - idle->start;
     if (time >= kShortestDelay) idle->blame.add({.reason = DelayReason::worker}, time);
   }
-  end_async_io(*found->second);
-  ++found->second->frames;
-  return found->second;
+  end_async_io(*call);
+  ++call->frames;
+  return call;
 }
 
 void Calls::suspend(LiveCall& call) {
@@ -143,11 +149,11 @@ void Calls::end(LiveCall& call, std::int64_t result, Nanos end) {
 }
 
 void Calls::end_async(AsyncKey key, std::int64_t result) {
-  const auto call = asynchronous_.extract(key);
-  if (call.empty()) {
+  const CallRef call = asynchronous_.take(key);
+  if (!call) {
     ++context_.counters.events_without_start;
   } else {
-    end(*call.mapped(), result, context_.now);
+    end(*call, result, context_.now);
   }
 }
 
@@ -173,7 +179,7 @@ void Calls::write_row(LiveCall& call) {
 
 void Calls::clear() {
   std::vector<CallRef> unfinished;
-  for (const auto& [key, call] : asynchronous_) unfinished.push_back(call);
+  asynchronous_.visit([&](const CallRef& call) { unfinished.push_back(call); });
   asynchronous_.clear();
   std::ranges::sort(unfinished, {}, [](const CallRef& call) { return call->row.id; });
   for (const CallRef& call : unfinished) abandon(*call);

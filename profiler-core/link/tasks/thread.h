@@ -14,6 +14,7 @@
 #include "profiler-core/link/latency/accountant.h"
 #include "profiler-core/link/objects/paths.h"
 #include "profiler-core/link/tasks/call_names.h"
+#include "profiler-core/link/tasks/frame_stack.h"
 
 namespace iopro::link {
 
@@ -30,7 +31,11 @@ struct LiveCall : TimedCall {
   NameChange name_change = NameChange::none;
   int frames = 0;  // how many threads are at work on it
 
-  void clear() { *this = blank<LiveCall>; }
+  void clear() {
+    TimedCall::clear();
+    has_subject = reads = writes = syncs = false;
+    name_change = NameChange::none;
+  }
 };
 using CallRef = Pool<LiveCall>::Ref;
 
@@ -119,10 +124,10 @@ struct FaultPage {
 // The value of Thread::below while the thread is in neither the block layer nor a driver.
 inline constexpr Layer kInOwnFrame = Layer::syscall;
 
-// The fields that nearly every event needs come first, and share one cache line.
+// The fields that nearly every event needs come first.
 struct alignas(64) Thread {
   // `calls`, `works` and `waits` each hold one entry for each frame of their kind.
-  std::vector<Frame> frames;
+  FrameStack<Frame> frames;
   LiveCall* innermost_call = nullptr;
   Nanos last_frame_change = 0;
   // The block layer and drivers open no frames. Their events show when the thread is in them.
@@ -158,6 +163,9 @@ struct alignas(64) Thread {
   // The layer of the innermost frame. A kernel thread without frames counts as the file system.
   Layer frame_layer() const { return frames.empty() ? Layer::fs : frames.back().layer; }
 
+  // Where the time of its calls goes while it runs.
+  Layer layer() const { return below != kInOwnFrame ? below : frames.back().layer; }
+
   bool waits_for_lock_of(InodeKey inode) const {
     return !waits.empty() && waits.back()->kind == WaitKind::inode_lock &&
            waits.back()->inode == inode;
@@ -177,15 +185,15 @@ struct alignas(64) Thread {
     const LiveCall* its = innermost_call != nullptr ? innermost_call : &blank<LiveCall>;
     __builtin_prefetch(&its->accounted_until);
     __builtin_prefetch(&its->row.latency);
-    __builtin_prefetch(frames.data() + std::max<std::size_t>(frames.size(), 1) - 1);
+    __builtin_prefetch(&frames.back());
     __builtin_prefetch(&works);
   }
 
   // Returns the innermost frame that `wanted` accepts inside the innermost call, or null.
   template <typename Wanted>
   Frame* innermost(Wanted wanted) {
-    for (auto at = frames.rbegin(); at != frames.rend() && at->kind != FrameKind::call; ++at) {
-      if (wanted(*at)) return &*at;
+    for (Frame* at = frames.end(); at-- != frames.begin() && at->kind != FrameKind::call;) {
+      if (wanted(*at)) return at;
     }
     return nullptr;
   }

@@ -5,12 +5,10 @@
 namespace iopro::link {
 
 Thread& Threads::find_or_add(Tid tid) {
-  constexpr std::size_t kUsualFrames = 4;
   std::unique_ptr<Thread>& thread = threads_[tid];
   if (!thread) {
     thread = std::make_unique<Thread>();
     thread->tid = tid;
-    thread->frames.reserve(kUsualFrames);
   }
   return *thread;
 }

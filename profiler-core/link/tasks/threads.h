@@ -26,6 +26,7 @@ class Threads {
   // Returns the thread of the CPU's last SWITCH, or null.
   Thread* on(std::uint16_t cpu) const { return cpu < running_.size() ? running_[cpu] : nullptr; }
   Thread* find(Tid tid);
+  std::size_t count() const { return threads_.size(); }
   // They come in the order of their IDs, so that every pass makes the same rows.
   std::vector<Thread*> all();
 

@@ -9,36 +9,37 @@
 namespace iopro {
 
 void DelayStats::delay(const Delay& row) {
-  if (catalog().actors[row.victim].recorder) return;
-  times_[{row.victim, row.culprit.actor, row.cgroup, row.reason, row.culprit.target}] += row.time;
-  if (row.reason == DelayReason::limit || is_by_another(row, catalog())) imposed_ += row.time;
+  const Actor& victim = catalog().actors[row.victim];
+  if (victim.recorder) return;
+  const Actor& culprit = catalog().actors[row.culprit.actor];
+  const auto party = [](const Actor& actor, TextId cgroup) {
+    return Party{actor.program, actor.program == TextId::none ? actor.pid : 0, cgroup};
+  };
+  const bool has_culprit = row.culprit.actor != ActorId::none;
+  const bool by_another = is_by_another(row, catalog());
+  times_[{party(victim, victim.cgroup), party(culprit, row.cgroup), row.culprit.target, row.reason,
+          row.victim != ActorId::none, has_culprit, has_culprit && !by_another}] += row.time;
+  if (row.reason == DelayReason::limit || by_another) imposed_ += row.time;
 }
 
 void DelayStats::keep(IdsInUse& ids) const {
-  for (const auto& [parts, time] : times_) {
-    const auto& [victim, culprit, cgroup, reason, target] = parts;
-    ids.keep(victim, culprit, cgroup, target);
+  for (const auto& [key, time] : times_) {
+    ids.keep(key.victim.program, key.victim.cgroup, key.culprit.program, key.culprit.cgroup,
+             key.target);
   }
 }
 
 std::vector<DelayStats::Row> DelayStats::rank(Key key, std::size_t top) const {
-  const auto name_of = [&](ActorId id, TextId cgroup) {
-    if (key == Key::cgroup) return std::string(catalog().texts[cgroup]);
-    const Actor& actor = catalog().actors[id];
-    return id == ActorId::none
-               ? ""
-               : owner_name(catalog().texts[actor.program], actor.pid, Via::unknown);
+  const auto name_of = [&](const Party& party, bool is_known, bool by_cgroup) {
+    if (by_cgroup || key == Key::cgroup) return std::string(catalog().texts[party.cgroup]);
+    return is_known ? owner_name(catalog().texts[party.program], party.pid, Via::unknown) : "";
   };
   std::map<std::tuple<std::string, std::string, bool, DelayReason>, std::map<PathId, Nanos>> pairs;
-  for (const auto& [parts, time] : times_) {
-    const auto& [victim, culprit, cgroup, reason, target] = parts;
-    const Actor& delayed = catalog().actors[victim];
-    const bool by_itself = key == Key::program && culprit != ActorId::none &&
-                           catalog().actors[culprit].process == delayed.process;
-    pairs[{name_of(victim, delayed.cgroup),
-           reason == DelayReason::limit ? std::string(catalog().texts[cgroup])
-                                        : name_of(culprit, cgroup),
-           by_itself, reason}][catalog().final_path(target)] += time;
+  for (const auto& [each, time] : times_) {
+    pairs[{name_of(each.victim, each.has_victim, false),
+           name_of(each.culprit, each.has_culprit, each.reason == DelayReason::limit),
+           key == Key::program && each.by_itself, each.reason}]
+         [catalog().final_path(each.target)] += time;
   }
   std::vector<Row> rows;
   for (const auto& [pair, by_path] : pairs) {

@@ -41,8 +41,36 @@ class DelayStats final : public Aggregator {
  private:
   void clear() override { *this = {}; }
 
-  // By victim, culprit, cgroup, reason and file.
-  absl::flat_hash_map<std::tuple<ActorId, ActorId, TextId, DelayReason, Target>, Nanos> times_;
+  // All that rank() needs of a thread. A crowd of processes with one name makes one entry.
+  struct Party {
+    TextId program{};
+    std::uint32_t pid = 0;  // only if it has no name
+    TextId cgroup{};
+    bool operator==(const Party&) const = default;
+  };
+  struct Pairing {
+    Party victim;
+    Party culprit;
+    Target target;
+    DelayReason reason{};
+    bool has_victim = false;
+    bool has_culprit = false;
+    bool by_itself = false;
+    bool operator==(const Pairing&) const = default;
+
+    template <typename Hash>
+    friend Hash AbslHashValue(Hash hash,
+                              const Pairing& key) {  // NOLINT(readability-identifier-naming)
+      const auto both = [](auto a, auto b) { return std::uint64_t{a} << 32 | b; };
+      return Hash::combine(std::move(hash),
+                           both(raw(key.victim.program) + key.victim.pid,
+                                raw(key.culprit.program) + key.culprit.pid),
+                           both(raw(key.victim.cgroup), raw(key.culprit.cgroup)),
+                           both(raw(key.target.file), raw(key.target.path)));
+    }
+  };
+
+  absl::flat_hash_map<Pairing, Nanos> times_;
   Nanos imposed_ = 0;
 };
 

@@ -14,19 +14,19 @@ class Histogram {
  public:
   // A value below 0 counts as 0.
   void add(std::int64_t value, std::int64_t times = 1) {
-    value = std::max<std::int64_t>(value, 0);
-    const auto bits = static_cast<std::uint64_t>(value);
-    const std::uint64_t shift = std::bit_width(bits | 1U << kBits) - kBits - 1;
+    const auto bits = static_cast<std::uint64_t>(std::max<std::int64_t>(value, 0));
+    // The XOR subtracts from 63, in the form that compilers make one instruction of.
+    const std::uint64_t shift = (std::countl_zero(bits | 1U << kBits) ^ 63U) - kBits;
     const std::size_t index = (shift << kBits) + (bits >> shift);
     if (index >= buckets_.size()) [[unlikely]] {
       grow(index + 1);
     }
     Bucket& bucket = buckets_[index];
     bucket.count += times;
-    bucket.largest = std::max(bucket.largest, value);
+    bucket.largest = std::max(bucket.largest, static_cast<std::int64_t>(bits));
     count_ += times;
     sum_ += Wide{bits} * static_cast<std::uint64_t>(times);
-    min_ = std::min(min_, value);
+    min_ = std::min(min_, static_cast<std::int64_t>(bits));
   }
   void merge(const Histogram& other);
 

@@ -3,6 +3,14 @@
 #include <sys/stat.h>
 
 namespace iopro {
+namespace {
+
+bool counts_alike(const Charge& a, const Charge& b) {
+  return a.actor == b.actor && a.target == b.target && a.io_class == b.io_class &&
+         a.detail == b.detail && a.via == b.via;
+}
+
+}  // namespace
 
 Bytes Ledger::bytes_via(Via via) const {
   Bytes sum = 0;
@@ -29,6 +37,17 @@ Bytes Ledger::read_through_cache() const {
 }
 
 Owner& Ledger::owner(ActorId id, Via via) {
+  Owner* known = raw(id) < by_actor_.size() ? by_actor_[raw(id)] : nullptr;
+  return known != nullptr ? *known : find_or_add_owner(id, via);
+}
+
+Usage& Ledger::path(const Target& target) {
+  const PathId id = target.path;
+  NameUsage* latest = raw(id) < latest_by_path_.size() ? latest_by_path_[raw(id)] : nullptr;
+  return latest != nullptr && latest->target == target ? latest->usage : find_or_add_path(target);
+}
+
+Owner& Ledger::find_or_add_owner(ActorId id, Via via) {
   if (raw(id) >= by_actor_.size()) by_actor_.resize(catalog().actors.count() + 1);
   Owner*& known = id == ActorId::none ? without_actor_[via] : by_actor_[raw(id)];
   if (known == nullptr) {
@@ -38,7 +57,7 @@ Owner& Ledger::owner(ActorId id, Via via) {
   return *known;
 }
 
-Usage& Ledger::path(const Target& target) {
+Usage& Ledger::find_or_add_path(const Target& target) {
   if (raw(target.path) >= latest_by_path_.size())
     latest_by_path_.resize(2 * catalog().paths.count() + 1);
   NameUsage*& latest = latest_by_path_[raw(target.path)];
@@ -128,9 +147,14 @@ void Ledger::add_bytes(IoType type, Bytes bytes, const Charge& charge, Owner& su
   for (Usage* usage : {&total, &who.usage, &path(charge.target)}) {
     usage->add(type, charge.io_class, bytes);
   }
-  KindBytes& kind = kinds[{charge.io_class, charge.detail, charge.via}];
-  (reading ? kind.read : kind.written) += bytes;
-  who.submitters[submitter.actor.program] += bytes;
+  const Kind kind{charge.io_class, charge.detail, charge.via};
+  if (last_kind_.sum == nullptr || last_kind_.key != kind) last_kind_ = {kind, &kinds[kind]};
+  (reading ? last_kind_.sum->read : last_kind_.sum->written) += bytes;
+  const std::pair submission(&who, submitter.actor.program);
+  if (last_submission_.key != submission) {
+    last_submission_ = {submission, &who.submitters[submission.second]};
+  }
+  *last_submission_.sum += bytes;
   submitter.submitted += bytes;
 }
 
@@ -142,8 +166,17 @@ void Ledger::transfer(const Transfer& row) {
   if (!moves_bytes(extent.type)) return;
   transferred += extent.size;
   Owner& submitter = owner(row.request.submitter);
-  row.for_each_share(
-      [&](Bytes bytes, const Charge& charge) { add_bytes(extent.type, bytes, charge, submitter); });
+  // A shared block has a cause for each call, and those of one thread and file come together.
+  Charge alike;
+  Bytes sum = 0;
+  row.for_each_share([&](Bytes bytes, const Charge& charge) {
+    if (sum > 0 && !counts_alike(alike, charge)) {
+      add_bytes(extent.type, std::exchange(sum, 0), alike, submitter);
+    }
+    if (sum == 0) alike = charge;
+    sum += bytes;
+  });
+  add_bytes(extent.type, sum, alike, submitter);
 }
 
 }  // namespace iopro

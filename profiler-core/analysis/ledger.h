@@ -92,11 +92,22 @@ class Ledger final : public Aggregator {
     Usage usage;
   };
 
+  // The entry of a hash map that was used last, which the next cause mostly needs again.
+  template <typename Key, typename Sum>
+  struct LastUsed {
+    Key key{};
+    Sum* sum = nullptr;
+  };
+
   void clear() override { *this = {}; }
   Owner& owner(ActorId id, Via via = Via::unknown);
   Usage& path(const Target& target);
+  [[gnu::noinline]] Owner& find_or_add_owner(ActorId id, Via via);
+  [[gnu::noinline]] Usage& find_or_add_path(const Target& target);
   void add_bytes(IoType type, Bytes bytes, const Charge& charge, Owner& submitter);
 
+  LastUsed<Kind, KindBytes> last_kind_;
+  LastUsed<std::pair<Owner*, TextId>, Bytes> last_submission_;
   std::vector<Owner*> by_actor_;
   std::map<Via, Owner*> without_actor_;
   // Nearly every path has one file. So names are looked up by path, and only a path's further files

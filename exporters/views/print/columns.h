@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <charconv>
 #include <cstdint>
-#include <deque>
-#include <optional>
+#include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "profiler-core/model/ids_in_use.h"
 
@@ -21,7 +21,19 @@ inline char* put(char* to, std::string_view text) {
 }
 
 inline char* put(char* to, std::uint64_t number) {
+  // Dividing 32 bits takes half as long.
+  const auto low = static_cast<std::uint32_t>(number);
+  if (low == number) return std::to_chars(to, to + kMostDigits, low).ptr;
   return std::to_chars(to, to + kMostDigits, number).ptr;
+}
+
+// Set left and followed by a space, as by printf's "%-*s ".
+template <int Width>
+char* put_left(char* to, const auto& value) {
+  std::fill_n(to, Width + 1, ' ');
+  char* end = put(to, value);
+  *end = ' ';
+  return std::max(end, to + Width) + 1;
 }
 
 // Set right, as by printf's %*u.
@@ -51,8 +63,8 @@ class TextCache {
   template <typename Make>
   const std::string& get(Id id, Make make) {
     if (raw(id) >= texts_.size()) texts_.resize(raw(id) + std::size_t{1});
-    std::optional<std::string>& text = texts_[raw(id)];
-    if (!text) text = make();
+    std::unique_ptr<const std::string>& text = texts_[raw(id)];
+    if (!text) text = std::make_unique<const std::string>(make());
     return *text;
   }
 
@@ -63,7 +75,7 @@ class TextCache {
   }
 
  private:
-  std::deque<std::optional<std::string>> texts_;
+  std::vector<std::unique_ptr<const std::string>> texts_;
 };
 
 }  // namespace iopro::print

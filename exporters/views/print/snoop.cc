@@ -1,10 +1,10 @@
 #include "exporters/views/print/snoop.h"
 
-#include <fmt/compile.h>
 #include <fnmatch.h>
 #include <unistd.h>
 
 #include <cstdio>
+#include <cstring>
 #include <optional>
 
 #include "exporters/format/units.h"
@@ -34,6 +34,33 @@ void unless_reader_left(Write write) {
     throw;
   }
 }
+
+// A few columns that are copied with one move of fixed length.
+class Columns {
+ public:
+  void fill(auto write) { size_ = write(text_.data()) - text_.data(); }
+  char* put(char* to) const {
+    std::memcpy(to, text_.data(), text_.size());
+    return to + size_;
+  }
+
+ private:
+  std::array<char, 32> text_{};
+  std::size_t size_ = 0;
+};
+
+// What a line takes from its request's type, disk and size, which the next one often shares.
+struct KindOfRequest {
+  Extent extent{.size = kNone};
+  bool wanted = false;
+  Columns type_and_device;
+  Columns size;
+
+  bool is_of(const Extent& other) const {
+    return other.size == extent.size && other.type == extent.type && other.flags == extent.flags &&
+           other.device == extent.device;
+  }
+};
 
 class Snoop final : public TransferSink {
  public:
@@ -80,6 +107,10 @@ class Snoop final : public TransferSink {
 
   // The owner if the filter wants it, and else any other cause that it wants.
   std::optional<Charge> wanted_charge(const Transfer& item) {
+    const bool is_simple = item.causes.size() == 1 && !item.causes.front().charge.bystander;
+    if (is_simple && !names_owner_ && catalog().info.source.tells_causes) {
+      return item.causes.front().charge;
+    }
     const auto wanted = [&](const Cause& cause) {
       return !cause.charge.bystander &&
              matcher_->owner(cause.charge.actor, cause.charge.target.path);
@@ -96,20 +127,34 @@ class Snoop final : public TransferSink {
     const Request& request = item.request;
     const Extent& extent = request.extent;
     if (request.end == kNone || !matcher_->time(request.queued, request.end)) return;
-    std::array<char, blktrace::kMostLetters + 1> type{};
-    *blktrace::write_letters(type.data(), blktrace::categories_of(extent, true), extent.size != 0) =
-        0;
-    if (!options_.types.empty() && ::fnmatch(options_.types.c_str(), type.data(), 0) != 0) return;
+    if (!kind_.is_of(extent)) describe_kind(extent);
+    if (!kind_.wanted) return;
     if (const std::optional<Charge> charge = wanted_charge(item)) {
-      unless_reader_left([&] { write_line(request, type.data(), *charge); });
+      unless_reader_left([&] { write_line(request, *charge); });
     }
+  }
+
+  [[gnu::noinline]] void describe_kind(const Extent& extent) {
+    std::array<char, blktrace::kMostLetters + 1> type{};
+    char* type_end = blktrace::write_letters(type.data(), blktrace::categories_of(extent, true),
+                                             extent.size != 0);
+    const std::string& device = devices_.get(extent.device, [&] {
+      const Device& entry = catalog().devices[extent.device];
+      return fmt::format("{:<8} ", fmt::format("{},{}", entry.major, entry.minor));
+    });
+    kind_.extent = extent;
+    kind_.wanted = options_.types.empty() || ::fnmatch(options_.types.c_str(), type.data(), 0) == 0;
+    kind_.type_and_device.fill([&](char* to) {
+      return put(put_left<4>(to, std::string_view(type.data(), type_end)), device);
+    });
+    kind_.size.fill([&](char* to) { return put_left<7>(to, extent.size); });
   }
 
   void write_moment(Nanos time) {
     out_.print("{:<12.6f} ", static_cast<double>(time - catalog().info.start) / kSecond);
   }
 
-  void write_line(const Request& request, std::string_view type, const Charge& charge) {
+  void write_line(const Request& request, const Charge& charge) {
     const Extent& extent = request.extent;
     const bool timed = latency_of(request) != kNone;
     const Nanos start =
@@ -122,17 +167,12 @@ class Snoop final : public TransferSink {
       return fmt::format("{:<16} {:<7} ", comm.empty() ? "?" : printable(comm),
                          charge.actor == ActorId::none ? "?" : std::to_string(actor.pid));
     });
-    const std::string& device = devices_.get(extent.device, [&] {
-      const Device& entry = catalog().devices[extent.device];
-      return fmt::format("{},{}", entry.major, entry.minor);
-    });
-    const fmt::format_int block(raw(extent.lba));
     constexpr std::size_t kLongest = 160;
     constexpr Nanos kMicrosecond = 1000;
     const Nanos micros = (request.end - start + kMicrosecond / 2) / kMicrosecond;
-    char* to =
-        fmt::format_to(out_.reserve(kLongest), FMT_COMPILE("{:<4} {:<8} {:<12} {:<7} "), type,
-                       device, extent.lba == Sector::none ? "-" : block.c_str(), extent.size);
+    char* to = kind_.type_and_device.put(out_.reserve(kLongest));
+    to = extent.lba == Sector::none ? put_left<12>(to, "-") : put_left<12>(to, raw(extent.lba));
+    to = kind_.size.put(to);
     out_.advance(timed ? put_right<3, '0'>(put(put_right<4>(to, micros / 1000), "."), micros % 1000)
                        : put(to, "       -"));
     write_file(charge);
@@ -152,8 +192,10 @@ class Snoop final : public TransferSink {
   }
 
   SnoopOptions options_;
+  bool names_owner_ = options_.filter.names_owner();
   std::optional<Matcher> matcher_;
   TextWriter out_{STDOUT_FILENO, "standard output"};
+  KindOfRequest kind_;
   TextCache<ActorId> owners_;
   TextCache<DeviceId> devices_;
   TextCache<PathId> paths_;

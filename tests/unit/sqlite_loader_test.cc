@@ -73,9 +73,10 @@ TEST(TreeBuilder, BuildsDeepTreesThatEndAnywhere) {
     const Shell shell;
     std::string columns = "c0";
     for (int column = 1; column < 31; ++column) columns += fmt::format(", c{}", column);
-    shell.run(fmt::format("sqlite3 out.db 'PRAGMA page_size = {}; "
-                          "CREATE TABLE t ({}, PRIMARY KEY (c0)) WITHOUT ROWID'",
-                          sqlite::kPageBytes, columns));
+    shell.run(
+        fmt::format("sqlite3 out.db 'PRAGMA page_size = {}; "
+                    "CREATE TABLE t ({}, PRIMARY KEY (c0)) WITHOUT ROWID'",
+                    sqlite::kPageBytes, columns));
     sqlite::PageFile file(shell.path("out.db"), "out.db");
     sqlite::TreeBuilder tree(file, sqlite::PageNumber{2}, sqlite::TreeBuilder::Kind::index);
     for (std::int64_t row = 0; row < rows; ++row) {

@@ -34,7 +34,8 @@ TEST(Ignoring, ChangesNoOtherRow) {
     Trace(file.path()).read(without_waits);
     EXPECT_THAT(without_waits.waits, IsEmpty());
     EXPECT_TRUE(std::ranges::equal(without_waits.calls, all.calls, same_latency));
-    EXPECT_TRUE(std::ranges::equal(without_waits.delays, all.delays, {}, &Delay::time, &Delay::time));
+    EXPECT_TRUE(
+        std::ranges::equal(without_waits.delays, all.delays, {}, &Delay::time, &Delay::time));
 
     FewerRows only_causes;
     only_causes.ignored = kIgnoreLatency | kIgnoreCacheOps;

@@ -16,16 +16,20 @@ function(add_bpf_programs target)
   set(output ${PROJECT_BINARY_DIR}/generated)
   file(GLOB headers CONFIGURE_DEPENDS ${sources}/*.h)
   file(MAKE_DIRECTORY ${output})
-  foreach(name iopro survey)
+  # The recorder's programs come in two forms, for kernels with and without bpf_rdonly_cast().
+  foreach(name iopro_casting iopro_peeking survey)
+    string(REGEX REPLACE "_.*" "" source ${name})
+    string(COMPARE EQUAL ${name} iopro_casting can_cast)
     # Linking the one object drops its DWARF, and keeps the BTF that was made from that.
     add_custom_command(
       OUTPUT ${output}/${name}.skel.h
       COMMAND ${BPF_CLANG} -target bpf -mcpu=v3 -O2 -g -Wall $<$<BOOL:${IOPRO_WERROR}>:-Werror>
               -D__TARGET_ARCH_${architecture} -ffile-prefix-map=${PROJECT_SOURCE_DIR}=. -I${uapi}
-              -idirafter /usr/include/${multiarch} -c ${sources}/${name}.bpf.c -o ${name}.full.o
+              -DCAN_CAST=${can_cast} -idirafter /usr/include/${multiarch}
+              -c ${sources}/${source}.bpf.c -o ${name}.full.o
       COMMAND ${BPFTOOL} gen object ${name}.bpf.o ${name}.full.o
       COMMAND ${BPFTOOL} gen skeleton ${name}.bpf.o name ${name}_bpf > ${name}.skel.h
-      DEPENDS ${sources}/${name}.bpf.c ${headers} ${uapi}/linux/iopro.h
+      DEPENDS ${sources}/${source}.bpf.c ${headers} ${uapi}/linux/iopro.h
       WORKING_DIRECTORY ${output}
       COMMAND_EXPAND_LISTS)
     list(APPEND skeletons ${output}/${name}.skel.h)

@@ -37,9 +37,9 @@ constexpr std::uint32_t kFlusher = 13;
 constexpr std::uint32_t kWrite = 1;  // REQ_OP_WRITE
 constexpr std::uint64_t kPage = 4096;
 constexpr Nanos kStart = 1000;
-// Places on a thread's stack.
-constexpr std::uint32_t kOuter = 101;
-constexpr std::uint32_t kInner = 103;
+// Places on a thread's stack, which grows downwards.
+constexpr std::uint32_t kOuter = 9001;
+constexpr std::uint32_t kInner = 8001;
 
 class BpfConverter : public testing::Test, ChunkSink {
  protected:
@@ -86,16 +86,18 @@ class BpfConverter : public testing::Test, ChunkSink {
     put(tid, RAW_LEAVE, 0, raw_leave{.frame = frame, .result = result});
   }
 
-  void begin_write(std::uint32_t tid, std::uint64_t offset, std::uint64_t size) {
-    raw_operation write{.frame = kOuter,
+  void begin_write(std::uint32_t tid, std::uint64_t offset, std::uint64_t size,
+                   std::uint32_t place = kOuter) {
+    raw_operation write{.frame = place,
                         .call = SYS_pwrite64,
                         .fd = 3,
-                        .flags = RAW_HAS_FD,
+                        .flags = RAW_HAS_FD | RAW_OUTERMOST,
                         .subject = kFile,
                         .offset = offset,
                         .size = size};
     put(tid, RAW_OPERATION, IOPRO_OP_WRITE, write);
     write.frame = kInner;
+    write.flags = 0;
     put(tid, RAW_CACHE_WRITE, 0, write);
   }
   void end_write(std::uint32_t tid, std::int64_t result) {
@@ -257,6 +259,40 @@ TEST_F(BpfConverter, AnOperationMayEndAndItsAddressBeReusedWhileAWorkerIsStillIn
   leave(kAlice, kOuter, 0);
   EXPECT_THAT(link(), ElementsAre("11 /file 4096", "11 /file 4096"));
   EXPECT_EQ(rows_.calls.size(), 2);
+}
+
+TEST_F(BpfConverter, ACallWhoseExitIsLostHasNoEndAndTakesNothingFromTheNext) {
+  begin_write(kAlice, 0, kPage);
+  leave(kAlice, kInner, kPage);
+  // The next call happens to begin deeper in the stack.
+  begin_write(kAlice, kPage, kPage, kOuter - 64);
+  leave(kAlice, kInner, kPage);
+  leave(kAlice, kOuter - 64, kPage);
+  write_back(0);
+  write_back(1);
+  EXPECT_THAT(link(), ElementsAre("11 /file 4096", "11 /file 4096"));
+  EXPECT_NE(rows_.causes.at(0).charge.call, rows_.causes.at(1).charge.call);
+  ASSERT_EQ(rows_.calls.size(), 2);
+  EXPECT_EQ(std::ranges::count_if(rows_.calls, [](auto& call) { return call.end == kNone; }), 1);
+  EXPECT_THAT(rows_.catalog.info.coverage.missing, ElementsAre(HasSubstr("another BPF tool")));
+}
+
+TEST_F(BpfConverter, WhatAWriteWithALostExitMayHaveCopiedHasNoOwner) {
+  write_page(kBob, 0);
+  begin_write(kAlice, 0, kPage);
+  write_page(kAlice, 1);
+  write_back(0);
+  write_back(1);
+  EXPECT_THAT(link(), ElementsAre("12 /file 0", "unknown 4096", "11 /file 4096"));
+}
+
+TEST_F(BpfConverter, TheTraceTellsWhatWasFoundMissingAfterTheStart) {
+  converter_->note_missing("XFS's log");
+  write_page(kAlice, 0);
+  converter_->lose(now_ + 1, now_ + 2, 1, kGapSkipped);
+  write_page(kAlice, 0);
+  link();
+  EXPECT_THAT(rows_.catalog.info.coverage.missing, ElementsAre("XFS's log"));
 }
 
 TEST_F(BpfConverter, ALossIsCountedAndNoLinkCrossesIt) {

@@ -1,7 +1,6 @@
 #include "profiler-core/sources/bpf/bpf_recorder.h"
 
 #include <bpf/libbpf.h>
-#include <fcntl.h>
 #include <linux/io_uring.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
@@ -12,7 +11,9 @@
 #include <bit>
 #include <fstream>
 
+#include "profiler-core/sources/bpf/detaching.h"
 #include "profiler-core/sources/bpf/device_stack.h"
+#include "profiler-core/sources/bpf/survey.h"
 #include "profiler-core/sources/control/block_devices.h"
 #include "profiler-core/sources/control/call_filter.h"
 #include "profiler-core/sources/log/header.h"
@@ -22,6 +23,7 @@ namespace {
 
 constexpr std::uint32_t kAllLayers = (1U << IOPRO_LAYERS) - 1;
 constexpr std::int64_t kDefaultBufferMib = 64;
+constexpr std::int64_t kLeastMibBehindRing = 16;
 
 std::uint32_t layers_named(const std::vector<std::string>& names) {
   std::uint32_t layers = names.empty() ? kAllLayers : 0;
@@ -61,11 +63,10 @@ std::uint64_t io_uring_opcodes() {
   return opcodes;
 }
 
-// The file stays after the recording, so that scripts can write to it at any time.
+// Each line that is written to this file while recording becomes a mark. The file stays afterwards,
+// so that scripts can write to it at any time.
 void set_mark_file(raw_config& config) {
-  const std::filesystem::path path = BpfRecorder::kMarkFile;
-  ::mkdir(path.parent_path().c_str(), 0755);
-  const Descriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600));
+  const Descriptor file = bpf::open_run_file("mark");
   if (struct stat status{}; file && ::fstat(file.get(), &status) == 0) {
     config.mark_device = major(status.st_dev) << 20 | minor(status.st_dev);
     config.mark_inode = status.st_ino;
@@ -112,16 +113,29 @@ void BpfRecorder::configure(const Settings& settings, const std::function<void()
                     });
 }
 
+bool BpfRecorder::is_preemptible() const {
+  const auto full = kernel_.constant("preempt_dynamic_full");
+  if (full && survey_.preempt_mode >= 0) return survey_.preempt_mode >= static_cast<int>(*full);
+  // A kernel whose mode is fixed says in its version whether it is preemptible.
+  utsname system{};
+  ::uname(&system);
+  return std::string_view(system.version).find("PREEMPT") != std::string_view::npos;
+}
+
 bpf::Programs::Plan BpfRecorder::plan() const {
   constexpr std::uint32_t kChunksPerCpu = 8;
   // Before Linux 6.11 this was a macro, which BTF does not have.
   constexpr std::uint32_t kOldFlushSequence = 1U << 4;
   const auto cpus = static_cast<std::uint32_t>(libbpf_num_possible_cpus());
+  // A ring's size says how far back it reaches, and nothing of how fast records come.
+  const std::int64_t raw_mib = settings_.ring
+                                   ? std::clamp(buffer_mib_, kLeastMibBehindRing, kDefaultBufferMib)
+                                   : buffer_mib_;
   const std::uint32_t flush_sequence = kernel_.mask("__RQF_FLUSH_SEQ");
   raw_config config{
-      .can_cast = kernel_.function("bpf_rdonly_cast").has_value(),
+      .all_have_standby = is_preemptible(),
       .filter_devices = !chosen_devices_.empty(),
-      .chunks = std::max(static_cast<std::uint32_t>((buffer_mib_ << 20) / RAW_CHUNK_BYTES),
+      .chunks = std::max(static_cast<std::uint32_t>((raw_mib << 20) / RAW_CHUNK_BYTES),
                          kChunksPerCpu * cpus),
       .page_shift =
           static_cast<std::uint32_t>(std::countr_zero(static_cast<unsigned>(::getpagesize()))),
@@ -140,16 +154,7 @@ bpf::Programs::Plan BpfRecorder::plan() const {
       .page_head = kernel_.mask("PG_head"),
       .page_swap_backed = kernel_.mask("PG_swapbacked")};
   set_mark_file(config);
-
-  // A kernel whose mode is fixed says in its version whether it is preemptible.
-  utsname system{};
-  ::uname(&system);
-  const auto full = kernel_.constant("preempt_dynamic_full");
-  const bool preemptible =
-      full && survey_.preempt_mode >= 0
-          ? survey_.preempt_mode >= static_cast<int>(*full)
-          : std::string_view(system.version).find("PREEMPT") != std::string_view::npos;
-  return {config, cpus, layers_, preemptible, {chosen_devices_.begin(), chosen_devices_.end()}};
+  return {config, cpus, layers_, {chosen_devices_.begin(), chosen_devices_.end()}};
 }
 
 bpf::ConverterOptions BpfRecorder::converter_options(std::uint32_t layers_off) const {
@@ -202,8 +207,8 @@ void BpfRecorder::start() {
   if (!programs_->has("io") && !programs_->has("block")) {
     throw Error(
         "BPF programs cannot hook this kernel's functions. That needs Linux 5.17 on x86-64 or 6.4 "
-        "on "
-        "arm64, built with CONFIG_DYNAMIC_FTRACE_WITH_DIRECT_CALLS, or else IOPro's patches (see "
+        "on arm64, built with CONFIG_DYNAMIC_FTRACE_WITH_DIRECT_CALLS, or else IOPro's patches "
+        "(see "
         "KERNELS.md)");
   }
   // Without these, the linker must not take data that it knows no writer of for older than the
@@ -225,9 +230,8 @@ void BpfRecorder::stop() noexcept {
 
 std::vector<std::string> BpfRecorder::notes() const {
   std::vector<std::string> notes;
-  for (const bpf::Feature* feature : programs_->loaded_late()) {
-    notes.push_back(fmt::format("not recorded: {}, as the module {} was loaded after the start",
-                                feature->what, feature->module));
+  for (const std::string& phrase : programs_->missed_modules()) {
+    notes.push_back("not recorded: " + phrase);
   }
   return notes;
 }

@@ -14,9 +14,6 @@ namespace iopro {
 
 class BpfRecorder final : public Recorder {
  public:
-  // Each line that is written to this file while recording becomes a mark.
-  static constexpr const char* kMarkFile = "/run/iopro/mark";
-
   // Throws an error that names the cause if this machine cannot record with BPF.
   BpfRecorder();
   ~BpfRecorder() override;
@@ -40,6 +37,7 @@ class BpfRecorder final : public Recorder {
   void discard_log() override { log_->discard(); }
 
  private:
+  bool is_preemptible() const;
   bpf::Programs::Plan plan() const;
   bpf::ConverterOptions converter_options(std::uint32_t layers_off) const;
   iopro_log_header header(Nanos start, std::uint32_t layers_off) const;

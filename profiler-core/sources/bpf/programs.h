@@ -5,22 +5,14 @@
 #include <absl/container/flat_hash_set.h>
 
 #include <array>
-#include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "profiler-core/sources/bpf/features.h"
-#include "profiler-core/sources/bpf/kernel_btf.h"
-#include "profiler-core/sources/bpf/programs/records.h"
-
-struct iopro_bpf;
-struct bpf_program;
+#include "profiler-core/sources/bpf/object_file.h"
 
 namespace iopro::bpf {
-
-// Runs a first small program. Throws an error that names the cause if this machine allows none.
-raw_survey survey_kernel();
 
 class Programs {
  public:
@@ -28,7 +20,6 @@ class Programs {
     raw_config config{};
     std::uint32_t cpus = 0;
     std::uint32_t layers = 0;  // a bit for each iopro_layer that is on
-    bool preemptible = false;
     std::vector<std::uint32_t> chosen_devices;
   };
 
@@ -41,11 +32,11 @@ class Programs {
   bool has(std::string_view feature) const { return attached_.contains(feature); }
   // What this kernel could do, but has no hook for.
   const std::vector<std::string>& missing() const { return missing_; }
-  // The features whose modules have been loaded since the programs were.
-  std::vector<const Feature*> loaded_late() const;
+  // What is not recorded because its module has been loaded since the programs were.
+  std::vector<std::string> missed_modules() const;
 
   // These are shared with the programs.
-  raw_state& state() const;
+  raw_state& state() const { return *state_; }
   std::span<raw_cpu> cpus() const { return cpus_; }
   std::span<raw_chunk> chunks() const { return chunks_; }
 
@@ -54,22 +45,22 @@ class Programs {
   std::array<std::int64_t, RAW_HOOK_CLASSES> unhandled() const;
 
  private:
-  using Skeleton = std::unique_ptr<iopro_bpf, void (*)(iopro_bpf*)>;
-
   void choose_features(const Plan& plan);
-  Skeleton load_copy(const Plan& plan, std::uint32_t copy);
-  Skeleton open_copy(const Plan& plan, std::uint32_t copy) const;
+  void load(const Plan& plan);
   void attach();
+  void attach_copy(const Hook& hook, int program);
   void give_up(std::string_view feature);
   void map_buffer(const Plan& plan);
 
   const KernelBtf& kernel_;
+  ObjectFile object_;
   absl::flat_hash_set<std::string_view> attached_;
   std::vector<std::string> missing_;
   std::vector<const Feature*> without_module_;
-  std::vector<Skeleton> copies_;
   std::vector<std::pair<std::string_view, Descriptor>> links_;  // with their features
-  std::vector<std::pair<int, raw_hook_class>> watched_;         // the programs of copy 0
+  std::vector<const Hook*> watched_;
+  std::span<std::byte> variables_;
+  raw_state* state_ = nullptr;
   std::span<raw_cpu> cpus_;
   std::span<raw_chunk> chunks_;
 };

@@ -47,8 +47,14 @@ void Pump::run() {
     wait_for_round();
     const Nanos now = monotonic_time();
     last = !is_running();
+    if (last || now >= next_module_check_) check_modules(now);
     round(last ? stop_time_.load() : now);
   }
+}
+
+void Pump::check_modules(Nanos now) {
+  next_module_check_ = now + std::chrono::nanoseconds(1s).count();
+  for (const std::string& phrase : programs_.missed_modules()) converter_.note_missing(phrase);
 }
 
 // A round asks the kernel about every program, so rounds are few unless the buffer fills.

@@ -31,6 +31,7 @@ class Pump {
   void run();
   void wait_for_round() const;
   void round(Nanos until);
+  void check_modules(Nanos now);
   void account_for_skips();
   void account_for_overflow();
   void bound_names(Nanos now);
@@ -46,6 +47,7 @@ class Pump {
   std::uint64_t dropped_ = 0;
   std::size_t most_names_;
   Nanos names_renewed_ = 0;
+  Nanos next_module_check_ = 0;
   std::atomic<Nanos> stop_time_ = 0;
   std::atomic<std::int64_t> events_lost_ = 0;
   std::atomic<bool> saw_skips_ = false;

@@ -5,6 +5,9 @@
 # shellcheck disable=SC2034 # for the cases
 readonly MARK=/run/iopro/mark
 recorder_options=()
+# Under emulation on a busy host, loading or detaching the programs can take minutes.
+# shellcheck disable=SC2034 # for wait_until
+PATIENCE=300
 
 recorder_setting() {
   case $1 in

@@ -50,14 +50,13 @@ class LoopRequests {
 class Bios {
  public:
   Bios(Encoder& log, Objects& objects, Threads& threads, PageCache& cache, Journals& journals,
-       LoopRequests& loop, const ConverterOptions& options)
+       LoopRequests& loop)
       : log_(log),
         objects_(objects),
         threads_(threads),
         cache_(cache),
         journals_(journals),
-        loop_(loop),
-        options_(options) {}
+        loop_(loop) {}
 
   void submit(Thread& thread, const raw_bio& record);
   void split(Thread& thread, const raw_pair& record);
@@ -90,7 +89,6 @@ class Bios {
   PageCache& cache_;
   Journals& journals_;
   LoopRequests& loop_;
-  const ConverterOptions& options_;
   absl::flat_hash_map<Address, Bio> bios_;
 };
 

@@ -96,7 +96,9 @@ void Calls::enter_async(Thread& thread, const raw_operation& record) {
             .tid = thread.tid,
             .start = log_.now(),
             .key = record.key};
-  const auto known = asynchronous_.find(record.key);
+  const auto above =
+      (record.flags & RAW_RESUMES) != 0 ? keys_by_kiocb_.find(record.key) : keys_by_kiocb_.end();
+  const auto known = asynchronous_.find(above != keys_by_kiocb_.end() ? above->second : record.key);
   if (known != asynchronous_.end() && (record.flags & RAW_BEGINS) == 0) {
     known->second.worker = thread.tid;
     call = known->second;
@@ -115,6 +117,14 @@ void Calls::enter_async(Thread& thread, const raw_operation& record) {
     push(thread, FrameKind::step, record.head.arg, record);
     open_operation(thread, record);
   }
+}
+
+void Calls::expect_direct_work(Thread& thread, const raw_bio& bio) {
+  if (op_of(bio.opf) == kRead) return;
+  keys_by_kiocb_.erase(bio.owner);
+  if (!thread.call || thread.call->async_id == 0 || thread.call->key == 0) return;
+  asynchronous_[thread.call->key] = *thread.call;
+  if (bio.owner != thread.call->key) keys_by_kiocb_[bio.owner] = thread.call->key;
 }
 
 void Calls::suspend_async(Thread& thread) {
@@ -177,7 +187,7 @@ void Calls::open_operation(Thread& thread, const raw_operation& record) {
   const auto fs_op = fs_op_for(frame.arg, frame.direct);
   if (stacked || !fs_op) return;
   open_beneath(IOPRO_LAYER_FS, IOPRO_EV_FS, IOPRO_EV_FS_SAME, *fs_op);
-  if (fs_op == IOPRO_OP_READ && (record.flags & RAW_DAX) == 0) {
+  if (fs_op == IOPRO_OP_READ && (inode == nullptr || !inode->is_dax)) {
     frame.reads_cache =
         open_beneath(IOPRO_LAYER_CACHE, IOPRO_EV_CACHE, IOPRO_EV_CACHE_SAME, IOPRO_CACHE_READ);
   }

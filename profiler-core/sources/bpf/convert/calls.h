@@ -19,14 +19,18 @@ class Calls {
         journals_(journals),
         loop_(loop),
         trigger_(trigger),
-        options_(options),
         path_calls_(options.path_calls.begin(), options.path_calls.end()) {}
 
   void enter(Thread& thread, const raw_operation& record);
   void leave(Thread& thread, const raw_leave& record);
   void end_path_call(Thread& thread, std::int64_t result);
   void end_async(const raw_range& record);
-  void clear() { asynchronous_.clear(); }
+  // A worker may finish a direct write as soon as its bio is submitted.
+  void expect_direct_work(Thread& thread, const raw_bio& bio);
+  void clear() {
+    asynchronous_.clear();
+    keys_by_kiocb_.clear();
+  }
 
  private:
   // Returns whether it began one, which it does only on a thread that is in nothing else.
@@ -53,9 +57,10 @@ class Calls {
   Journals& journals_;
   LoopRequests& loop_;
   Trigger& trigger_;
-  const ConverterOptions& options_;
   absl::flat_hash_set<std::uint32_t> path_calls_;
   absl::flat_hash_map<Address, Call> asynchronous_;  // those that the log has, until they end
+  // An overlay passes a call on to the file beneath with a kiocb of its own.
+  absl::flat_hash_map<Address, Address> keys_by_kiocb_;
 };
 
 }  // namespace iopro::bpf

@@ -63,15 +63,20 @@ void Converter::take(std::uint32_t cpu, const raw_head& record) {
     return calls_.end_path_call(*thread, as<raw_leave>(record).result);
   }
   Thread& thread = threads_.get(record.tid);
-  if (record.kind < RAW_LEAVE) return calls_.enter(thread, as<raw_operation>(record));
+  if (record.kind < RAW_LEAVE) {
+    lost_exits_.check(thread, as<raw_operation>(record));
+    return calls_.enter(thread, as<raw_operation>(record));
+  }
   if (record.kind == RAW_MARK) return mark(thread, as<raw_mark>(record));
   if (record.kind < RAW_BIO) return take_range(thread, as<raw_range>(record));
   if (record.kind >= RAW_INSERT) return requests_.pass(thread, as<raw_request>(record));
   if (options_.logs(IOPRO_LAYER_BLOCK)) bios_.submit(thread, as<raw_bio>(record));
   thread.parts.clear();
+  if ((record.arg & RAW_BIO_DIRECT) != 0) calls_.expect_direct_work(thread, as<raw_bio>(record));
 }
 
 void Converter::take_range(Thread& thread, const raw_range& record) {
+  lost_exits_.check(thread, record.frame);
   switch (record.head.kind) {
     case RAW_WAIT:
       return wait(thread, record);

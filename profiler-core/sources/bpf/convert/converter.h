@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profiler-core/sources/bpf/convert/calls.h"
+#include "profiler-core/sources/bpf/convert/lost_exits.h"
 #include "profiler-core/sources/bpf/convert/requests.h"
 
 namespace iopro::bpf {
@@ -18,6 +19,7 @@ class Converter {
   // `lost` records are missing between these times. Call it before taking any that is later than
   // `from`. Those up to `to` are dropped too, and nothing is linked across them.
   void lose(Nanos from, Nanos to, std::int64_t lost, iopro_gap_reason reason);
+  void note_missing(const std::string& phrase) { log_.note_missing(phrase); }
   void finish(Nanos time);
 
   // After this, further records are ignored.
@@ -48,9 +50,10 @@ class Converter {
   PageCache cache_{log_, objects_, threads_, options_};
   Journals journals_{log_, objects_, threads_, cache_, options_};
   LoopRequests loop_;
-  Bios bios_{log_, objects_, threads_, cache_, journals_, loop_, options_};
+  Bios bios_{log_, objects_, threads_, cache_, journals_, loop_};
   Requests requests_{log_, objects_, threads_, bios_, loop_, options_};
   Calls calls_{log_, objects_, threads_, cache_, journals_, loop_, trigger_, options_};
+  LostExits lost_exits_{log_, cache_};
   std::optional<Loss> loss_;
   std::int64_t events_lost_ = 0;
 };

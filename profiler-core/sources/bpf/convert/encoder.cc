@@ -35,32 +35,51 @@ iopro_chunk Encoder::new_chunk(std::uint8_t flags) const {
   return chunk;
 }
 
-void Encoder::append(iopro_event_type type, unsigned arg, std::span<const std::byte> payload,
-                     std::string_view text) {
-  Cpu& cpu = cpus_[cpu_];
-  if (cpu.events.empty()) {
+// Makes sure that the CPU has a chunk, with room for an event of `bytes` whose time fits its head.
+void Encoder::prepare(Cpu& cpu, std::size_t bytes) {
+  constexpr std::uint32_t kTimeHead = IOPRO_EV_TIME;
+  constexpr std::size_t kTimeBytes = sizeof kTimeHead + sizeof now_;
+  if (const std::size_t needed = cpu.used + kTimeBytes + bytes; needed > cpu.room.size()) {
+    cpu.room.resize(2 * needed);
+  }
+  if (cpu.used == 0) {
     cpu.header = new_chunk(0);
     cpu.header.cpu = cpu_;
     cpu.header.previous = std::exchange(cpu.last_sequence, sequence_++);
     cpu.last_time = now_;
     open_.push_back(cpu_);
-  }
-  const std::size_t before = cpu.events.size();
-  auto delta = static_cast<std::uint64_t>(now_ - std::exchange(cpu.last_time, now_));
-  if (delta >> IOPRO_DELTA_BITS != 0) {
-    add(cpu.events, bytes_of(std::uint32_t{IOPRO_EV_TIME}));
-    add(cpu.events, bytes_of(now_));
+  } else if ((now_ - cpu.last_time) >> IOPRO_DELTA_BITS != 0) {
+    std::memcpy(&cpu.room[cpu.used], &kTimeHead, sizeof kTimeHead);
+    std::memcpy(&cpu.room[cpu.used + sizeof kTimeHead], &now_, sizeof now_);
+    cpu.used += kTimeBytes;
+    cpu.last_time = now_;
+    open_bytes_ += kTimeBytes;
     ++open_events_;
-    delta = 0;
   }
-  add(cpu.events, bytes_of(static_cast<std::uint32_t>(IOPRO_HEAD(type, arg, delta))));
-  add(cpu.events, payload);
-  if (!text.empty()) {
-    add(cpu.events, std::as_bytes(std::span(text)));
-    cpu.events.resize(whole_words(cpu.events.size()));
+}
+
+void Encoder::put_missing(std::string_view phrase) {
+  struct Wrapped {
+    iopro_extended wrapper;
+    iopro_text text;
+  };
+  const auto bytes = static_cast<std::uint32_t>(sizeof(iopro_text) + phrase.size());
+  const Wrapped event{{bytes + std::uint32_t{sizeof(iopro_extended)}, IOPRO_EV_MISSING}, {bytes}};
+  append(IOPRO_EV_EXTENDED, 0, bytes_of(event), phrase);
+}
+
+void Encoder::note_missing(const std::string& phrase) {
+  if (std::ranges::find(missing_, phrase) == missing_.end()) {
+    put_missing(missing_.emplace_back(phrase));
   }
-  open_bytes_ += cpu.events.size() - before;
-  ++open_events_;
+}
+
+void Encoder::exits_lost(std::uint32_t tid) {
+  struct Wrapped {
+    iopro_extended wrapper;
+    iopro_id thread;
+  };
+  put(IOPRO_EV_EXTENDED, 0, Wrapped{{sizeof(Wrapped), IOPRO_EV_EXITS_LOST}, {tid}});
 }
 
 void Encoder::switch_to(std::uint32_t tid, std::size_t depth) {
@@ -79,19 +98,24 @@ void Encoder::thread_gone(std::uint32_t tid) {
 
 void Encoder::flush() {
   if (open_.empty()) return;
+  repeat_missing();
   output_.clear();
   for (const std::uint32_t number : open_) {
     Cpu& cpu = cpus_[number];
-    cpu.header.bytes += cpu.events.size();
+    cpu.header.bytes += cpu.used;
     add(output_, bytes_of(cpu.header));
-    add(output_, cpu.events);
-    cpu.events.clear();
+    add(output_, std::span(cpu.room).first(std::exchange(cpu.used, 0)));
     cpu.tid.reset();
   }
   open_.clear();
   open_bytes_ = 0;
   sink_.write(output_, std::exchange(open_events_, 0));
   if (sink_.begins_epoch(now_)) ++epoch_;
+}
+
+void Encoder::repeat_missing() {
+  if (std::exchange(missing_epoch_, epoch_) == epoch_) return;
+  for (const std::string& phrase : missing_) put_missing(phrase);
 }
 
 void Encoder::flush_if_full() {

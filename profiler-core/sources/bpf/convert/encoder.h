@@ -1,7 +1,9 @@
 // Packs events, given in order of time, into the chunks of a log.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
+#include <cstring>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -46,6 +48,11 @@ class Encoder {
     append(type, arg, bytes_of(payload), text);
   }
 
+  // Tells the reader of something that is not recorded. Each later epoch says it again.
+  void note_missing(const std::string& phrase);
+  // The thread is in no frame any more, and nobody knows since when.
+  void exits_lost(std::uint32_t tid);
+
   // Writes a SWITCH unless this CPU's chunk is with that thread already.
   void switch_to(std::uint32_t tid, std::size_t depth);
   void thread_gone(std::uint32_t tid);
@@ -60,7 +67,8 @@ class Encoder {
  private:
   struct Cpu {
     iopro_chunk header{};
-    std::vector<std::byte> events;
+    std::vector<std::byte> room;
+    std::size_t used = 0;  // by the events of its open chunk
     Nanos last_time = 0;
     std::optional<std::uint32_t> tid;
     std::uint32_t last_sequence = 0;
@@ -68,6 +76,9 @@ class Encoder {
 
   void append(iopro_event_type type, unsigned arg, std::span<const std::byte> payload,
               std::string_view text);
+  void prepare(Cpu& cpu, std::size_t bytes);
+  void put_missing(std::string_view phrase);
+  void repeat_missing();
   iopro_chunk new_chunk(std::uint8_t flags) const;
   void flush();
   void end_run(iopro_gap_reason reason);
@@ -76,6 +87,7 @@ class Encoder {
   std::vector<Cpu> cpus_;
   std::vector<std::uint32_t> open_;  // the CPUs that have a chunk, in the order of their beginning
   std::vector<std::byte> output_;
+  std::vector<std::string> missing_;
   iopro_chunk run_{};  // what all chunks of this run have in common
   std::uint32_t cpu_ = 0;
   Nanos now_;
@@ -83,8 +95,34 @@ class Encoder {
   std::int64_t open_events_ = 0;
   std::uint32_t sequence_ = 1;
   std::uint32_t epoch_ = 1;
+  std::uint32_t missing_epoch_ = 1;  // the last that has told all of `missing_`
   std::uint32_t last_io_id_ = 0;
 };
+
+// Inlined, its copies are of known sizes.
+[[gnu::always_inline]] inline void Encoder::append(iopro_event_type type, unsigned arg,
+                                                   std::span<const std::byte> payload,
+                                                   std::string_view text) {
+  Cpu& cpu = cpus_[cpu_];
+  const std::size_t bytes = kWordBytes + whole_words(payload.size() + text.size());
+  if (cpu.used == 0 || cpu.used + bytes > cpu.room.size() ||
+      (now_ - cpu.last_time) >> IOPRO_DELTA_BITS != 0) [[unlikely]] {
+    prepare(cpu, bytes);
+  }
+  const auto delta = static_cast<std::uint32_t>(now_ - std::exchange(cpu.last_time, now_));
+  const auto head = static_cast<std::uint32_t>(IOPRO_HEAD(type, arg, delta));
+  std::byte* const start = cpu.room.data() + cpu.used;
+  std::memcpy(start, &head, kWordBytes);
+  if (!payload.empty()) std::memcpy(start + kWordBytes, payload.data(), payload.size());
+  if (!text.empty()) {
+    std::byte* const tail = start + kWordBytes + payload.size();
+    std::fill(std::ranges::copy(std::as_bytes(std::span(text)), tail).out, start + bytes,
+              std::byte{});
+  }
+  cpu.used += bytes;
+  open_bytes_ += bytes;
+  ++open_events_;
+}
 
 // The END chunk for a log whose last chunk had this header.
 iopro_chunk end_chunk_after(iopro_chunk last, Nanos time, iopro_gap_reason reason);

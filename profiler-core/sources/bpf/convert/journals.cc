@@ -27,7 +27,9 @@ unsigned detail_of_block(const Thread& thread, unsigned detail, std::uint64_t se
 bool finishes_direct_write(Thread& thread) {
   if (thread.top() == nullptr) return false;
   const Frame& top = *thread.top();
-  return top.direct || top.kind == FrameKind::call || top.is(FrameKind::work, IOPRO_WORK_REQUEST);
+  // An overlay passes an asynchronous write on through no hook, so its own frame is on top.
+  return top.direct || top.is(FrameKind::step, IOPRO_OP_WRITE) || top.kind == FrameKind::call ||
+         top.is(FrameKind::work, IOPRO_WORK_REQUEST);
 }
 
 // An allocation by XFS has a frame that is not opened in the log until its end.

@@ -125,6 +125,7 @@ void Objects::describe(const raw_inode& record) {
   facts.mode = record.mode;
   facts.block_bits = record.block_bits;
   std::ranges::copy(record.fs, facts.fs);
+  inode.is_dax = record.is_dax != 0;
   if (record.name != 0) inode.name = record.name;
   inode.flags |= record.head.arg;
   inode.file_system = file_system_of(text_of(record.fs), (inode.flags & IOPRO_INODE_RAW) != 0);

@@ -18,6 +18,7 @@ struct Inode {
   Address name = 0;
   std::uint8_t flags = 0;  // iopro_inode_flags
   FileSystem file_system = FileSystem::other;
+  bool is_dax = false;
   std::uint32_t announced = 0;  // the epoch
 
   std::uint64_t block_size() const { return std::uint64_t{1} << (facts.block_bits & 31); }

@@ -29,6 +29,13 @@ void PageCache::end_write(Thread& thread, std::int64_t copied) {
   writers_.erase(write.subject.inode);
 }
 
+void PageCache::lose_write(Thread& thread, const Frame& write) {
+  threads_.begin_work(thread, IOPRO_LAYER_CACHE, IOPRO_WORK_CALL, 0, {});
+  dirty(thread, IOPRO_DIRTY_COPY, write.subject.inode, write.offset + write.done,
+        write.size - write.done);
+  threads_.pop(thread);
+}
+
 void PageCache::catch_up(Address inode, std::uint64_t progress) {
   const auto writer = progress == 0 ? writers_.end() : writers_.find(inode);
   Thread* thread = writer == writers_.end() ? nullptr : threads_.find(writer->second);

@@ -19,6 +19,8 @@ class PageCache {
   // The thread's top frame is the write.
   void begin_write(Thread& thread);
   void end_write(Thread& thread, std::int64_t copied);
+  // How much more the write copied is not known, so the rest of its range gets an unknown owner.
+  void lose_write(Thread& thread, const Frame& write);
   // If a write into this inode is under way, it has copied all its bytes before offset `progress`.
   void catch_up(Address inode, std::uint64_t progress);
 

@@ -13,8 +13,13 @@
 #include "kernel_types.h"
 #include "records.h"
 
-const volatile struct raw_config config;
-struct raw_state state;
+const volatile struct raw_config config SEC(".rodata.config");
+_Alignas(64) struct raw_state state;
+_Alignas(64) struct raw_cpu cpus[RAW_MOST_CPUS];
+
+/* For each standby copy, the loader moves the address of this array on by one element. */
+const volatile __u32 copy_numbers[RAW_MOST_COPIES] SEC(".rodata.copies") = { 0, 1, 2 };
+#define THIS_COPY copy_numbers[0]
 
 #define PAGE_SHIFT	config.page_shift
 #define PAGE_SIZE	(1ULL << PAGE_SHIFT)
@@ -30,8 +35,6 @@ struct raw_state state;
 
 /* ---- Reading kernel memory ---- */
 
-extern void *bpf_rdonly_cast(void *object, u32 type) __ksym __weak;
-
 /* Makes a plain number of a pointer. The instruction does nothing on a little-endian CPU. */
 static __always_inline u64 address_of(const void *pointer)
 {
@@ -45,7 +48,7 @@ static __always_inline u64 address_of(const void *pointer)
 #define outer(pointer, type, field) ((type *)(address_of(pointer) - offset_in(type, field)))
 #define is_error(address)	((u64)(address) >= (u64)-4095)
 
-/* These three give 0 for an address that cannot be read. PEEK works on anything, slowly. */
+/* PEEK and GET give 0 for an address that cannot be read. PEEK works on anything, slowly. */
 #define PEEK_AT(pointer)							\
 ({										\
 	typeof(*(pointer)) __value;						\
@@ -56,41 +59,50 @@ static __always_inline u64 address_of(const void *pointer)
 })
 #define PEEK(pointer, field) PEEK_AT(&((typeof(pointer))address_of(pointer))->field)
 
+/*
+ * GET(inode, i_sb, s_magic) follows a chain of fields. It is quick on kernels
+ * that can cast, but does not work for the types of a module. The programs are
+ * compiled with and without CAN_CAST, as the verifier is slow to drop dead code.
+ *
+ * UNTRUSTED is for the current task and for a tracepoint's arguments, before
+ * following a pointer in them. The verifier would search all of BTF for each
+ * such step.
+ */
+#if CAN_CAST
+extern void *bpf_rdonly_cast(void *object, u32 type) __ksym;
+
 #define CAST(pointer) \
 	((typeof(pointer))bpf_rdonly_cast(pointer, bpf_core_type_id_kernel(typeof(*(pointer)))))
+#define FOLLOW(pointer, ...)	___arrow(CAST(pointer), __VA_ARGS__)
+#define UNTRUSTED(pointer)	CAST(pointer)
+#else
+#define FOLLOW(pointer, ...)	BPF_CORE_READ(((typeof(pointer))address_of(pointer)), __VA_ARGS__)
+#define UNTRUSTED(pointer)	(pointer)
+#endif
 
-/* GET is quick on kernels that can cast, but not for the types of a module. */
-#define GET(pointer, field)							\
+#define GET(pointer, ...)							\
 ({										\
 	typeof(pointer) __pointer = (pointer);					\
-	typeof(__pointer->field) __field;					\
+	__auto_type __field = FOLLOW(__pointer, __VA_ARGS__);			\
 										\
-	if (config.can_cast) {							\
-		__field = CAST(__pointer)->field;				\
-		barrier_var(__field);						\
-	} else {								\
-		__field = PEEK(__pointer, field);				\
-	}									\
+	barrier_var(__field);							\
 	__field;								\
 })
-
-/*
- * For the current task and for a tracepoint's arguments, before following a
- * pointer in them. The verifier would search all of BTF for each such step.
- */
-#define UNTRUSTED(pointer) (config.can_cast ? CAST(pointer) : (pointer))
 
 static __always_inline struct task_struct *current_task(void)
 {
 	return bpf_get_current_task_btf();
 }
 
-static __always_inline bool is_on_own_stack(u64 address)
+static __always_inline bool is_on_stack_of(struct task_struct *task, u64 address)
 {
-	struct task_struct *task = current_task();
-
 	return address >= address_of(task->stack) &&
 	       address < address_of((void *)bpf_task_pt_regs(task));
+}
+
+static __always_inline bool is_on_own_stack(u64 address)
+{
+	return is_on_stack_of(current_task(), address);
 }
 
 static __always_inline u64 smaller(u64 a, u64 b)
@@ -117,18 +129,9 @@ struct {
 	__uint(value_size, sizeof(struct raw_chunk));
 } chunks SEC(".maps");
 
-struct {
-	__uint(type, BPF_MAP_TYPE_ARRAY);
-	__uint(map_flags, BPF_F_MMAPABLE);
-	__uint(key_size, sizeof(u32));
-	__uint(value_size, sizeof(struct raw_cpu));
-} cpus SEC(".maps");
-
 static __always_inline struct raw_cpu *this_cpu(void)
 {
-	u32 cpu = bpf_get_smp_processor_id();
-
-	return bpf_map_lookup_elem(&cpus, &cpu);
+	return &cpus[bpf_get_smp_processor_id() % RAW_MOST_CPUS];
 }
 
 static __always_inline u64 take_chunk(void)
@@ -148,24 +151,18 @@ static __always_inline u64 take_chunk(void)
  */
 __global u64 next_chunk(u64 bytes)
 {
-	struct raw_cpu *cpu = this_cpu();
-	struct raw_chunk *chunk;
-	u64 cursor, old;
-	u32 index;
+	u64 cursor = take_chunk(), old;
+	u32 cpu = bpf_get_smp_processor_id() % RAW_MOST_CPUS, index = cursor >> 32;
+	struct raw_chunk *chunk = bpf_map_lookup_elem(&chunks, &index);
 
-	if (!cpu)
-		return RAW_NO_CHUNK;
-	cursor = take_chunk();
-	index = cursor >> 32;
-	chunk = bpf_map_lookup_elem(&chunks, &index);
 	if (chunk) {
-		chunk->cpu = bpf_get_smp_processor_id();
+		chunk->cpu = cpu;
 	} else {
 		__sync_fetch_and_add(&state.dropped, 1);
 		__sync_val_compare_and_swap(&state.full_since, 0, bpf_ktime_get_ns());
 	}
 
-	old = __sync_lock_test_and_set(&cpu->cursor, cursor + bytes);
+	old = __sync_lock_test_and_set(&cpus[cpu].cursor, cursor + bytes);
 	index = old >> 32;
 	chunk = bpf_map_lookup_elem(&chunks, &index);
 	if (chunk)
@@ -173,24 +170,25 @@ __global u64 next_chunk(u64 bytes)
 	return cursor;
 }
 
+static __always_inline u64 take_room(u64 bytes)
+{
+	u64 cursor = __sync_fetch_and_add(&this_cpu()->cursor, bytes);
+
+	return (u32)cursor > RAW_LAST_OFFSET || cursor >= RAW_NO_CHUNK ? next_chunk(bytes) : cursor;
+}
+
 /*
  * Returns room that is all zeros, or NULL if the buffer is full. The clock is
  * read after the room is taken, so that once the reader has closed all chunks,
  * no record with an earlier time can follow.
  */
-static __always_inline void *reserve(u32 bytes)
+static __always_inline void *reserve(u32 bytes, u32 tid)
 {
-	struct raw_cpu *cpu = this_cpu();
+	u64 cursor = take_room(bytes), offset;
 	struct raw_chunk *chunk;
 	struct raw_head *head;
-	u64 cursor, offset;
 	u32 index;
 
-	if (!cpu)
-		return NULL;
-	cursor = __sync_fetch_and_add(&cpu->cursor, bytes);
-	if ((u32)cursor > RAW_LAST_OFFSET || cursor >= RAW_NO_CHUNK)
-		cursor = next_chunk(bytes);
 	index = cursor >> 32;
 	chunk = bpf_map_lookup_elem(&chunks, &index);
 	offset = cursor & (RAW_CHUNK_BYTES - 8);
@@ -198,8 +196,8 @@ static __always_inline void *reserve(u32 bytes)
 	if (!chunk || offset > RAW_LAST_OFFSET)
 		return NULL;
 	head = (void *)chunk->records + offset;
+	head->tid = tid;
 	head->time = bpf_ktime_get_ns();
-	head->tid = current_task()->pid;
 	return head;
 }
 
@@ -216,7 +214,8 @@ static __always_inline void publish(void *record, u32 bytes, u32 kind, u32 arg)
 #endif
 }
 
-#define RESERVE(record)			((record) = reserve(sizeof(*(record))))
+#define RESERVE_FOR(task, record)	((record) = reserve(sizeof(*(record)), (task)->pid))
+#define RESERVE(record)			RESERVE_FOR(current_task(), record)
 #define PUBLISH(record, kind, arg)	publish(record, sizeof(*(record)), kind, arg)
 
 /* A kind of record and its argument as one number, since functions take only five. */
@@ -279,6 +278,15 @@ struct {
 	__uint(value_size, TIDS_PER_ROW * sizeof(u32));
 } claims SEC(".maps");
 
+#define INTERRUPT_DEPTHS 256
+
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, INTERRUPT_DEPTHS);
+	__uint(key_size, sizeof(u32));
+	__uint(value_size, sizeof(u32));
+} interrupt_claims SEC(".maps");
+
 /*
  * The kernel skips a program that is already running on the CPU, as it is when
  * it was interrupted or preempted. So such programs are attached several times,
@@ -288,29 +296,43 @@ struct {
  * was last handled. A copy that finds its own bit set is in a new event.
  * Returns whether this copy is to handle it.
  */
-__global int claim(u64 stack_address, u32 hook, u32 class)
+static __always_inline bool claim(u64 stack_address, u32 hook, enum raw_hook_class class)
 {
-	u32 tid = current_task()->pid, row = tid / TIDS_PER_ROW, mine = 1 << config.copy, *claim;
-	struct raw_cpu *cpu = this_cpu();
+	struct task_struct *task = current_task();
+	u32 tid = task->pid, copy = THIS_COPY, mine = 1 << copy, key, *claim;
 	bool first;
 
-	if (!cpu)
-		return false;
-	if (class == RAW_HOOK_END && (!tid || !is_on_own_stack(stack_address))) {
+	if (class == RAW_HOOK_END && (!tid || !is_on_stack_of(task, stack_address))) {
 		/* Interrupts that nest lie at different depths of the interrupt stack. */
-		claim = &cpu->interrupt_claims[(stack_address >> 7) & 255];
+		key = (stack_address >> 7) % INTERRUPT_DEPTHS;
+		claim = bpf_map_lookup_elem(&interrupt_claims, &key);
+		if (!claim)
+			return false;
 	} else {
-		claim = bpf_map_lookup_elem(&claims, &row);
+		key = tid / TIDS_PER_ROW;
+		claim = bpf_map_lookup_elem(&claims, &key);
 		if (!claim)
 			return false;
 		claim += tid % TIDS_PER_ROW;
 	}
 	first = *claim >> 8 != hook || *claim & mine;
 	*claim = (first ? hook << 8 : *claim) | mine;
-	barrier_var(class);
-	if (config.copy ? first : !first)
-		__sync_fetch_and_add(&cpu->stood_in[class & 1], config.copy ? 1 : -1);
+	if (copy ? first : !first)
+		__sync_fetch_and_add(&this_cpu()->stood_in[class], copy ? 1 : -1);
 	return first;
+}
+
+/* As a function of its own, it is quick to drop where nothing calls it. */
+__global int claim_in_task(u32 hook)
+{
+	return claim(0, hook, RAW_HOOK_TASK);
+}
+
+static __always_inline bool is_mine(u64 *ctx, u32 hook, enum raw_hook_class class)
+{
+	if (class == RAW_HOOK_END)
+		return claim(address_of(ctx), hook, class);
+	return !config.all_have_standby || claim_in_task(hook);
 }
 
 /*
@@ -323,10 +345,7 @@ __global int claim(u64 stack_address, u32 hook, u32 class)
 	static __always_inline void do_##name(u64 *ctx);			\
 	SEC("iopro/" feature "/" how "/" place) int name(u64 *ctx)		\
 	{									\
-		if ((class == RAW_HOOK_END || config.all_have_standby) &&	\
-		    !claim(address_of(ctx), __COUNTER__ + 1, class))		\
-			return 0;						\
-		if (state.enabled)						\
+		if (is_mine(ctx, __COUNTER__ + 1, class) && state.enabled)	\
 			do_##name(ctx);						\
 		return 0;							\
 	}									\

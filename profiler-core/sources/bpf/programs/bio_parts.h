@@ -29,11 +29,12 @@ struct page_walk {
 
 /*
  * On the stack, the verifier would try every combination of these values. One
- * for each CPU is enough, since the kernel never nests a program in itself.
+ * for each CPU and copy is enough, since the kernel never nests a program in
+ * itself.
  */
 struct {
 	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
-	__uint(max_entries, 1);
+	__uint(max_entries, RAW_MOST_COPIES);
 	__uint(key_size, sizeof(u32));
 	__uint(value_size, sizeof(struct page_walk));
 } page_walks SEC(".maps");
@@ -94,19 +95,39 @@ static __always_inline u64 enter_folio(struct page_walk *walk)
 	return folio_bytes(folio, flags) - within;
 }
 
+static __always_inline bool continues_range(struct page_walk *walk, struct folio *page)
+{
+	return address_of(GET(page, mapping)) == walk->mapping &&
+	       GET(page, index) << PAGE_SHIFT == walk->end && walk->mapping;
+}
+
+/* The commonest step of all, so it is kept short. */
+static __always_inline bool take_single_page(struct page_walk *walk)
+{
+	struct bio_vec *vector = (void *)walk->vector;
+	u64 bytes = PAGE_SIZE;
+
+	if (walk->skip || walk->left <= bytes || GET(vector, bv_len) != bytes ||
+	    GET(vector, bv_offset) || !continues_range(walk, (void *)GET(vector, bv_page)))
+		return false;
+	walk->vector += bpf_core_type_size(struct bio_vec);
+	walk->end += bytes;
+	walk->left -= bytes;
+	return true;
+}
+
 static long walk_folio(u32 step, struct page_walk **state)
 {
 	struct page_walk *walk = *state;
-	struct folio *page;
 	u64 bytes;
 
-	if (!walk->vector_left)
+	if (!walk->vector_left) {
+		if (take_single_page(walk))
+			return 0;
 		next_vector(walk);
+	}
 	/* Mostly, the page is a folio of its own, and the next of its file. */
-	page = (void *)walk->page;
-	if (walk->mapping && !walk->page_offset &&
-	    address_of(GET(page, mapping)) == walk->mapping &&
-	    GET(page, index) << PAGE_SHIFT == walk->end)
+	if (!walk->page_offset && continues_range(walk, (void *)walk->page))
 		bytes = PAGE_SIZE;
 	else
 		bytes = enter_folio(walk);
@@ -133,7 +154,7 @@ __global int describe_pages(u64 address, u64 state)
 {
 	struct bio *bio = (void *)address;
 	struct bvec_iter___new *new = (void *)&bio->bi_iter;
-	u32 key = 0;
+	u32 key = THIS_COPY;
 	struct page_walk *walk = bpf_map_lookup_elem(&page_walks, &key);
 
 	if (!walk)
@@ -168,7 +189,7 @@ __global int describe_buffer(u64 address, u32 write)
 			put_range(RAW_BUFFER, 0, 0, sector_at(home), RAW_BUFFER_COPY);
 		return false;
 	}
-	if ((GET(GET(cache, host), i_mode) & S_IFMT) != S_IFBLK)
+	if ((GET(cache, host, i_mode) & S_IFMT) != S_IFBLK)
 		return true;
 
 	sb = superblock_on(address_of(GET(bh, b_bdev)));
@@ -238,11 +259,11 @@ static __always_inline u32 describe_direct(struct bio *bio, bool write, struct r
 {
 	struct iomap_dio *dio = (void *)address_of(bio->bi_private);
 	struct kiocb *iocb = GET(dio, iocb);
-	struct address_space *mapping = GET(GET(iocb, ki_filp), f_mapping);
+	struct address_space *mapping = GET(iocb, ki_filp, f_mapping);
 	struct inode *inode = GET(mapping, host);
 	u32 size = bio->bi_iter.bi_size;
 
-	if (address_of(GET(GET(inode, i_sb), s_bdev)) != address_of(bio->bi_bdev))
+	if (address_of(GET(inode, i_sb, s_bdev)) != address_of(bio->bi_bdev))
 		return 0;
 	record->owner = address_of(iocb);
 	record->inode = address_of(mapping);

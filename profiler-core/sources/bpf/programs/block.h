@@ -15,7 +15,7 @@
 
 static __always_inline bool bio_is_chosen(struct bio *bio)
 {
-	return !config.filter_devices || is_chosen(GET(GET(bio, bi_bdev), bd_dev));
+	return !config.filter_devices || is_chosen(GET(bio, bi_bdev, bd_dev));
 }
 
 /* Unlike the tracepoint, this sees each device that a bio passes, and its flags as they were. */
@@ -26,11 +26,12 @@ ON_ENTRY(bio, "block", "submit_bio_noacct")
 	u32 size = bio->bi_iter.bi_size, bio_flags = bio->bi_flags, flags = 0;
 	bool write = op == REQ_OP_WRITE || op == REQ_OP_ZONE_APPEND;
 	u64 owner = address_of(bio->bi_private);
+	struct task_struct *task;
 	struct raw_bio *record;
 
 	if (!device)
 		return;
-	know_thread();
+	task = know_thread();
 	if (bio_flags & config.bio_traced)
 		flags = RAW_BIO_AGAIN;
 	else if (bio_flags & config.bio_pinned)
@@ -38,7 +39,7 @@ ON_ENTRY(bio, "block", "submit_bio_noacct")
 	else if (size && (write || op == REQ_OP_READ))
 		flags = describe_contents(address_of(bio), write);
 
-	if (!RESERVE(record))
+	if (!RESERVE_FOR(task, record))
 		return;
 	record->address = address_of(bio);
 	record->sector = bio->bi_iter.bi_sector;
@@ -46,7 +47,7 @@ ON_ENTRY(bio, "block", "submit_bio_noacct")
 	record->opf = opf;
 	record->size = size;
 	record->owner = owner;
-	if (is_on_own_stack(owner))
+	if (is_on_stack_of(task, owner))
 		flags |= RAW_BIO_AWAITED;
 	else if (flags & RAW_BIO_OWN_PAGES && owner)
 		flags |= describe_direct(bio, write, record);
@@ -186,7 +187,7 @@ __global int put_flush_waiters(u64 request)
 static __always_inline bool request_is_chosen(struct request *request)
 {
 	return !config.filter_devices ||
-	       is_chosen(GET(GET(GET(GET(request, q), disk), part0), bd_dev) | RAW_WHOLE_DISK);
+	       is_chosen(GET(request, q, disk, part0, bd_dev) | RAW_WHOLE_DISK);
 }
 
 static __always_inline void put_request(u64 *ctx, u32 kind)

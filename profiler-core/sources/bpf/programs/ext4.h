@@ -116,7 +116,7 @@ static __always_inline u32 detail_of_change(struct inode *inode, struct buffer_h
 	struct address_space *cache = GET(folio_of(address_of(bh->b_page)), mapping);
 	u32 magic;
 
-	if ((GET(GET(cache, host), i_mode) & S_IFMT) != S_IFBLK)
+	if ((GET(cache, host, i_mode) & S_IFMT) != S_IFBLK)
 		return IOPRO_DETAIL_FILE_DATA;
 	if (!inode) {
 		u32 detail = detail_by_layout(superblock_on(address_of(bh->b_bdev)), bh->b_blocknr);
@@ -171,7 +171,7 @@ ON_EVENT(ext4_load_extent, "ext4-labels", "ext4_ext_load_extent")
 
 static __always_inline u32 device_of_inode(struct inode *inode)
 {
-	return know_device_at(address_of(GET(GET(inode, i_sb), s_bdev)));
+	return know_device_at(address_of(GET(inode, i_sb, s_bdev)));
 }
 
 ON_ENTRY(ext4_change, "ext4", "__ext4_handle_dirty_metadata")
@@ -213,7 +213,7 @@ ON_EVENT(ext4_forget, "ext4", "ext4_forget")
 ON_EVENT(ext4_allocate, "ext4", "ext4_da_write_pages_extent")
 {
 	struct inode *inode = ARG(struct inode *, 0);
-	struct ext4_sb_info *info = (void *)address_of(GET(GET(inode, i_sb), s_fs_info));
+	struct ext4_sb_info *info = (void *)address_of(GET(inode, i_sb, s_fs_info));
 	struct ext4_map_blocks *map = ARG(struct ext4_map_blocks *, 1);
 	u64 key = know_cache(key_of(address_of(inode))), bits = GET(inode, i_blkbits) & 31;
 	u32 work = PEEK(info, s_mount_opt) & EXT4_DIOREAD_NOLOCK ? IOPRO_WORK_ALLOCATE_UNWRITTEN :

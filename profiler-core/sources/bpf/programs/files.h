@@ -8,12 +8,14 @@
 
 #include "operations.h"
 
+/* The flags for a function that only system calls reach, whose first argument is a descriptor. */
+#define DESCRIPTOR_CALL (RAW_HAS_FD | RAW_OUTERMOST)
+
 /* ---- Reads and writes ---- */
 
 static __always_inline u32 io_flags(struct file *file)
 {
-	return (file->f_flags & O_DIRECT ? RAW_DIRECT : 0) |
-	       (file->f_mapping->host->i_flags & S_DAX ? RAW_DAX : 0);
+	return file->f_flags & O_DIRECT ? RAW_DIRECT : 0;
 }
 
 struct vector_sum {
@@ -38,7 +40,7 @@ __global u64 vector_bytes(u64 vector, u64 count)
 {
 	struct vector_sum sum = { vector, opaque_zero() };
 
-	if (count > 1024 || system_call() >> 32 >= IOPRO_CALL_COMPAT)
+	if (count > 1024 || system_call(current_task()) >> 32 >= IOPRO_CALL_COMPAT)
 		return IOPRO_NO_SIZE;
 	bpf_loop(count, add_iovec, &sum, 0);
 	return sum.bytes;
@@ -59,28 +61,37 @@ static __always_inline u64 argument(u64 *ctx, int number)
 	return value;
 }
 
+/* A system call gives no position for a pipe or a socket, which is the quickest way to tell. */
+static __always_inline void leave_io(u64 *ctx)
+{
+	if (argument(ctx, 3) && may_be_recorded(ARG(struct file *, 0)))
+		leave(ctx);
+}
+
 static __always_inline void enter_io(u64 *ctx, enum iopro_op type, u32 flags, u64 size,
 				     int position, bool vectored)
 {
 	struct file *file = ARG(struct file *, 0);
 	struct operation op = OPERATION(ctx);
+	u64 address = argument(ctx, position);
 
-	if (!set_file(&op, file))
+	if ((flags & RAW_OUTERMOST && !address) || !set_file(&op, file))
 		return;
 	op.flags = flags | io_flags(file);
-	op.offset = position_at(argument(ctx, position));
+	op.offset = position_at(address);
 	op.size = vectored ? vector_bytes(argument(ctx, 1), size) : size;
 	put_operation(RAW_OPERATION, type, &op);
 }
 
-AROUND_FILE(read, "io", "vfs_read", ARG(struct file *, 0))
+ON_EXIT(read, "io", "vfs_read") { leave_io(ctx); }
+ON_ENTRY(read, "io", "vfs_read")
 {
-	enter_io(ctx, IOPRO_OP_READ, RAW_HAS_FD, ctx[2], 3, false);
+	enter_io(ctx, IOPRO_OP_READ, DESCRIPTOR_CALL, ctx[2], 3, false);
 }
 
 ON_ENTRY(write, "io", "vfs_write")
 {
-	enter_io(ctx, IOPRO_OP_WRITE, RAW_HAS_FD, ctx[2], 3, false);
+	enter_io(ctx, IOPRO_OP_WRITE, DESCRIPTOR_CALL, ctx[2], 3, false);
 }
 
 /* At the exit the text has just been copied, so its page is in memory. */
@@ -103,23 +114,26 @@ static __always_inline void put_mark(u64 text, s64 size)
 
 ON_EXIT(write, "io", "vfs_write")
 {
-	struct file *file = ARG(struct file *, 0);
-	struct inode *inode = file->f_mapping->host;
+	struct inode *inode;
 
-	if (may_be_recorded(file))
-		leave(ctx);
+	if (!argument(ctx, 3))
+		return;
+	inode = ARG(struct file *, 0)->f_mapping->host;
+	leave_io(ctx);
 	if (inode->i_ino == config.mark_inode && inode->i_sb->s_dev == config.mark_device)
 		put_mark(argument(ctx, 1), result_of(ctx));
 }
 
-AROUND_FILE(readv, "vectors", "vfs_readv", ARG(struct file *, 0))
+ON_EXIT(readv, "vectors", "vfs_readv") { leave_io(ctx); }
+ON_ENTRY(readv, "vectors", "vfs_readv")
 {
-	enter_io(ctx, IOPRO_OP_READ, RAW_HAS_FD, ctx[2], 3, true);
+	enter_io(ctx, IOPRO_OP_READ, DESCRIPTOR_CALL, ctx[2], 3, true);
 }
 
-AROUND_FILE(writev, "vectors", "vfs_writev", ARG(struct file *, 0))
+ON_EXIT(writev, "vectors", "vfs_writev") { leave_io(ctx); }
+ON_ENTRY(writev, "vectors", "vfs_writev")
 {
-	enter_io(ctx, IOPRO_OP_WRITE, RAW_HAS_FD, ctx[2], 3, true);
+	enter_io(ctx, IOPRO_OP_WRITE, DESCRIPTOR_CALL, ctx[2], 3, true);
 }
 
 /* An overlay and the NFS server reach their files through these two. */
@@ -172,13 +186,13 @@ static __always_inline void enter_descriptor(u64 *ctx, enum iopro_op type)
 {
 	struct fdtable *table = UNTRUSTED(current_task())->files->fdt;
 	struct operation op = OPERATION(ctx);
-	u32 fd = system_call();
+	u32 fd = system_call(current_task());
 	struct file *file;
 
 	if (fd >= table->max_fds)
 		return;
-	file = PEEK_AT((struct file **)address_of(PEEK(table, fd)) + fd);
-	op.flags = RAW_HAS_FD;
+	file = (void *)page_word((struct file **)address_of(GET(table, fd)) + fd, 0);
+	op.flags = DESCRIPTOR_CALL;
 	if (file && set_found_file(&op, file))
 		put_operation(RAW_OPERATION, type, &op);
 }

@@ -122,6 +122,7 @@ struct inode {
 
 struct file {
 	struct path f_path;
+	struct inode *f_inode;
 	struct address_space *f_mapping;
 	u32 f_flags;
 	s64 f_pos;
@@ -148,7 +149,7 @@ struct folio { struct address_space *mapping; u64 index; void *private; u64 _fla
 struct folio___old { u8 _folio_order; };
 struct vm_operations_struct { void *page_mkwrite; };
 struct vm_area_struct { struct file *vm_file; const struct vm_operations_struct *vm_ops; };
-enum fault_flag { FAULT_FLAG_WRITE = 1, FAULT_FLAG_TRIED = 32 };
+enum fault_flag { FAULT_FLAG_WRITE = 1, FAULT_FLAG_TRIED = 32, FAULT_FLAG_USER = 64 };
 
 struct vm_fault {
 	struct vm_area_struct *vma;

@@ -10,6 +10,7 @@
 #define S_IFBLK		0060000
 #define S_IFREG		0100000
 #define S_IFLNK		0120000
+#define S_DAX		(1 << 13)
 #define FS_REQUIRES_DEV	1
 #define BDEVFS_MAGIC	0x62646576
 #define OVERLAYFS_MAGIC	0x794c7630
@@ -100,7 +101,7 @@ static __always_inline void climb_to_parent_mount(struct climb *climb)
 		record->parent = parent;
 		record->mountpoint = mountpoint;
 		record->root = root;
-		PUBLISH(record, RAW_MOUNT, is_error(PEEK(mount, mnt_ns)));
+		PUBLISH(record, RAW_MOUNT, is_error(address_of(GET(mount, mnt_ns))));
 		*slot_of(climb->mount) = hash;
 	}
 	climb->mount = parent;
@@ -161,27 +162,27 @@ static __always_inline u64 device_hash(u64 address, u32 number, u64 sectors)
 __global int describe_one_device(u64 address, u64 whole)
 {
 	struct block_device *bdev = (void *)address;
-	struct request_queue *queue = PEEK(PEEK(bdev, bd_disk), queue);
-	u64 sectors = PEEK(bdev, bd_nr_sectors);
-	u32 number = PEEK(bdev, bd_dev);
+	u64 sectors = GET(bdev, bd_nr_sectors);
+	u64 requests = address_of(GET(bdev, bd_disk, queue, mq_ops));
+	u32 number = GET(bdev, bd_dev);
 	struct raw_device *record;
 
 	if (!RESERVE(record))
 		return 0;
 	record->device = number;
-	record->disk = PEEK((struct block_device *)whole, bd_dev);
-	record->start_sector = PEEK(bdev, bd_start_sect);
+	record->disk = GET((struct block_device *)whole, bd_dev);
+	record->start_sector = GET(bdev, bd_start_sect);
 	record->sectors = sectors;
 	bpf_probe_read_kernel_str(record->name, sizeof(record->name),
 				  PEEK(bdev, bd_device.kobj.name));
-	PUBLISH(record, RAW_DEVICE, PEEK(queue, mq_ops) ? IOPRO_DEVICE_REQUESTS : 0);
+	PUBLISH(record, RAW_DEVICE, requests ? IOPRO_DEVICE_REQUESTS : 0);
 	*slot_of(address) = device_hash(address, number, sectors);
 	return 0;
 }
 
 static __always_inline int describe_device(u64 address)
 {
-	u64 whole = (u64)PEEK(PEEK((struct block_device *)address, bd_disk), part0);
+	u64 whole = address_of(GET((struct block_device *)address, bd_disk, part0));
 
 	if (whole != address)
 		describe_one_device(whole, whole);
@@ -215,13 +216,11 @@ __global u32 know_device_at(u64 address)
 /* The first two words of a struct page have had several names and types. */
 static __always_inline u64 page_word(void *page, int word)
 {
-	u64 value;
-
-	if (!config.can_cast)
-		return PEEK_AT((u64 *)page + word);
-	value = address_of(((void **)CAST((struct page *)page))[word]);
-	barrier_var(value);
-	return value;
+#if CAN_CAST
+	return address_of(((void **)CAST((struct page *)page))[word]);
+#else
+	return PEEK_AT((u64 *)page + word);
+#endif
 }
 
 static __always_inline u64 folio_flags(struct folio *folio)
@@ -258,7 +257,7 @@ static __always_inline bool is_xa_node(u64 entry)
 
 static __always_inline bool has_unwritten_pages(struct address_space *mapping)
 {
-	u64 head = (u64)PEEK(mapping, i_pages.xa_head), marks[2];
+	u64 head = address_of(GET(mapping, i_pages.xa_head)), marks[2];
 	struct xa_node *node = (void *)(head - 2);
 
 	if (!is_xa_node(head))
@@ -287,20 +286,20 @@ __global int storage_of(u64 address)
 	struct inode *inode = (void *)address;
 	struct super_block *sb = GET(inode, i_sb);
 	u64 magic = GET(sb, s_magic), bdev;
-	u32 type;
+	struct dentry *work;
+	u32 type, number;
 
 	/* An overlay is recorded if its upper layer is, which holds its work folder too. */
 	if (magic == OVERLAYFS_MAGIC) {
 		if (!bpf_core_type_exists(struct ovl_fs))
 			return NOT_RECORDED;
-		sb = PEEK(PEEK((struct ovl_fs *)PEEK(sb, s_fs_info), workdir), d_sb);
-		bdev = (u64)PEEK(sb, s_bdev);
-		return bdev && is_chosen(PEEK((struct block_device *)bdev, bd_dev)) ? STACKED :
-										      NOT_RECORDED;
+		work = PEEK((struct ovl_fs *)GET(sb, s_fs_info), workdir);
+		number = GET(work, d_sb, s_bdev, bd_dev);
+		return number && is_chosen(number) ? STACKED : NOT_RECORDED;
 	}
 	bdev = device_of(inode, sb);
 	/* Some file systems, such as Btrfs, keep their devices to themselves. */
-	if (!bdev && (config.filter_devices || !(GET(GET(sb, s_type), fs_flags) & FS_REQUIRES_DEV)))
+	if (!bdev && (config.filter_devices || !(GET(sb, s_type, fs_flags) & FS_REQUIRES_DEV)))
 		return NOT_RECORDED;
 	if (config.filter_devices && !is_chosen(GET((struct block_device *)bdev, bd_dev)))
 		return NOT_RECORDED;
@@ -310,7 +309,7 @@ __global int storage_of(u64 address)
 
 static __always_inline u64 any_name_of(struct inode *inode)
 {
-	struct hlist_node *alias = PEEK(inode, i_dentry.first);
+	struct hlist_node *alias = GET(inode, i_dentry.first);
 	u64 name;
 
 	if (!alias)
@@ -331,8 +330,8 @@ static __always_inline u64 key_of(u64 inode)
 __global int describe_inode(u64 address, u64 name)
 {
 	struct inode *inode = (void *)address;
-	struct super_block *sb = PEEK(inode, i_sb);
-	bool raw = PEEK(sb, s_magic) == BDEVFS_MAGIC;
+	struct super_block *sb = GET(inode, i_sb);
+	bool raw = GET(sb, s_magic) == BDEVFS_MAGIC;
 	u32 device = know_device_at(device_of(inode, sb));
 	struct raw_inode *record;
 
@@ -342,26 +341,32 @@ __global int describe_inode(u64 address, u64 name)
 		return false;
 	record->address = key_of(address);
 	record->name = name;
-	record->number = PEEK(inode, i_ino);
-	record->size = PEEK(inode, i_size);
-	record->device = raw ? device : PEEK(sb, s_dev);
-	record->generation = PEEK(inode, i_generation);
-	record->mode = PEEK(inode, i_mode);
-	record->block_bits = PEEK(inode, i_blkbits);
-	bpf_probe_read_kernel_str(record->fs, sizeof(record->fs), PEEK(PEEK(sb, s_type), name));
+	record->number = GET(inode, i_ino);
+	record->size = GET(inode, i_size);
+	record->device = raw ? device : GET(sb, s_dev);
+	record->generation = GET(inode, i_generation);
+	record->mode = GET(inode, i_mode);
+	record->block_bits = GET(inode, i_blkbits);
+	record->is_dax = !!(GET(inode, i_flags) & S_DAX);
+	bpf_probe_read_kernel_str(record->fs, sizeof(record->fs), PEEK(GET(sb, s_type), name));
 	PUBLISH(record, RAW_INODE,
 		raw * IOPRO_INODE_RAW | has_unwritten_pages((void *)key_of(address)));
 	return true;
 }
 
+static __always_inline u64 inode_hash(u64 address)
+{
+	struct inode *inode = (void *)address;
+	u64 hash = mix(mix(hash_of(key_of(address)), GET(inode, i_ino)), GET(inode, i_generation));
+
+	return mix(hash, GET(inode, i_rdev));
+}
+
 /* Returns the key of a recorded inode. @name is 0 or one of its names, already described. */
 static __always_inline u64 know_inode(u64 address, u64 name)
 {
-	struct inode *inode = (void *)address;
-	u64 key = key_of(address);
-	u64 hash = mix(mix(hash_of(key), GET(inode, i_ino)), GET(inode, i_generation));
+	u64 key = key_of(address), hash = inode_hash(address);
 
-	hash = mix(hash, GET(inode, i_rdev));
 	if (*slot_of(key) != hash && describe_inode(address, name))
 		*slot_of(key) = hash;
 	return key;
@@ -371,8 +376,16 @@ static __always_inline u64 know_inode(u64 address, u64 name)
 __global u64 know_cache(u64 mapping)
 {
 	u64 inode = address_of(GET((struct address_space *)mapping, host));
+	u64 key = key_of(inode), hash = inode_hash(inode);
 
-	return storage_of(inode) == ON_DEVICE ? know_inode(inode, 0) : 0;
+	/* An overlay's inodes are described too, but their caches are always empty. */
+	if (*slot_of(key) == hash)
+		return key;
+	if (storage_of(inode) != ON_DEVICE)
+		return 0;
+	if (describe_inode(inode, 0))
+		*slot_of(key) = hash;
+	return key;
 }
 
 /* ---- Threads ---- */
@@ -383,11 +396,11 @@ static long describe_cgroup_level(u32 level, u64 *address)
 {
 	struct kernfs_node *node = (void *)*address, *parent;
 	struct kernfs_node___new *new = (void *)node;
-	u64 id = PEEK(node, id);
+	u64 id = GET(node, id);
 
 	parent = bpf_core_field_exists(new->__parent) ? PEEK(new, __parent) : PEEK(node, parent);
 	if (*slot_of(*address) != hash_of(id) &&
-	    put_name(RAW_CGROUP, id, PEEK(parent, id), PEEK(node, name)))
+	    put_name(RAW_CGROUP, id, GET(parent, id), PEEK(node, name)))
 		*slot_of(*address) = hash_of(id);
 	*address = (u64)parent;
 	return !parent;
@@ -404,45 +417,48 @@ static __always_inline u32 namespace_pid(struct task_struct *leader)
 
 __global int describe_thread(void)
 {
-	struct task_struct *task = (void *)bpf_get_current_task();
-	struct task_struct *leader = PEEK(task, group_leader);
-	struct kernfs_node *cgroup = PEEK(PEEK(PEEK(task, cgroups), dfl_cgrp), kn);
-	u64 mount = address_of(real_mount(PEEK(PEEK(task, fs), root.mnt)));
-	u64 root = (u64)PEEK(PEEK(task, fs), root.dentry), level = (u64)cgroup;
+	struct task_struct *task = UNTRUSTED(current_task()), *leader = task->group_leader;
+	struct kernfs_node *cgroup = task->cgroups->dfl_cgrp->kn;
+	u64 mount = address_of(real_mount((void *)address_of(task->fs->root.mnt)));
+	u64 root = address_of(task->fs->root.dentry), level = address_of(cgroup);
 	struct raw_thread *record;
 
 	bpf_loop(MAX_CGROUP_DEPTH, describe_cgroup_level, &level, 0);
 	if (!describe_path(mount, root))
 		root = 0;
-	if (!RESERVE(record))
+	if (!RESERVE_FOR(task, record))
 		return false;
-	record->pid = PEEK(task, tgid);
-	record->parent_pid = PEEK(PEEK(task, real_parent), tgid);
+	record->pid = task->tgid;
+	record->parent_pid = task->real_parent->tgid;
 	record->namespace_pid = namespace_pid(leader);
 	record->uid = bpf_get_current_uid_gid();
 	record->root_mount = mount;
 	record->root_name = root;
-	record->cgroup = PEEK(cgroup, id);
-	record->start_ns = PEEK(task, start_time);
-	record->process_start_ns = PEEK(leader, start_time);
+	record->cgroup = cgroup->id;
+	record->start_ns = task->start_time;
+	record->process_start_ns = leader->start_time;
 	bpf_get_current_comm(record->comm, sizeof(record->comm));
 	bpf_probe_read_kernel_str(record->program, sizeof(record->program), &leader->comm);
-	PUBLISH(record, RAW_THREAD, PEEK(task, flags) & PF_KTHREAD ? IOPRO_THREAD_KERNEL : 0);
+	PUBLISH(record, RAW_THREAD, task->flags & PF_KTHREAD ? IOPRO_THREAD_KERNEL : 0);
 	return true;
 }
 
-/* Describes the current thread if it is new, or has a new name, user, cgroup or root. */
-__global int know_thread(void)
+/*
+ * Describes the current thread if it is new, or has a new name, user, cgroup or
+ * root. Returns its task.
+ */
+static __always_inline struct task_struct *know_thread(void)
 {
 	struct task_struct *task = current_task(), *links = UNTRUSTED(task);
 	u64 *comm = (u64 *)task->comm, address = address_of(task);
 	u64 hash = mix(mix(mix(hash_of(address), task->start_time), comm[0]), comm[1]);
+	struct fs_struct *fs = links->fs;
 
 	hash = mix(mix(hash, links->real_cred->uid.val), address_of(links->cgroups));
-	hash = mix(hash, address_of(links->fs->root.mnt) ^ address_of(links->fs->root.dentry) << 1);
+	hash = mix(hash, address_of(fs->root.mnt) ^ address_of(fs->root.dentry) << 1);
 	if (*slot_of(address) != hash && describe_thread())
 		*slot_of(address) = hash;
-	return 0;
+	return task;
 }
 
 ON_END_EVENT(thread, "threads", "sched_process_free")

@@ -5,7 +5,6 @@
 
 #include "objects.h"
 
-#define S_DAX		(1 << 13)
 #define IOCB_DIRECT	(1 << 17)
 #if defined(__TARGET_ARCH_arm64)
 #define O_DIRECT	0200000
@@ -27,34 +26,36 @@ struct operation {
 #define OPERATION(ctx) { .frame = frame_of(ctx), .offset = IOPRO_NO_OFFSET, .size = IOPRO_NO_SIZE }
 
 /* Returns the system call's number in the upper half, and its first argument in the lower. */
-static __always_inline u64 system_call(void)
+static __always_inline u64 system_call(struct task_struct *task)
 {
-	struct task_struct *task = current_task();
 	struct pt_regs *regs = (void *)bpf_task_pt_regs(task);
 #if defined(__TARGET_ARCH_arm64)
 	bool compat = regs->pstate & 0x10;	/* PSR_MODE32_BIT */
 	u32 number = regs->syscallno, argument = regs->orig_x0;
 #else
 	bool compat = task->thread_info.status & 2;	/* TS_COMPAT */
-	u32 number = regs->orig_ax, argument = regs->di, compat_argument = regs->bx;
+	u32 number = regs->orig_ax, argument = regs->di;
 
 	barrier_var(argument);
-	barrier_var(compat_argument);
-	if (compat)
-		argument = compat_argument;
+	if (compat) {
+		argument = regs->bx;
+		barrier_var(argument);
+	}
 #endif
 	return (u64)(number % IOPRO_CALL_COMPAT + compat * IOPRO_CALL_COMPAT) << 32 | argument;
 }
 
 static __always_inline void put_operation(u32 kind, u32 arg, const struct operation *op)
 {
+	struct task_struct *task = know_thread();
 	struct raw_operation *record;
 	u64 call;
 
-	know_thread();
-	if (!RESERVE(record))
+	if (!RESERVE_FOR(task, record))
 		return;
-	call = op->call ? (u64)op->call << 32 | (u32)op->fd : system_call();
+	/* No kind of record after RAW_FAULT can be a call. */
+	call = kind > RAW_FAULT ? 0 :
+	       op->call ? (u64)op->call << 32 | (u32)op->fd : system_call(task);
 	record->frame = op->frame;
 	record->call = call >> 32;
 	record->fd = call;
@@ -124,7 +125,7 @@ static __always_inline bool set_name(struct operation *op, struct vfsmount *mnt,
 {
 	u64 inode = address_of(GET(dentry, d_inode)), name = address_of(dentry);
 
-	if (!storage_of(inode ?: address_of(GET(GET(dentry, d_parent), d_inode))))
+	if (!storage_of(inode ?: address_of(GET(dentry, d_parent, d_inode))))
 		return false;
 	op->subject.mount = address_of(real_mount(mnt));
 	op->subject.name = describe_path(op->subject.mount, name) ? name : 0;
@@ -135,11 +136,12 @@ static __always_inline bool set_name(struct operation *op, struct vfsmount *mnt,
 /* Whether a function's exit needs a record. A needless one does no harm. */
 static __always_inline bool may_be_recorded(struct file *file)
 {
-	struct super_block *sb = file->f_mapping->host->i_sb;
+	struct super_block *sb;
 	u64 magic;
 
-	if (sb->s_bdev)
+	if (file->f_inode->i_sb->s_bdev)
 		return true;
+	sb = file->f_mapping->host->i_sb;
 	magic = sb->s_magic;
 	return magic == BDEVFS_MAGIC || magic == OVERLAYFS_MAGIC ||
 	       sb->s_type->fs_flags & FS_REQUIRES_DEV;

@@ -95,10 +95,13 @@ ON_EVENT(dirtied, "dirty", "writeback_dirty_folio")
 /* A loop device's worker reads its file with no VFS operation around that. */
 ON_ENTRY(worker_read, "loop", "filemap_read")
 {
-	struct kiocb *iocb = ARG(struct kiocb *, 0);
 	struct operation op = OPERATION(ctx);
+	struct kiocb *iocb;
 
-	if (!(current_task()->flags & PF_KTHREAD) || !set_file(&op, iocb->ki_filp))
+	if (!(current_task()->flags & PF_KTHREAD))
+		return;
+	iocb = ARG(struct kiocb *, 0);
+	if (!set_file(&op, iocb->ki_filp))
 		return;
 	op.offset = iocb->ki_pos;
 	op.size = ARG(struct iov_iter *, 1)->count;
@@ -151,7 +154,8 @@ static __always_inline bool set_fault(struct operation *op, struct vm_fault *fau
 {
 	op->call = IOPRO_CALL_FAULT + !!(fault->flags & FAULT_FLAG_WRITE);
 	op->fd = IOPRO_NO_FD;
-	op->flags = fault->flags & FAULT_FLAG_TRIED ? RAW_RETRY : 0;
+	op->flags = (fault->flags & FAULT_FLAG_TRIED ? RAW_RETRY : 0) |
+		    (fault->flags & FAULT_FLAG_USER ? RAW_OUTERMOST : 0);
 	op->offset = fault->pgoff << PAGE_SHIFT;
 	op->size = PAGE_SIZE;
 	return set_file(op, fault->vma->vm_file);
@@ -185,7 +189,7 @@ ON_EXIT(map_around, "faults", "filemap_map_pages")
 static __always_inline void leave_writable(u64 *ctx, bool succeeded)
 {
 	struct folio *folio = folio_of(address_of(ARG(struct vm_fault *, 0)->page));
-	struct inode *inode = GET(GET(folio, mapping), host);
+	struct inode *inode = GET(folio, mapping, host);
 	u64 offset = GET(folio, index) << PAGE_SHIFT, block = 1ULL << (GET(inode, i_blkbits) & 31);
 	u64 end = (GET(inode, i_size) + block - 1) & -block;
 	u64 size = smaller(folio_bytes(folio, folio_flags(folio)), end - offset);

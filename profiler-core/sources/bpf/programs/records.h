@@ -12,9 +12,7 @@
 /* ---- Settings, which are constant once the programs are loaded ---- */
 
 struct raw_config {
-	__u32 copy;			/* 0, or the number of this standby copy */
 	__u32 all_have_standby;		/* not only the programs that run in interrupts */
-	__u32 can_cast;			/* the kernel has bpf_rdonly_cast() */
 	__u32 filter_devices;
 	__u32 chunks;
 	__u32 page_shift;
@@ -65,11 +63,15 @@ enum raw_hook_class {
 	RAW_HOOK_CLASSES
 };
 
+/* A program is attached up to this many times. See claim(). */
+#define RAW_MOST_COPIES	3
+/* The highest value of NR_CPUS. */
+#define RAW_MOST_CPUS	8192
+
 struct raw_cpu {
 	__u64 cursor;	/* index of the chunk << 32 | offset in it, or RAW_NO_CHUNK */
 	/* Runs that standby copies handled, less those that copy 0 left to them. */
 	__s64 stood_in[RAW_HOOK_CLASSES];
-	__u32 interrupt_claims[256];
 	__u64 padding[5];
 };
 
@@ -195,7 +197,8 @@ struct raw_inode {
 	__u32 device;
 	__u32 generation;
 	__u16 mode;
-	__u16 block_bits;
+	__u8 block_bits;
+	__u8 is_dax;
 	char fs[12];
 };
 
@@ -231,7 +234,7 @@ struct raw_subject {
 
 enum raw_operation_flags {
 	RAW_DIRECT	= 1 << 0,	/* it asks for direct I/O */
-	RAW_DAX		= 1 << 1,
+	RAW_OUTERMOST	= 1 << 1,	/* no other hooked function can be around it */
 	RAW_HAS_FD	= 1 << 2,	/* if it is a call, @fd is its descriptor */
 	RAW_RESUMES	= 1 << 3,	/* it goes on with the asynchronous call @key */
 	RAW_BEGINS	= 1 << 4,	/* it begins one. With neither flag, it may do either */

@@ -4,6 +4,8 @@ VARIANTS=(ext4 ext4-nodelalloc f2fs xfs overlay)
 LOG_WRITES=yes
 [[ $VARIANT != xfs ]] || NEEDS_ARCH=x86_64
 [[ $VARIANT != f2fs* || $FLAVOUR != stock ]] || NAMED=no # BPF names only the data of f2fs
+# Before Linux 6.6, XFS writes all of a large folio, and BPF has no owner for its unchanged pages.
+[[ $VARIANT != xfs || $FLAVOUR != stock ]] || linux_at_least 6.6 || NAMED=no
 
 in_guest() {
   local folder=$MNT

@@ -1,0 +1,18 @@
+// Finds out whether this machine allows BPF programs at all, and says why if it does not.
+#pragma once
+
+#include "profiler-core/error.h"
+#include "profiler-core/sources/bpf/programs/records.h"
+
+namespace iopro::bpf {
+
+// Runs a first small program. Throws an error that names the cause if this machine allows none.
+raw_survey survey_kernel();
+
+// What to tell the user when the kernel refuses a program with this errno.
+Error refusal(int error);
+
+// Set IOPRO_BPF_DEBUG to see why a feature is left out.
+bool is_debugging();
+
+}  // namespace iopro::bpf

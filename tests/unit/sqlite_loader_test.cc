@@ -89,5 +89,17 @@ TEST(TreeBuilder, BuildsDeepTreesThatEndAnywhere) {
   }
 }
 
+TEST(PageFile, LeavesOutThePageThatSqliteLocks) {
+  constexpr std::uint32_t kLastBeforeGib = (1U << 30) / sqlite::kPageBytes;
+  const Shell shell;
+  // Only the header's count of pages is read, so the file can be sparse.
+  std::array<std::uint8_t, 100> header{};
+  sqlite::put_number<4>(&header[28], kLastBeforeGib - 1);
+  shell.write("out.db", {header.begin(), header.end()});
+  sqlite::PageFile file(shell.path("out.db"), "out.db");
+  EXPECT_EQ(raw(file.append({})), kLastBeforeGib);
+  EXPECT_EQ(raw(file.append({})), kLastBeforeGib + 2);
+}
+
 }  // namespace
 }  // namespace iopro::test

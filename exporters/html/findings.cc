@@ -24,9 +24,9 @@ void add_busiest(Json& findings, const report::Findings& found, std::span<const 
   const OwnerRow& program = *std::ranges::max_element(programs, {}, bytes_of);
   const std::string name = display_text(program.name);
   std::string sentence =
-      fmt::format("{} {} {} of the {} {} the disks.", name,
-                  found.has_causes() ? "caused" : "submitted", show_share(bytes_of(program), total),
-                  show_size(total), is_writing ? "written to" : "read from");
+      fmt::format("{} of the {} {} the disks was {} by {}.", show_share(bytes_of(program), total),
+                  show_size(total), is_writing ? "written to" : "read from",
+                  found.has_causes() ? "caused" : "submitted", name);
   const auto file = std::ranges::max_element(found.ledger.paths, {}, [&](const PathUsage& each) {
     return each.path == PathId::none ? 0 : bytes_of(each);
   });
@@ -77,6 +77,13 @@ void add_slowest(Json& findings, const Page& page) {
       "slow"));
 }
 
+std::string_view where_lost(std::string_view reason) {
+  if (reason == name(DelayReason::queue)) return "in the disk's queue";
+  if (reason == name(DelayReason::commit)) return "in journal commits";
+  if (reason == name(DelayReason::lock)) return "at locks";
+  return reason == name(DelayReason::limit) ? "through its I/O limit" : "through dirty throttling";
+}
+
 void add_culprit(Json& findings, const Page& delays) {
   constexpr double kSmallestShare = 0.01;
   const auto* table =
@@ -95,9 +102,9 @@ void add_culprit(Json& findings, const Page& delays) {
     const Value path = cell("path");
     findings.push_back(
         finding("Most in the way", culprit.text(),
-                fmt::format("{} lost {} to {} (reason: {}){}.", cell("victim").text(),
-                            cell("ns").text(), culprit.text(), cell("reason").text(),
-                            is_known(path) ? ", mostly for its file " + path.text() : ""),
+                fmt::format("{} lost {} to {} {}{}.", cell("victim").text(), cell("ns").text(),
+                            culprit.text(), where_lost(cell("reason").text()),
+                            is_known(path) ? ", mostly for " + path.text() : ""),
                 "delays"));
     return;
   }

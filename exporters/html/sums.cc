@@ -18,6 +18,7 @@ constexpr std::size_t kMostProcesses = 1000;
 constexpr std::size_t kMostFiles = 2000;
 constexpr std::size_t kMostFolders = 1000;
 constexpr std::size_t kMostCells = 20'000;
+constexpr std::size_t kFewestExactPrograms = 7;  // those that have a colour
 
 // In the order in which page/data.ts reads them.
 void append_usage(std::vector<std::int64_t>& numbers, const Usage& usage) {
@@ -182,7 +183,8 @@ Sums::Rows Sums::rows_of(const Request& request) const {
   return rows_of(over_time_.key_of({.actor = request.submitter}, request.extent.device));
 }
 
-Sums::Rows Sums::coarser(Rows rows) const {
+// The disk always stays, and so do the first `exact_programs` programs.
+Sums::Rows Sums::coarser(Rows rows, int exact_programs) const {
   if (rows.file != kOther) {
     rows.file = kOther;
   } else if (rows.process != kOther) {
@@ -191,10 +193,8 @@ Sums::Rows Sums::coarser(Rows rows) const {
     rows.folder = folder_parents_[rows.folder];
   } else if (rows.cgroup != kOther) {
     rows.cgroup = kOther;
-  } else if (rows.program != kOther) {
+  } else if (rows.program >= exact_programs) {
     rows.program = kOther;
-  } else {
-    rows.disk = kOther;
   }
   return rows;
 }
@@ -215,8 +215,14 @@ void Sums::write(RunData& run) {
     ++index;
   }
   run.json["folded"] = over_time_.is_folded() || cells.size() > kMostCells;
-  fold_lightest(cells, kMostCells, [this](const CellKey& key) {
-    return CellKey{key.interval, coarser(key.rows)};
+  // As many as have room for a cell on each disk, and one for their calls, in every interval.
+  const std::size_t cells_each = UsageOverTime::kMostIntervals * (tables_["disk"].size() + 1);
+  const auto exact = static_cast<int>(cells.size() > kMostCells
+                                          ? std::max(kMostCells / cells_each, kFewestExactPrograms)
+                                          : kMostOwners);
+  run.json["exactPrograms"] = exact;
+  fold_lightest(cells, kMostCells, [&](const CellKey& key) {
+    return CellKey{key.interval, coarser(key.rows, exact)};
   });
 
   std::vector<const std::pair<const CellKey, Work>*> sorted;

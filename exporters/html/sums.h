@@ -35,7 +35,7 @@ class Sums {
   Rows rows_of(const UsageOverTime::Key& key) const;
   int file_row(Target target) const;
   int folder_row(std::string_view folder) const;
-  Rows coarser(Rows rows) const;
+  Rows coarser(Rows rows, int exact_programs) const;
 
   const Ledger& ledger_;
   const Catalog& catalog_;

@@ -115,7 +115,7 @@ UsageOverTime::Key UsageOverTime::coarser(Key key) {
 
 void UsageOverTime::fold(Interval& interval) {
   constexpr std::size_t kKeysOfASmallTrace = 20'000;
-  constexpr std::size_t kKeysAfterFolding = 192;
+  constexpr std::size_t kKeysAfterFolding = 112;
   if (interval.work.size() < interval.most_keys) return;
   std::size_t keys = 0;
   for (const Interval& each : intervals_) keys += each.work.size();

@@ -74,8 +74,8 @@ class UsageOverTime final : public Aggregator {
     }
   };
 
-  // As many as a hash table of 512 slots holds.
-  static constexpr std::size_t kKeysBeforeFolding = 440;
+  // As many as a hash table of 256 slots holds.
+  static constexpr std::size_t kKeysBeforeFolding = 220;
 
   struct Interval {
     absl::flat_hash_map<Key, Work> work;

@@ -48,6 +48,7 @@ interface StoredRun {
   hasCauses: boolean;
   complete: boolean;
   folded: boolean;
+  exactPrograms: number;  // how many of the first programs keep all their cells, even if folded
   slowAreCalls: boolean;
   findings: {label: string; figure: string; sentence: string; section: string}[];
   tables: Record<Dimension, [name: string, parent: number, usage: number[]][]>;

@@ -3,7 +3,7 @@ import {sankey, SankeyLink, sankeyLinkHorizontal, SankeyNode} from "d3-sankey";
 
 import {Cell, classes, Dimension, Direction, diskBytes, OTHER, Run} from "./data";
 import {Child, choice, colourOf, COLOURS, heading, html, svg, tail} from "./dom";
-import {foldedSheet} from "./sheet";
+import {closedSheet, foldingNote} from "./sheet";
 import {showShare, showSize} from "./units";
 import {change, chosen, Narrowing, togglePick} from "./view";
 
@@ -67,7 +67,9 @@ function buildGraph(run: Run, cells: Cell[], direction: Direction, total: number
   const placeOf = choosePlaces(run, cells, direction, total);
   const programs =
     [...sumBy(cells, direction, (cell) => cell.rows.program)].sort((a, b) => b[1] - a[1]);
-  const named = new Set(programs.slice(0, COLOURS).map(([program]) => program));
+  const exact =
+    programs.filter(([program]) => program < run.exactPrograms || programs.length === 1);
+  const named = new Set(exact.slice(0, COLOURS).map(([program]) => program));
   const nodes = new Map<string, FlowNode>();
   const links = new Map<string, FlowLink>();
   const nodeOf = (stop: Stop) => {
@@ -181,7 +183,7 @@ function drawGraph(run: Run, cells: Cell[], direction: Direction, width: number)
     ...graph.links.map(
       (link) => svg(
         "path",
-        {class: `link ${link.colour}`, d: path(link), "stroke-width": Math.max(link.width, 1)},
+        {class: `link ${link.colour}`, d: path(link), "stroke-width": Math.max(link.width, 0.3)},
         svg("title", {}, `${link.source.name} → ${link.target.name}: ${showSize(link.value)}`))),
     ...graph.nodes.map(
       (node) =>
@@ -207,6 +209,7 @@ export function drawFlow(narrowing: Narrowing, width: number): Child[] {
     cells.length === 0
       ? html("p", {class: "nothing"}, `Nothing was ${direction} in this part of the run.`)
       : drawGraph(run, cells, direction, width),
-    foldedSheet("Amplification, and bytes by kind", run.sheets.totals),
+    foldingNote(run),
+    closedSheet("Amplification, and bytes by kind", run.sheets.totals),
   ];
 }

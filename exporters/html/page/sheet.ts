@@ -1,5 +1,5 @@
 // Draws sentences and tables that iopro has worded already.
-import {Sheet, SheetTable} from "./data";
+import {Run, Sheet, SheetTable} from "./data";
 import {Child, html} from "./dom";
 
 export function scrolling(content: Element): HTMLElement {
@@ -35,7 +35,13 @@ export function sentencesOf(sheet: Sheet): string[] {
 }
 
 // A part of `iopro report`, which no narrowing changes. It is closed at first.
-export function foldedSheet(title: string, sheet: Sheet): Child {
+export function closedSheet(title: string, sheet: Sheet): Child {
   const summary = html("summary", {}, title, html("small", {}, "whole run"));
   return tablesOf(sheet).length > 0 && html("details", {}, summary, drawSheet(sheet));
+}
+
+export function foldingNote(run: Run): Child {
+  const note = "This trace is large, so small amounts here are counted under a folder or under " +
+    "“other”. A single name's figure may be too low.";
+  return run.folded && html("p", {class: "note"}, note);
 }

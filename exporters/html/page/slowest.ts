@@ -1,7 +1,7 @@
 // Why it was slow: the slowest calls, each with its waterfall through the layers.
 import {readRows, SheetTable, SlowEntry, Value} from "./data";
 import {bar, button, Child, colourOf, heading, html} from "./dom";
-import {drawSheet, drawTable, foldedSheet, tablesOf} from "./sheet";
+import {closedSheet, drawSheet, drawTable, tablesOf} from "./sheet";
 import {showMoment, showTime} from "./units";
 import {change, Narrowing, setting} from "./view";
 
@@ -85,7 +85,7 @@ export function drawSlowest(narrowing: Narrowing): Child[] {
         {id: "all-calls", class: "more"},
         () => change({calls: isLong ? undefined : "all", at: "slow"}),
         isLong ? "Show fewer" : `Show all ${entries.length}`),
-    foldedSheet("Time by layer and by type of call", run.sheets.layers),
+    closedSheet("Time by layer and by type of call", run.sheets.layers),
   ];
 }
 

@@ -1,7 +1,7 @@
 // Sums by program, process, folder, file, cgroup and device.
 import {addSums, Dimension, diskBytes, OTHER, readSums, Run, Sums, totalOf} from "./data";
 import {bar, button, Child, choice, colourOf, heading, html, swatch} from "./dom";
-import {foldedSheet, scrolling} from "./sheet";
+import {closedSheet, foldingNote, scrolling} from "./sheet";
 import {showCount, showSize, showTime} from "./units";
 import {change, chosen, Narrowing, remember, setting, togglePick} from "./view";
 
@@ -152,10 +152,7 @@ function drawLines(
       button(
         {id: "all-rows", class: "more"}, showAll,
         tree.length < found.length ? `Show all ${showCount(found.length)}` : "Show fewer"),
-    run.folded && isNarrowed &&
-      html(
-        "p", {class: "note"},
-        "In a narrowed view of this large trace, small amounts are counted under a folder or under “other”, so a row may be too low."),
+    isNarrowed && foldingNote(run),
   ];
 }
 
@@ -184,6 +181,6 @@ export function drawTables(narrowing: Narrowing): Child[] {
     html("div", {class: "controls"}, choice("table", tables, dimension, onChoose), search),
     lines,
     dimension === "disk" &&
-      foldedSheet("Rates and latency of every device, stacked ones too", run.sheets.devices),
+      closedSheet("Rates and latency of every device, stacked ones too", run.sheets.devices),
   ];
 }

@@ -162,7 +162,7 @@ void UsageOverTime::call(const Call& row) {
   if (row.latency.storage > 0 && counts_in_latency(row, catalog())) {
     done.call_times.add(row.latency.storage);
   }
-  if (row.bytes_read > 0 && row.other_file != FileId::none) {
+  if (is_copy(row)) {
     done.usage.written.program -= row.bytes_written;
     const Charge copy{.actor = row.actor, .target = {row.other_file, row.other_path}};
     work(interval, copy, DeviceId::none, row.bytes_written).usage.written.program +=
@@ -187,20 +187,17 @@ void UsageOverTime::transfer(const Transfer& row) {
     if (const Nanos latency = row.latency(); latency >= 0) main.request_times.add(latency);
   }
   if (moves_bytes(extent.type)) {
-    if (!catalog().info.source.tells_causes)
-      main.usage.add(extent.type, IoClass::other, extent.size);
-    // Causes mostly come in runs for one thread and file, which need only one look-up.
-    const Charge* last = &owner.charge;
+    // Shares mostly come in runs for one thread and file, which need only one look-up.
+    Charge last = owner.charge;
     Work* share = &main;
-    for (const Cause& cause : row.causes) {
-      const Charge& charge = cause.charge;
-      if (cause.bytes == 0 || !catalog().info.source.tells_causes) continue;
-      if (charge.actor != last->actor || charge.target != last->target || charge.via != last->via) {
-        share = &work(interval, charge, extent.device, cause.bytes);
-        last = &charge;
+    row.for_each_share([&](Bytes bytes, const Charge& charge) {
+      if (bytes == 0) return;
+      if (charge.actor != last.actor || charge.target != last.target || charge.via != last.via) {
+        share = &work(interval, charge, extent.device, bytes);
+        last = charge;
       }
-      share->usage.add(extent.type, charge.io_class, cause.bytes);
-    }
+      share->usage.add(extent.type, charge.io_class, bytes);
+    });
   }
   fold(interval);
 }

@@ -1,7 +1,5 @@
 #include "profiler-core/analysis/usage_over_time.h"
 
-#include <sys/stat.h>
-
 #include <bit>
 
 #include "profiler-core/analysis/call_stats.h"
@@ -95,14 +93,12 @@ UsageOverTime::FolderId UsageOverTime::folder_named(std::string_view path) {
 
 UsageOverTime::Key UsageOverTime::coarser(Key key) {
   if (key.path != PathId::none) {
-    if (raw(key.path) >= folder_by_path_.size())
-      folder_by_path_.resize(2 * catalog().paths.count() + 1);
-    FolderId& folder = folder_by_path_[raw(key.path)];
-    if (folder == FolderId::none) {
-      const std::string_view path = catalog().paths[key.path];
-      folder = folder_named(S_ISDIR(catalog().files[key.file].mode) ? path : parent_of(path));
+    // In the paths' order, so that folders have the same IDs, and win the same ties, in every run.
+    while (folder_by_path_.size() <= raw(key.path)) {
+      const auto path = static_cast<PathId>(folder_by_path_.size());
+      folder_by_path_.push_back(folder_named(parent_of(catalog().paths[path])));
     }
-    key.folder = folder;
+    key.folder = folder_by_path_[raw(key.path)];
     key.path = PathId::none;
     key.file = FileId::none;
   } else if (key.process != ProcessId::none) {

@@ -124,7 +124,7 @@ function onKey(event: KeyboardEvent, narrowing: Narrowing, showCursor: () => voi
 export function drawTimeline(narrowing: Narrowing, width: number): Child[] {
   const run = narrowing.run;
   const tracks = chooseTracks(narrowing);
-  if (tracks.length === 0) return [];
+  if (tracks.length === 0 || run.cells.length === 0) return [];
   const count = run.time.dirty.length;
   const x = scaleLinear().domain([0, count]).range([LEFT_MARGIN, width - 16]);
   const time = x.copy().domain([0, count].map((interval) => narrowing.timeOf(interval)));

@@ -27,7 +27,10 @@ class Linker final : public EventConsumer {
   void clock(double ns_per_tick) override { context_.ns_per_tick = ns_per_tick; }
   void events(std::span<const Event> batch) override;
   void gap(const Gap& gap) override;
-  void idle(Nanos time) override { context_.sink.idle(time); }
+  void idle(Nanos time) override {
+    context_.sink.idle(time);
+    context_.ask_sink_again();
+  }
   void finish(Summary summary) override;
 
  private:

@@ -4,13 +4,16 @@
 
 #include <random>
 
-#include "exporters/format/text.h"
-#include "exporters/views/explain/subjects.h"
+#include "exporters/format/text_table.h"
 #include "exporters/views/metrics/counters.h"
 #include "exporters/views/top/listing.h"
+#include "exporters/views/top/slowest.h"
 #include "profiler-core/analysis/live/groups.h"
 #include "profiler-core/analysis/live/tally_meter.h"
 #include "profiler-core/filter/live_filter.h"
+#include "profiler-core/trace.h"
+#include "tests/support/churn.h"
+#include "tests/support/memory_file.h"
 #include "tests/support/sample_trace.h"
 #include "tests/support/scene.h"
 #include "tests/support/shell.h"
@@ -26,14 +29,10 @@ using testing::Not;
 constexpr Nanos kSecond = 1'000'000'000;
 constexpr Bytes kKiB = 1024;
 
-std::string text_about(const Evidence& evidence, const Catalog& catalog) {
-  return render_text(explanation::explain_call(evidence.calls.front(), {{}, evidence, catalog}));
-}
-
 std::vector<Tally> tallies_of(const Pass& pass, Nanos length, const Filter& filter = {}) {
   std::vector<Tally> tallies;
   RecentRows recent;
-  TallyMeter meter({.recent = &recent, .explain = text_about});
+  TallyMeter meter({.recent = &recent, .explain = top::explain_slowest});
   InIntervals sink({length}, meter, [&](const Interval& interval, const Catalog&) {
     tallies.push_back(meter.take(interval));
   });
@@ -73,6 +72,48 @@ TEST(Top, AFilterKeepsItsOwnSharesAndStillExplainsWithTheOthers) {
   EXPECT_THAT(shown, HasSubstr("for a flush of commit 1, which was 93% filled by tar"));
 }
 
+TEST(Top, StepsCanBeSwitchedOffInMidTraceAndACallIsThenExplainedByItsLayers) {
+  struct Switching : RecentRowsTap {
+    using RecentRowsTap::RecentRowsTap;
+    void idle(Nanos /*time*/) override { follow_steps(false); }
+  };
+  const auto slowest_after = [](bool watermark) {
+    LogBuilder log;
+    log.thread(7).add(IOPRO_EV_MARK, 0, iopro_text{}, "start").after(1000);
+    if (watermark) log.watermark();
+    write_workload({.kind = WorkloadKind::fsyncs, .operations = 3}, log);
+    RecentRows recent;
+    TallyMeter meter({.recent = &recent, .explain = top::explain_slowest});
+    std::string text;
+    InIntervals sink({}, meter, [&](const Interval& interval, const Catalog&) {
+      text = top::explanation_of(meter.take(interval).total);
+    });
+    Switching tap(recent, sink);
+    Trace(MemoryFile(log.finish()).path()).read(tap);
+    return text;
+  };
+  EXPECT_THAT(slowest_after(false), HasSubstr("\nTotal "));
+  EXPECT_THAT(slowest_after(true),
+              testing::AllOf(HasSubstr("\ndevice "), HasSubstr("not followed")));
+}
+
+// There are enough files for the linker to use their IDs again.
+TEST(Top, ShortLivedFilesAndProcessesKeepTheirOwnNames) {
+  LogBuilder log;
+  write_churn(20'000, 1, log);
+  const MemoryFile file(log.finish());
+  std::size_t files = 0;
+  for (const Tally& tally :
+       tallies_of([&](Sink& sink) { Trace(file.path()).read(sink); }, kSecond / 1000)) {
+    for (const auto& [use, figures] : tally.files) {
+      if (figures.usage.disk() == 0) continue;
+      ++files;
+      ASSERT_THAT(use.path, HasSubstr("/spool/" + use.by.program + "/"));
+    }
+  }
+  EXPECT_GT(files, 10'000);
+}
+
 TEST(Top, NoLineIsWiderThanTheScreenOrHoldsAControlCharacter) {
   const Tally tally = tallies_of([](Sink& sink) { play_sample(sink); }, 100 * kSecond)[0];
   for (std::uint8_t view = 0; view < raw(top::View::delays); ++view) {
@@ -104,6 +145,12 @@ TEST(Top, FullTablesKeepTheSumsOfProgramsAndFoldersAndTheHeavyFiles) {
   EXPECT_THAT(disk_kib(tally, Grouping::program), ElementsAre("cc 13000"));
   EXPECT_THAT(disk_kib(tally, Grouping::folder), testing::IsSupersetOf({"/ 13000", "/out 12000"}));
   EXPECT_THAT(disk_kib(tally, Grouping::file), testing::Contains("/logs/big 1000"));
+}
+
+TEST(Top, TheTopmostFolderOutlastsTheProgram) {
+  FileUse use{{"job7", "job7", "/", 7, 7, 0}, "/spool/job7/a"};
+  for (int step = 0; step < 4; ++step) use.coarsen();
+  EXPECT_EQ(use.by.program + ' ' + use.path, "(other) /spool/(other)");
 }
 
 TEST(Top, EveryNameEndsUpAsOther) {

@@ -5,7 +5,7 @@
 
 #include "exporters/format/text_table.h"
 #include "exporters/views/top/overview.h"
-#include "profiler-core/io/text.h"
+#include "exporters/views/top/slowest.h"
 
 namespace iopro::top {
 namespace {
@@ -31,17 +31,6 @@ FLUSH         flushes of a disk's cache that it asked for
 CALLS         its calls. MEAN and MAX are their time on storage
 QUEUE, BUSY   a disk's mean number of requests, and its share of time with any
 K, M, G       powers of 1,024 in sizes, and of 1,000 in counts)";
-
-std::string explanation_of(const Figures& figures) {
-  if (!figures.slowest) return "It made no call that spent time on storage.";
-  const SlowCall& call = *figures.slowest;
-  if (!call.explanation.empty()) return call.explanation;
-  return wrap(printable(fmt::format(
-      "{}{}{} by {} spent {} on storage. Its largest layer was {}. Many slower calls ended in the "
-      "same interval, so its steps were not kept.",
-      call.type, call.path.empty() ? "" : " of ", call.path, call.program,
-      show_time(figures.longest), name(call.main_layer))));
-}
 
 }  // namespace
 
@@ -119,12 +108,14 @@ void Browser::move_by(std::ptrdiff_t rows) {
 void Browser::open() {
   if (text_) return;
   if (levels_.back().view == View::files) return explain();
+  playback_.want_steps();
   if (const std::optional<GroupName> group = chosen()) levels_.push_back({View::files, group});
 }
 
 void Browser::explain() {
   const std::optional<GroupName> wanted = text_ ? std::nullopt : chosen();
   if (!wanted) return;
+  playback_.want_steps();
   for (const Group& group :
        groups_of(sheet(kAnyWidth).tally, wanted->grouping, levels_.back().within)) {
     if (group.name == *wanted)
@@ -238,7 +229,7 @@ Line Browser::tabs_line() const {
   for (std::size_t tab = 0; tab < kTabs.size(); ++tab) {
     line.push_back({fmt::format("{} {}", tab + 1, kTabs[tab]),
                     tab == raw(levels_.back().view) ? Style::selected : Style::plain});
-    line.push_back({" "});
+    line.push_back({"  "});
   }
   return line;
 }

@@ -34,6 +34,7 @@ class Playback {
   void end_if_stopped() const {
     if (stopped_.load(std::memory_order_relaxed)) throw SeenEnough();
   }
+  bool are_steps_wanted() const { return are_steps_wanted_; }
   void note_end() { has_ended_ = true; }
   void wait_for_stop() {
     std::unique_lock lock(mutex_);
@@ -48,6 +49,8 @@ class Playback {
     return {number_, latest_, with_totals ? std::make_shared<const Tally>(totals_) : nullptr,
             totals_.interval.events_lost};
   }
+  // Has the steps of calls followed from now on, however busy the machine is.
+  void want_steps() { are_steps_wanted_ = true; }
   // Lets a trace go on up to this interval.
   void allow(std::int64_t number) {
     const std::lock_guard lock(mutex_);
@@ -65,6 +68,7 @@ class Playback {
   mutable std::mutex mutex_;
   std::condition_variable changed_;
   std::atomic<bool> stopped_ = false;
+  std::atomic<bool> are_steps_wanted_ = !is_live_;
   std::atomic<bool> has_ended_ = false;
   std::atomic<std::int64_t> number_ = 0;
   std::int64_t allowed_ = 1;

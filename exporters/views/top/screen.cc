@@ -2,9 +2,8 @@
 #include <exception>
 #include <thread>
 
-#include "exporters/format/text.h"
-#include "exporters/views/explain/subjects.h"
 #include "exporters/views/top/browser.h"
+#include "exporters/views/top/slowest.h"
 #include "profiler-core/analysis/live/tally_meter.h"
 
 namespace iopro::top {
@@ -35,24 +34,28 @@ class ScreenTap final : public RecentRowsTap {
     RecentRowsTap::begin(catalog);
   }
   void call(const Call& row) override {
-    playback_.end_if_stopped();
+    constexpr std::int64_t kCallsForEachLook = 1024;
+    if (++calls_ % kCallsForEachLook == 0) playback_.end_if_stopped();
     RecentRowsTap::call(row);
   }
   void idle(Nanos time) override {
+    // At 10,000 calls a second, steps are left out until the user goes looking for them.
+    constexpr Nanos kTimeForEachCall = 100'000;
     playback_.end_if_stopped();
+    if (time > last_idle_) {
+      const Nanos passed = time - std::exchange(last_idle_, time);
+      follow_steps(std::exchange(calls_, 0) <= passed / kTimeForEachCall + 1 ||
+                   playback_.are_steps_wanted());
+    }
     RecentRowsTap::idle(time);
   }
 
  private:
   const Playback& playback_;
   std::function<void()> start_;
+  std::int64_t calls_ = 0;  // since the last idle()
+  Nanos last_idle_ = 0;
 };
-
-std::string explain_slowest(const Evidence& evidence, const Catalog& catalog) {
-  const ExplainOptions options{.invocation = {.repeatable = false}};
-  return render_text(
-      explanation::explain_call(evidence.calls.front(), {options, evidence, catalog}));
-}
 
 }  // namespace
 

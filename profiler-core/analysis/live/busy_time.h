@@ -12,6 +12,16 @@ class BusyTime {
  public:
   // Returns how much of the span no earlier one has covered.
   Nanos add(Nanos start, Nanos end) {
+    if (spans_.empty() || start <= spans_.back().end || spans_.size() == kMostSpans)
+      return merge(start, end);
+    spans_.push_back({start, end});
+    return end - start;
+  }
+
+  Nanos last_end() const { return spans_.empty() ? kNone : spans_.back().end; }
+
+ private:
+  [[gnu::noinline]] Nanos merge(Nanos start, Nanos end) {
     Span span{std::max(start, forgotten_until_), std::max(end, forgotten_until_)};
     Nanos covered = 0;
     for (; !spans_.empty() && spans_.back().end >= span.start; spans_.pop_back()) {
@@ -27,9 +37,6 @@ class BusyTime {
     return span.end - span.start - covered;
   }
 
-  Nanos last_end() const { return spans_.empty() ? kNone : spans_.back().end; }
-
- private:
   struct Span {
     Nanos start = 0;
     Nanos end = 0;

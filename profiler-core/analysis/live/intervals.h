@@ -101,7 +101,9 @@ class InIntervals final : public Sink {
     current_ = {.start = start, .end = start + options_.length, .has_gap = gap_end_ > start};
   }
   void advance(Nanos time) {
-    if (time > current_.end) end_intervals_before(time);
+    if (time > current_.end) [[unlikely]] {
+      end_intervals_before(time);
+    }
   }
   [[gnu::noinline]] void end_intervals_before(Nanos time) {
     while (time > current_.end) {

@@ -41,6 +41,12 @@ Evidence RecentRows::evidence_about(const Call& call) const {
   CallEvidence& subject = evidence.calls.emplace_back(
       CallEvidence{call, current_->phases, current_->waits, current_->delays});
   subject.knows_all_caused = false;
+  Nanos covered = 0;
+  for (const Phase& phase : subject.phases) covered += phase.end - phase.start;
+  if (covered < call.end - call.start) {
+    subject.phases.clear();
+    subject.waits.clear();
+  }
   // A step does not name a request that has been forgotten.
   const auto take_request = [&](RequestId& id) {
     const RecentRequest* recent = find(id);
@@ -79,6 +85,7 @@ void RecentRowsTap::phase(const Phase& row) {
 }
 
 void RecentRowsTap::wait(const Wait& row) {
+  if (!follows_steps_) return;
   std::vector<Wait>& waits = recent_.steps_of(row.call).waits;
   if (waits.size() < RecentRows::kMostSteps) waits.push_back(row);
 }
@@ -89,6 +96,7 @@ void RecentRowsTap::delay(const Delay& row) {
 }
 
 void RecentRowsTap::call(const Call& row) {
+  if (recent_.current_call_ == CallId::none && recent_.set_aside_.empty()) return next_.call(row);
   recent_.steps_of(row.id);
   next_.call(row);
   recent_.end_call();
@@ -96,7 +104,7 @@ void RecentRowsTap::call(const Call& row) {
 
 void RecentRowsTap::cause(const Cause& row) {
   if (row.bytes > 0) {
-    recent_.causes_[recent_.causes_seen_++ % RecentRows::kCauses] = row;
+    if (follows_steps_) recent_.causes_[recent_.causes_seen_++ % RecentRows::kCauses] = row;
     if (row.charge.io_class == IoClass::journal && row.charge.commit != CommitId::none)
       recent_.add_to_commit(row);
   }
@@ -110,6 +118,7 @@ void RecentRowsTap::bio(const Bio& row) {
 
 void RecentRowsTap::request(const Request& row, std::span<const RequestBio> bios,
                             std::span<const Command> commands) {
+  if (!follows_steps_) return next_.request(row, bios, commands);
   RecentRows::RecentRequest& slot =
       recent_.requests_[static_cast<std::size_t>(raw(row.id)) % RecentRows::kRequests];
   slot.row = row;

@@ -15,7 +15,8 @@ namespace iopro {
 
 class RecentRows {
  public:
-  // About the call whose row is being handed over.
+  // About the call whose row is being handed over. It has only the call's delays, and no phases,
+  // if the steps were not followed from its start.
   Evidence evidence_about(const Call& call) const;
 
  private:
@@ -67,7 +68,12 @@ class RecentRowsTap : public Tee {
  public:
   RecentRowsTap(RecentRows& recent, Sink& next) : Tee({&next}), recent_(recent), next_(next) {}
 
-  Wants wants() const override { return next_.wants() | kWantPhases; }
+  // Steps cost the linker more than all else that a live view does, so they can be switched off.
+  // That takes effect at idle().
+  void follow_steps(bool follows) { follows_steps_ = follows; }
+
+  Wants wants() const override { return next_.wants() | (follows_steps_ ? kWantPhases : 0); }
+  Ignores ignores() const override { return follows_steps_ ? 0 : next_.ignores(); }
   void begin(const Catalog& catalog) override;
   void phase(const Phase& row) override;
   void wait(const Wait& row) override;
@@ -75,6 +81,7 @@ class RecentRowsTap : public Tee {
   void call(const Call& row) override;
   void cause(const Cause& row) override;
   void bio(const Bio& row) override;
+  void cache_op(const CacheOp& row) override { next_.cache_op(row); }
   void request(const Request& row, std::span<const RequestBio> bios,
                std::span<const Command> commands) override;
   void keep(IdsInUse& ids) const override;
@@ -82,6 +89,7 @@ class RecentRowsTap : public Tee {
  private:
   RecentRows& recent_;
   Sink& next_;
+  bool follows_steps_ = true;
 };
 
 }  // namespace iopro

@@ -34,9 +34,8 @@ void FileUse::coarsen() {
   const bool was_merged = path.ends_with(kOtherName);
   std::string_view folder = is_folder && !was_merged ? path : parent_of(path);
   if (was_merged) folder = parent_of(folder);
-  std::string merged = fmt::format("{}/{}", folder == "/" ? "" : folder, kOtherName);
-  if (merged == path) by.coarsen();
-  path = std::move(merged);
+  if (was_merged && folder.size() <= 1 && by.uid != kOtherUser) return by.coarsen();
+  path = fmt::format("{}/{}", folder == "/" ? "" : folder, kOtherName);
   is_folder = false;
 }
 

@@ -66,7 +66,7 @@ struct FileUse {
   bool is_folder = false;
 
   // Drops the thread, and then the path from its end: /a/b/c becomes /a/b/(other), then /a/(other).
-  // So the sums of the upper folders stay true.
+  // The topmost folder goes only after the program, the cgroup and the user.
   void coarsen();
   bool operator==(const FileUse&) const = default;
   template <typename Hash>

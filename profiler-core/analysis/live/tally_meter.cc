@@ -15,7 +15,8 @@ void TallyMeter::begin(const Catalog& catalog) {
   delays_.begin(catalog);
 }
 
-inline TallyMeter::Sum& TallyMeter::sum_for(ActorId actor, Target target, Via via) {
+[[gnu::always_inline]] inline TallyMeter::Sum& TallyMeter::sum_for(ActorId actor, Target target,
+                                                                   Via via) {
   const Key key{actor, options_.by_file ? target.path : PathId::none,
                 actor == ActorId::none ? via : Via::unknown};
   return latest_ != nullptr && key == latest_key_ ? *latest_ : look_up(key, target.file);
@@ -76,23 +77,23 @@ void TallyMeter::service(const Service& row) {
   tally_.total.usage.written.program -= row.bytes_written;
 }
 
-inline void TallyMeter::add_load(const Transfer& row) {
-  const std::optional<Extent> extent = row.as_submitted();
-  if (!extent) return;
-  if (raw(extent->device) >= disks_.size()) disks_.resize(raw(extent->device) + 1);
-  auto& [load, busy] = disks_[raw(extent->device)];
-  if (extent->type == IoType::read) {
+[[gnu::always_inline]] inline void TallyMeter::add_load(const Request& request,
+                                                        const Extent& extent) {
+  if (raw(extent.device) >= disks_.size()) [[unlikely]] {
+    disks_.resize(raw(extent.device) + 1);
+  }
+  auto& [load, busy] = disks_[raw(extent.device)];
+  if (extent.type == IoType::read) {
     ++load.reads;
-    load.read += extent->size;
-  } else if (is_write(extent->type)) {
+    load.read += extent.size;
+  } else if (is_write(extent.type)) {
     ++load.writes;
-    load.written += extent->size;
-  } else if (extent->type == IoType::flush) {
+    load.written += extent.size;
+  } else if (extent.type == IoType::flush) {
     ++load.flushes;
   }
-  const Request& request = row.request;
   load.failed += request.error != 0 ? 1 : 0;
-  const Nanos latency = row.latency();
+  const Nanos latency = latency_of(request);
   if (latency == kNone) return;
   ++load.timed;
   load.time += latency;
@@ -100,27 +101,33 @@ inline void TallyMeter::add_load(const Transfer& row) {
   load.busy += busy.add(request.issue == kNone ? request.end : request.issue, request.end);
 }
 
-inline void TallyMeter::add_transfer(const Transfer& row) {
-  add_load(row);
+void TallyMeter::add_flush(const Transfer& row) {
+  const Charge owner = row.owner().charge;
+  ++sum_for(owner.actor, owner.target, owner.via).figures.flushes;
+}
+
+[[gnu::always_inline]] inline void TallyMeter::add_shares(const Transfer& row) {
   if (!row.on_leaf_disk()) return;
   const IoType type = row.request.extent.type;
-  if (type == IoType::flush) {
-    const Charge owner = row.owner().charge;
-    ++sum_for(owner.actor, owner.target, owner.via).figures.flushes;
-  }
+  if (type == IoType::flush) return add_flush(row);
   row.for_each_share([&](Bytes bytes, const Charge& charge) {
     sum_for(charge.actor, charge.target, charge.via)
         .figures.usage.add(type, charge.io_class, bytes);
   });
 }
 
-void TallyMeter::request(const Request& row, std::span<const RequestBio> bios,
-                         std::span<const Command> commands) {
-  joiner_.join(row, bios, commands, [this](const Transfer& joined) { add_transfer(joined); });
+[[gnu::flatten]] void TallyMeter::request(const Request& row, std::span<const RequestBio> bios,
+                                          std::span<const Command> commands) {
+  add_load(row, row.extent);
+  joiner_.join(row, bios, commands, [this](const Transfer& joined) { add_shares(joined); });
 }
 
 void TallyMeter::bio(const Bio& row) {
-  joiner_.join(row, [this](const Transfer& joined) { add_transfer(joined); });
+  joiner_.join(row, [this](const Transfer& joined) {
+    if (const std::optional<Extent> extent = joined.as_submitted())
+      add_load(joined.request, *extent);
+    add_shares(joined);
+  });
 }
 
 // Keeps each program's slowest call, then each program's second slowest, and so on.

@@ -73,11 +73,12 @@ class TallyMeter final : public Sink {
   };
 
   Sum& sum_for(ActorId actor, Target target, Via via = Via::unknown);
-  Sum& look_up(Key key, FileId file);
+  [[gnu::noinline]] Sum& look_up(Key key, FileId file);
   void add_fault(const CacheOp& row);
-  void add_transfer(const Transfer& row);
-  void add_load(const Transfer& row);
-  void note_slowest(Sum& sum, const Call& row);
+  void add_load(const Request& request, const Extent& extent);
+  [[gnu::noinline]] void add_flush(const Transfer& row);
+  void add_shares(const Transfer& row);
+  [[gnu::noinline]] void note_slowest(Sum& sum, const Call& row);
   void drop_all_but_slowest_evidence();
   void name_sums();
 

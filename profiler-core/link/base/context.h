@@ -59,6 +59,12 @@ struct Context {
   bool after_gap = false;
   OpId last_fs_op{};
 
+  // A live sink may switch phases and waits on and off at each idle().
+  void ask_sink_again() {
+    wants = sink.wants();
+    writes_waits = tracks_latency && (sink.ignores() & kIgnoreWaits) == 0;
+  }
+
   // The time that many ticks before now, but not before `earliest`.
   Nanos time_ago(std::uint64_t ticks, Nanos earliest) const {
     const Nanos longest = std::max<Nanos>(now - earliest, 0);

@@ -51,8 +51,8 @@ Owner& Ledger::find_or_add_owner(ActorId id, Via via) {
   if (raw(id) >= by_actor_.size()) by_actor_.resize(catalog().actors.count() + 1);
   Owner*& known = id == ActorId::none ? without_actor_[via] : by_actor_[raw(id)];
   if (known == nullptr) {
-    known =
-        &owners.emplace_back(Owner{catalog().actors[id], id == ActorId::none ? via : Via::unknown});
+    known = &owners.emplace_back(
+        Owner{catalog().actors[id], catalog().is_thread(id) ? Via::unknown : via});
   }
   return *known;
 }

@@ -78,14 +78,18 @@ bool Matcher::actor(ActorId id) {
     const auto& texts = catalog_.texts;
     // A thread with a name of its own still belongs to its program.
     const TextId program = who.tid == who.pid ? who.comm : catalog_.processes[who.process].comm;
-    const auto has_pid = [&](std::uint32_t pid) { return id != ActorId::none && pid == who.pid; };
+    const auto has_pid = [&](std::uint32_t pid) {
+      return catalog_.is_thread(id) && pid == who.pid;
+    };
     const auto has_comm = [&](const std::string& comm) {
       return comm_matches(comm, texts[who.comm]) || comm_matches(comm, texts[program]);
     };
     const auto in_cgroup = [&](const std::string& cgroup) {
       return path_matches(cgroup, texts[who.cgroup]);
     };
-    const auto has_tid = [&](std::uint32_t tid) { return id != ActorId::none && tid == who.tid; };
+    const auto has_tid = [&](std::uint32_t tid) {
+      return catalog_.is_thread(id) && tid == who.tid;
+    };
     const auto has_uid = [&](std::uint32_t uid) { return uid == who.uid; };
     return unset_or_any(filter_.pids, has_pid) && unset_or_any(filter_.comms, has_comm) &&
            unset_or_any(filter_.cgroups, in_cgroup) && unset_or_any(filter_.tids, has_tid) &&

@@ -375,6 +375,10 @@ void Linker::handle(const Event& event) {
       return paths_.announce_mount(event);
     case IOPRO_EV_INODE:
       return files_.announce(event);
+    case IOPRO_EV_DIRTIED_BY: {
+      const auto dirtied = event.as<iopro_dirtied_by>();
+      return files_.set_dirtier(InodeKey{dirtied.inode}, threads_.actor_of_cgroup(dirtied.cgroup));
+    }
     case IOPRO_EV_DEVICE:
       return devices_.announce(event);
     case IOPRO_EV_DEVICE_UNDER: {

@@ -59,6 +59,8 @@ struct Actor {
   bool kernel = false;
   bool recorder = false;
   TextId program{};  // the name of its process's main thread
+  // It stands for no thread, but for the cgroup that dirtied some data before the recording.
+  bool only_cgroup = false;
 };
 
 struct File {
@@ -70,6 +72,7 @@ struct File {
   FileId lower{};           // on overlayfs and FUSE: the file beneath, as last seen
   std::uint16_t mode = 0;
   bool deleted = false;
+  ActorId dirtied_by{};  // the cgroup of what was dirty before the recording, if that is known
 };
 
 struct Device {
@@ -207,6 +210,7 @@ struct Catalog {
   // Where the mounts that paths led through were attached.
   std::vector<PathId> mount_points;
 
+  bool is_thread(ActorId id) const { return id != ActorId::none && !actors[id].only_cgroup; }
   TextId mount_root(Target target) const {
     const auto found = mount_roots.find(target);
     return found == mount_roots.end() ? TextId::none : found->second;

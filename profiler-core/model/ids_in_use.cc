@@ -12,7 +12,7 @@ void IdsInUse::keep(ProcessId id) {
 
 void IdsInUse::keep(FileId id) {
   for (; is_new(files_, id); id = catalog_.files[id].lower) {
-    keep(catalog_.files[id].fs, catalog_.files[id].path);
+    keep(catalog_.files[id].fs, catalog_.files[id].path, catalog_.files[id].dirtied_by);
   }
 }
 

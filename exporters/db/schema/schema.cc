@@ -484,8 +484,8 @@ Table devices() {
 Table threads() {
   return Builder(TableId::threads, "threads", 1)
       .add("id", GET(row.id))
-      .add("pid", GET(actor(row).pid))
-      .add("tid", GET(actor(row).tid))
+      .add("pid", GET(only_if(!actor(row).only_cgroup, actor(row).pid)))
+      .add("tid", GET(only_if(!actor(row).only_cgroup, actor(row).tid)))
       .add("uid", GET(actor(row).uid))
       .add("comm", GET(row.catalog.texts[actor(row).comm]))
       .add("cgroup", GET(row.catalog.texts[actor(row).cgroup]))

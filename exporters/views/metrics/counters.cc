@@ -92,7 +92,7 @@ Counters::CauseSeries Counters::series_of(const Cause& row) {
   const Charge& charge = row.charge;
   const Label device{"device", device_label(row.device)};
   const Label direction{"direction", row.type == IoType::read ? "read" : "write"};
-  const Via via = charge.actor == ActorId::none ? charge.via : Via::unknown;
+  const Via via = catalog_->is_thread(charge.actor) ? Via::unknown : charge.via;
   return {&disk_bytes_.series({device,
                                direction,
                                {"class", name(charge.io_class)},

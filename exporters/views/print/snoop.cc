@@ -165,7 +165,7 @@ class Snoop final : public TransferSink {
       const Actor& actor = catalog().actors[charge.actor];
       const std::string_view comm = catalog().texts[actor.comm];
       return fmt::format("{:<16} {:<7} ", comm.empty() ? "?" : printable(comm),
-                         charge.actor == ActorId::none ? "?" : std::to_string(actor.pid));
+                         catalog().is_thread(charge.actor) ? std::to_string(actor.pid) : "?");
     });
     constexpr std::size_t kLongest = 160;
     constexpr Nanos kMicrosecond = 1000;

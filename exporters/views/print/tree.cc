@@ -145,7 +145,7 @@ class TreeWriter {
   }
 
   void write_actor(ActorId id) {
-    if (id == ActorId::none) return;
+    if (!catalog_.is_thread(id)) return;
     out_ << actors_.get(id, [&] {
       const Actor& actor = catalog_.actors[id];
       return fmt::format("  [{} {}]", printable(catalog_.texts[actor.comm]), actor.tid);

@@ -18,7 +18,7 @@ void TallyMeter::begin(const Catalog& catalog) {
 [[gnu::always_inline]] inline TallyMeter::Sum& TallyMeter::sum_for(ActorId actor, Target target,
                                                                    Via via) {
   const Key key{actor, options_.by_file ? target.path : PathId::none,
-                actor == ActorId::none ? via : Via::unknown};
+                joiner_.catalog().is_thread(actor) ? Via::unknown : via};
   return latest_ != nullptr && key == latest_key_ ? *latest_ : look_up(key, target.file);
 }
 

@@ -17,6 +17,11 @@ void CauseWriter::emit(Cause& row, const Slice& slice) {
   row.bytes = slice.bytes;
   row.file_offset = slice.file_offset;
   row.charge = slice.charge;
+  // Only rows get it. Within the linker, a charge that has an actor has a thread.
+  if (row.charge.via == Via::before_recording && row.charge.io_class == IoClass::data)
+      [[unlikely]] {
+    row.charge.actor = context_.catalog.files[row.charge.target.file].dirtied_by;
+  }
   context_.sink.cause(row);
 }
 

@@ -11,13 +11,19 @@ void Files::announce(const Event& event) {
   if (!inodes_.contains(key)) unused_.try_emplace(key, Announcement{inode, event.arg});
 }
 
+void Files::set_dirtier(InodeKey inode, ActorId cgroup) {
+  if (const auto found = unused_.find(inode); found != unused_.end()) {
+    found->second.dirtied_by = cgroup;
+  }
+}
+
 Inode* Files::add_to_catalog(InodeKey inode, FileId reserved, bool needs_path) {
   const auto entry = unused_.extract(inode);
   if (entry.empty()) {
     ++context_.counters.unannounced_objects;
     return nullptr;
   }
-  const auto& [announced, flags] = entry.mapped();
+  const auto& [announced, flags, dirtied_by] = entry.mapped();
   Catalog& catalog = context_.catalog;
   const DeviceId device = devices_[DeviceKey{announced.device}];
   const bool raw_device = (flags & IOPRO_INODE_RAW) != 0;
@@ -35,6 +41,7 @@ Inode* Files::add_to_catalog(InodeKey inode, FileId reserved, bool needs_path) {
   file.inode = number;
   file.size = bounded(announced.size);
   file.mode = announced.mode;
+  file.dirtied_by = dirtied_by;
   if (raw_device) {
     file.path = catalog.paths.intern("/dev/" + catalog.devices[device].name);
   } else if (needs_path && announced.name != 0) {
@@ -125,6 +132,7 @@ void Files::gap(bool announced_again) {
 
 void Files::keep(IdsInUse& ids) const {
   for (const auto& [key, inode] : inodes_) ids.keep(inode.file);
+  for (const auto& [key, announced] : unused_) ids.keep(announced.dirtied_by);
 }
 
 void Files::forget_unused(const IdsInUse& ids) {

@@ -24,6 +24,8 @@ class Files {
 
   // The inode enters the catalog only when an event first uses it.
   void announce(const Event& event);
+  // Called just after announce(), with the cgroup of the pages that are dirty already.
+  void set_dirtier(InodeKey inode, ActorId cgroup);
   // Called when the kernel evicts the inode.
   void forget(InodeKey inode, bool deleted);
   // Called at a gap. The kernel announces inodes again after a gap that it knows of, but not after
@@ -57,6 +59,7 @@ class Files {
   struct Announcement {
     iopro_inode inode;
     std::uint8_t flags;
+    ActorId dirtied_by{};
   };
   struct Identity {
     FileId file;

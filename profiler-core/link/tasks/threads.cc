@@ -53,6 +53,11 @@ void Threads::announce_cgroup(const Event& event) {
       context_.catalog.texts.intern(event.tail<iopro_cgroup>());
 }
 
+ActorId Threads::actor_of_cgroup(std::uint64_t id) {
+  const TextId path = cgroup(id);
+  return path == TextId::none ? ActorId::none : intern({.cgroup = path, .only_cgroup = true});
+}
+
 TextId Threads::cgroup(std::uint64_t id) const {
   const auto found = cgroups_.find(id);
   return found == cgroups_.end() ? TextId::none : found->second;

@@ -20,6 +20,8 @@ class Threads {
   void announce_cgroup(const Event& event);
   // Returns its path, or none if it was never announced.
   TextId cgroup(std::uint64_t id) const;
+  // Returns an actor that is only that cgroup, or none.
+  ActorId actor_of_cgroup(std::uint64_t id);
 
   // Called for a SWITCH event. The CPU's following events belong to this thread.
   Thread& switch_to(std::uint16_t cpu, Tid tid);

@@ -94,6 +94,7 @@ check_report_agrees() {
 }
 
 check_invariants() {
+  expect "SQLite's own check of the pages" ok "PRAGMA integrity_check"
   check_causes_add_up
   check_latency_adds_up
   check_time_runs_forward

@@ -11,6 +11,7 @@
 #include <bit>
 #include <fstream>
 
+#include "profiler-core/sources/bpf/cgroup_path.h"
 #include "profiler-core/sources/bpf/detaching.h"
 #include "profiler-core/sources/bpf/device_stack.h"
 #include "profiler-core/sources/bpf/survey.h"
@@ -170,6 +171,7 @@ bpf::ConverterOptions BpfRecorder::converter_options(std::uint32_t layers_off) c
       .sees_xfs = programs_->has("xfs"),
       .sees_nvme = programs_->has("nvme"),
       .disk_facts = [](const std::string& disk) { return bpf::DeviceStack().facts_of(disk); },
+      .cgroup_path = bpf::cgroup_path,
       .records_whole_disk =
           [chosen = chosen_devices_](bpf::DeviceNumber disk) {
             return chosen.empty() || chosen.contains(disk);

@@ -128,6 +128,8 @@ void Objects::describe(const raw_inode& record) {
   inode.is_dax = record.is_dax != 0;
   if (record.name != 0) inode.name = record.name;
   inode.flags |= record.head.arg;
+  if (inode.announced == 0 && record.head.arg == IOPRO_INODE_DIRTY)
+    inode.dirtied_by = record.cgroup;
   inode.file_system = file_system_of(text_of(record.fs), (inode.flags & IOPRO_INODE_RAW) != 0);
 }
 
@@ -145,6 +147,16 @@ std::uint32_t Objects::inode_id(Address address) {
     facts.name = name_id(inode->name);
     if (inode->file_system == FileSystem::raw_device) facts.number = 0;
     log_.put(IOPRO_EV_INODE, inode->flags, facts);
+    if (const std::uint64_t cgroup = std::exchange(inode->dirtied_by, 0)) {
+      if (const std::string path = options_.cgroup_path(cgroup); path.size() > 1) {
+        log_.put(IOPRO_EV_CGROUP, 0, iopro_cgroup{.id = cgroup}, path);
+        struct Wrapped {
+          iopro_extended wrapper{sizeof(Wrapped), IOPRO_EV_DIRTIED_BY};
+          iopro_dirtied_by event;
+        };
+        log_.put(IOPRO_EV_EXTENDED, 0, Wrapped{.event = {facts.id, cgroup}});
+      }
+    }
   }
   return inode->facts.id;
 }

@@ -16,7 +16,8 @@ enum class FileSystem : std::uint8_t { other, ext4, xfs, stacked, raw_device };
 struct Inode {
   iopro_inode facts{};
   Address name = 0;
-  std::uint8_t flags = 0;  // iopro_inode_flags
+  std::uint64_t dirtied_by = 0;  // a cgroup, until that has been logged
+  std::uint8_t flags = 0;        // iopro_inode_flags
   FileSystem file_system = FileSystem::other;
   bool is_dax = false;
   std::uint32_t announced = 0;  // the epoch

@@ -54,6 +54,8 @@ struct ConverterOptions {
   std::function<DiskFacts(const std::string& name)> disk_facts = [](const std::string&) {
     return DiskFacts{};
   };
+  // Of a cgroup that no recorded thread need be in. Empty if it is not known.
+  std::function<std::string(std::uint64_t id)> cgroup_path = [](std::uint64_t) { return ""; };
   // False for a disk of which only some partitions are recorded.
   std::function<bool(DeviceNumber)> records_whole_disk = [](DeviceNumber) { return true; };
 

@@ -37,6 +37,8 @@ struct cred { struct { u32 val; } uid; };
 struct kernfs_node { struct kernfs_node *parent; char *name; u64 id; };
 struct kernfs_node___new { struct kernfs_node *__parent; };
 struct cgroup { struct kernfs_node *kn; };
+struct cgroup_subsys_state { struct cgroup *cgroup; };
+struct bdi_writeback { struct cgroup_subsys_state *memcg_css; };
 struct css_set { struct cgroup *dfl_cgrp; };
 struct path { struct vfsmount *mnt; struct dentry *dentry; };
 struct fs_struct { struct path root; };
@@ -116,6 +118,7 @@ struct inode {
 	u8 i_blkbits;
 	u32 i_generation;
 	struct rw_semaphore i_rwsem;
+	struct bdi_writeback *i_wb;
 	struct hlist_head i_dentry;
 	struct address_space i_data;
 };

@@ -343,6 +343,8 @@ __global int describe_inode(u64 address, u64 name)
 	record->name = name;
 	record->number = GET(inode, i_ino);
 	record->size = GET(inode, i_size);
+	record->cgroup = bpf_core_field_exists(inode->i_wb) ?
+			 GET(inode, i_wb, memcg_css, cgroup, kn, id) : 0;
 	record->device = raw ? device : GET(sb, s_dev);
 	record->generation = GET(inode, i_generation);
 	record->mode = GET(inode, i_mode);

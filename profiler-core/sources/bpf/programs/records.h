@@ -194,6 +194,7 @@ struct raw_inode {
 	__u64 name;
 	__u64 number;
 	__u64 size;
+	__u64 cgroup;		/* the ID of the one that its writeback is charged to */
 	__u32 device;
 	__u32 generation;
 	__u16 mode;

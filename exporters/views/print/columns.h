@@ -62,10 +62,8 @@ class TextCache {
  public:
   template <typename Make>
   const std::string& get(Id id, Make make) {
-    if (raw(id) >= texts_.size()) texts_.resize(raw(id) + std::size_t{1});
-    std::unique_ptr<const std::string>& text = texts_[raw(id)];
-    if (!text) text = std::make_unique<const std::string>(make());
-    return *text;
+    const bool is_made = raw(id) < texts_.size() && texts_[raw(id)];
+    return is_made ? *texts_[raw(id)] : add(id, make);
   }
 
   void forget(const IdsInUse& ids) {
@@ -75,6 +73,13 @@ class TextCache {
   }
 
  private:
+  template <typename Make>
+  [[gnu::noinline]] const std::string& add(Id id, Make make) {
+    auto text = std::make_unique<const std::string>(make());
+    if (raw(id) >= texts_.size()) texts_.resize(raw(id) + std::size_t{1});
+    return *(texts_[raw(id)] = std::move(text));
+  }
+
   std::vector<std::unique_ptr<const std::string>> texts_;
 };
 

@@ -95,7 +95,7 @@ class Snoop final : public TransferSink {
   void forget(const IdsInUse& ids) override {
     matcher_->forget(ids);
     owners_.forget(ids);
-    paths_.forget(ids);
+    line_ends_.forget(ids);
   }
 
   void finish(const Summary& /*summary*/) override { flush(); }
@@ -122,11 +122,12 @@ class Snoop final : public TransferSink {
     return other == item.causes.end() ? std::nullopt : std::optional(other->charge);
   }
 
-  void transfer(const Transfer& item) override {
+  [[gnu::flatten]] void transfer(const Transfer& item) override {
     if (!item.has_own_line()) return;
     const Request& request = item.request;
     const Extent& extent = request.extent;
-    if (request.end == kNone || !matcher_->time(request.queued, request.end)) return;
+    if (request.end == kNone || (limits_time_ && !matcher_->time(request.queued, request.end)))
+      return;
     if (!kind_.is_of(extent)) describe_kind(extent);
     if (!kind_.wanted) return;
     if (const std::optional<Charge> charge = wanted_charge(item)) {
@@ -150,7 +151,7 @@ class Snoop final : public TransferSink {
     kind_.size.fill([&](char* to) { return put_left<7>(to, extent.size); });
   }
 
-  void write_moment(Nanos time) {
+  [[gnu::noinline]] void write_moment(Nanos time) {
     out_.print("{:<12.6f} ", static_cast<double>(time - catalog().info.start) / kSecond);
   }
 
@@ -185,20 +186,20 @@ class Snoop final : public TransferSink {
     } else if (path == PathId::none) {
       out_ << " -";
     }
-    if (path != PathId::none) {
-      out_ << ' ' << paths_.get(path, [&] { return printable(catalog().paths[path]); });
-    }
-    out_ << '\n';
+    out_ << line_ends_.get(path, [&] {
+      return path == PathId::none ? "\n" : fmt::format(" {}\n", printable(catalog().paths[path]));
+    });
   }
 
   SnoopOptions options_;
+  bool limits_time_ = options_.filter.from != kNone || options_.filter.to != kNone;
   bool names_owner_ = options_.filter.names_owner();
   std::optional<Matcher> matcher_;
   TextWriter out_{STDOUT_FILENO, "standard output"};
   KindOfRequest kind_;
   TextCache<ActorId> owners_;
   TextCache<DeviceId> devices_;
-  TextCache<PathId> paths_;
+  TextCache<PathId> line_ends_;
 };
 
 }  // namespace

@@ -15,6 +15,7 @@ class DeviceFilter final : public Tee {
   DeviceFilter(std::set<std::uint32_t> covered, Sink& sink)
       : Tee({&sink}), covered_(std::move(covered)) {}
 
+  Ignores ignores() const override { return ignored_by_all(); }
   void begin(const Catalog& catalog) override;
   void call(const Call& row) override;
   void vfs_op(const Op& row) override;

@@ -28,7 +28,7 @@ void stream(Watch& watch, const Signals& signals, Clock::time_point deadline, Si
     watch.stop();
   });
   ByteSource source(watch.log(), watch.log_name());
-  read_log(source, *make_linker(sink));
+  read_log(source, *make_linker(sink), LogState::live);
   if (!was_stopped) throw Error("{} has ended too early", watch.log_name());
 }
 

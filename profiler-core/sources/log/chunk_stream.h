@@ -39,7 +39,8 @@ class ChunkStream {
   explicit ChunkStream(ByteSource& source);
 
   Piece next();
-  // For a caller that only passes chunks on. Their events are then neither checked nor counted.
+  // For chunks that are only passed on, or that are known to be sound. Their events are then not
+  // counted either.
   void skip_event_checks(bool skip) { skips_event_checks_ = skip; }
 
   const iopro_log_header& header() const { return header_; }

@@ -92,6 +92,7 @@ void add_up(std::int64_t& total, std::uint64_t more) {
 }
 
 void LogReader::read() {
+  stream_.skip_event_checks(state_ == LogState::live);
   take_header();
   out_.send([header = first_header_](EventConsumer& to) { to.begin(header, kLogSource); });
   for (;;) {

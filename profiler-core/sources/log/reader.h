@@ -21,8 +21,11 @@ class PassiveConsumer : public EventConsumer {
 // Only peeks.
 bool is_log(ByteSource& source);
 
-// A log that is under way has no END chunk yet, and is not damaged for that.
-enum class LogState : std::uint8_t { finished, under_way };
+enum class LogState : std::uint8_t {
+  finished,
+  under_way,  // a file that has no END chunk yet, and is not damaged for that
+  live,       // straight from a recorder, so its events are neither checked nor counted
+};
 
 // Decodes on a second thread. `consumer` is called on this one.
 void read_log(ByteSource& source, EventConsumer& consumer, LogState state = LogState::finished);

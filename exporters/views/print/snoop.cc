@@ -139,6 +139,7 @@ class Snoop final : public TransferSink {
     std::array<char, blktrace::kMostLetters + 1> type{};
     char* type_end = blktrace::write_letters(type.data(), blktrace::categories_of(extent, true),
                                              extent.size != 0);
+    *type_end = '\0';
     const std::string& device = devices_.get(extent.device, [&] {
       const Device& entry = catalog().devices[extent.device];
       return fmt::format("{:<8} ", fmt::format("{},{}", entry.major, entry.minor));

@@ -40,7 +40,7 @@ class Selector : public Sink {
     }
     kept_.calls.insert(row.id);
     if (!links) return;
-    for (const Link& link : links.mapped()) keep(link);
+    for (const Link& link : links.mapped()) keep_link(link);
   }
 
   void wait(const Wait& row) override { keep_with_call(row.call, {row.request, {}, row.commit}); }
@@ -120,7 +120,7 @@ class Selector : public Sink {
                       cached ? charge.target.file : FileId::none,
                       {start, end}};
       if (matcher_->time(start, end) && kept_.matches(*matcher_, charge.actor, charge.target)) {
-        keep(link);
+        keep_link(link);
       } else {
         keep_with_call(charge.call, link);
       }
@@ -130,13 +130,13 @@ class Selector : public Sink {
 
   void keep_with_call(CallId call, const Link& link) {
     if (kept_.calls.contains(call)) {
-      keep(link);
+      keep_link(link);
     } else if (call != CallId::none && !seen_.contains(call)) {
       undecided_[call].push_back(link);
     }
   }
 
-  void keep(const Link& link) {
+  void keep_link(const Link& link) {
     kept_.requests.insert(link.request);
     kept_.bios.insert(link.bio);
     if (filter_.devices.empty() || filter_.names_owner() || link.request == RequestId::none ||

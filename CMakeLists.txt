@@ -17,8 +17,7 @@ option(IOPRO_WERROR "Treat warnings as errors" OFF)
 option(IOPRO_SANITIZE "Build with ASan, UBSan and libFuzzer; needs clang" OFF)
 if(IOPRO_SANITIZE)
   set(sanitizers -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
-  # Optimising would more than double the build, which takes far longer than the tests.
-  add_compile_options(${sanitizers} -O0 -gline-tables-only -D_GLIBCXX_ASSERTIONS)
+  add_compile_options(${sanitizers} -O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS)
   add_link_options(${sanitizers})
 endif()
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers

@@ -289,7 +289,7 @@ TEST_F(BpfConverter, WhatAWriteWithALostExitMayHaveCopiedHasNoOwner) {
 TEST_F(BpfConverter, TheTraceTellsWhatWasFoundMissingAfterTheStart) {
   converter_->note_missing("XFS's log");
   write_page(kAlice, 0);
-  converter_->lose(now_ + 1, now_ + 2, 1, kGapSkipped);
+  converter_->lose(now_ + 1, now_ + 2, 1, IOPRO_GAP_SKIPPED);
   write_page(kAlice, 0);
   link();
   EXPECT_THAT(rows_.catalog.info.coverage.missing, ElementsAre("XFS's log"));
@@ -297,7 +297,7 @@ TEST_F(BpfConverter, TheTraceTellsWhatWasFoundMissingAfterTheStart) {
 
 TEST_F(BpfConverter, ALossIsCountedAndNoLinkCrossesIt) {
   write_page(kAlice, 0);
-  converter_->lose(now_ + 1, now_ + 4500, 7, kGapSkipped);
+  converter_->lose(now_ + 1, now_ + 4500, 7, IOPRO_GAP_SKIPPED);
   write_page(kBob, 0);  // these four records fall into the gap
   write_back(0);
   write_page(kBob, 1);

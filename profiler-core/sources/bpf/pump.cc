@@ -118,7 +118,7 @@ void Pump::account_for_skips() {
   if (skipped[RAW_HOOK_TASK] + skipped[RAW_HOOK_END] > 0) {
     saw_skips_ = true;
     converter_.lose(last_round_, begin_epoch(), skipped[RAW_HOOK_TASK] + skipped[RAW_HOOK_END],
-                    kGapSkipped);
+                    IOPRO_GAP_SKIPPED);
   }
 }
 

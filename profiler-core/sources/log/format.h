@@ -19,9 +19,6 @@ namespace iopro {
 
 static_assert(std::endian::native == std::endian::little, "logs are read in place");
 
-// The kernel skipped BPF programs. The patches never write this reason.
-inline constexpr auto kGapSkipped = static_cast<iopro_gap_reason>(6);
-
 inline constexpr std::size_t kWordBytes = 4;
 
 constexpr std::size_t whole_words(std::size_t bytes) {

@@ -1,7 +1,8 @@
 # The counters that live metrics writes for node_exporter equal the disk's own
+# shellcheck source=tests/vm/lib/live.sh
+. tests/vm/lib/live.sh
 
 in_guest() {
-  local read written
   fresh_ext4
   settle
   mkdir /tmp/collector
@@ -10,14 +11,12 @@ in_guest() {
   IOPRO_PID=$!
   defer end_process "$IOPRO_PID"
   PATIENCE=240 wait_until test -s /tmp/collector/iopro.prom
-  read=$(disk_stat "$DISK" 3) written=$(disk_stat "$DISK" 7)
+  begin_counting_bytes
   put writer "$MNT/secret" count=13
   as flusher sync
   wait_until grep -q "class=\"data\",program=\"writer\".* $((13 * 4096))$" /tmp/collector/iopro.prom
   get reader "$MNT/secret" count=7 iflag=direct
-  settle
-  remember READ $((512 * ($(disk_stat "$DISK" 3) - read)))
-  remember WRITTEN $((512 * ($(disk_stat "$DISK" 7) - written)))
+  remember_bytes
   kill -TERM "$IOPRO_PID"
   wait "$IOPRO_PID"
   cp /tmp/collector/iopro.prom .

@@ -1,9 +1,10 @@
 # Live top goes on while the machine is idle, and its intervals add up to the disk's own counters
+# shellcheck source=tests/vm/lib/live.sh
+. tests/vm/lib/live.sh
 
 has_lines() { (($(wc -l <top.json) >= $1)); }
 
 in_guest() {
-  local read written
   fresh_ext4
   settle
   : >top.json
@@ -11,13 +12,11 @@ in_guest() {
   IOPRO_PID=$!
   defer end_process "$IOPRO_PID"
   PATIENCE=240 wait_until has_lines 3
-  read=$(disk_stat "$DISK" 3) written=$(disk_stat "$DISK" 7)
+  begin_counting_bytes
   put writer "$MNT/buffered" count=13
   as flusher sync
   get reader "$MNT/buffered" count=7 iflag=direct
-  settle
-  remember READ $((512 * ($(disk_stat "$DISK" 3) - read)))
-  remember WRITTEN $((512 * ($(disk_stat "$DISK" 7) - written)))
+  remember_bytes
   kill -INT "$IOPRO_PID"
   wait "$IOPRO_PID"
 }

@@ -41,6 +41,8 @@ std::string_view fields_of(std::string_view payload) {
        "offset:l size:l wait:u wait_start_age:q wait_end_age:q"},
       {"iopro_placed", "id:u sector:q"},
       {"iopro_limited", "bio:u cgroup:q"},
+      {"iopro_stripe", "bio:u sector:q sync:u"},
+      {"iopro_mapping", "device:v block:q"},
       {"iopro_bio", "id:u device:v sector:l size:u opf:x"},
       {"iopro_bio_link", "child:u parent:u at:q"},
       {"iopro_request", "id:u disk:v sector:l size:u opf:x origin:u"},

@@ -7,6 +7,7 @@
 #include "bio.h"
 #include "blocks.h"
 #include "extent.h"
+#include "names.h"
 
 static __always_inline void write_part(enum iopro_part part, struct bio *bio, struct inode *inode,
 				       loff_t offset, u32 size)
@@ -74,14 +75,15 @@ notrace void __iopro_direct_part(struct bio *bio, struct inode *inode, loff_t of
 	__iopro_file_part(IOPRO_PART_DIRECT, bio, inode, offset, bio->bi_iter.bi_size);
 }
 
-void __iopro_swap_part(struct bio *bio, struct folio *folio)
+void __iopro_swap_part(struct bio *bio, struct folio *folio, struct file *area)
 {
-	u32 id;
+	u32 id, inode;
 
 	if (!iopro_announce_device(iopro_bio_device(bio)))
 		return;
 	id = iopro_bio_id(bio);
-	iopro_emit_thread(FILE_PART, IOPRO_PART_SWAP, id, 0,
+	inode = iopro_announce_file(area).inode;
+	iopro_emit_thread(FILE_PART, IOPRO_PART_SWAP, id, inode,
 			  iopro_swap_offset(iopro_swap_entry(folio)), bio->bi_iter.bi_size);
 }
 

@@ -18,7 +18,7 @@ struct folio;
 void __iopro_file_part(enum iopro_part part, struct bio *bio, struct inode *inode, loff_t offset,
 		       u32 size);
 __iopro_cold void __iopro_direct_part(struct bio *bio, struct inode *inode, loff_t offset);
-void __iopro_swap_part(struct bio *bio, struct folio *folio);
+void __iopro_swap_part(struct bio *bio, struct folio *folio, struct file *area);
 iopro_frame_t __iopro_wait_direct(struct inode *inode);
 
 /*
@@ -45,7 +45,8 @@ static __always_inline void iopro_next_part(enum iopro_part part, struct bio *bi
 /* These two declare the whole bio. The first skips a bio that was already declared as zeros. */
 #define iopro_direct_part(bio, inode, offset) \
 	iopro_hook(BLOCK, iopro_cold_call(__iopro_direct_part, bio, inode, (loff_t)(offset)))
-#define iopro_swap_part(bio, folio) iopro_hook(BLOCK, __iopro_swap_part(bio, folio))
+#define iopro_swap_part(bio, folio, sis) \
+	iopro_hook(BLOCK, __iopro_swap_part(bio, folio, (sis)->swap_file))
 
 #define iopro_wait_direct(inode) iopro_scope(BLOCK, __iopro_wait_direct(inode))
 

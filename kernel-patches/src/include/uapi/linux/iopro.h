@@ -222,11 +222,15 @@ struct iopro_chunk {
 	FIXED(PLACED,		60, iopro_placed)    /* arg: iopro_placed_what */\
 	VARIABLE(EXTENDED,	63, iopro_extended)				\
 	FIXED(LIMITED,		64, iopro_limited)				\
-	FIXED(DIRTIED_BY,	65, iopro_dirtied_by)
+	FIXED(DIRTIED_BY,	65, iopro_dirtied_by)				\
+	FIXED(STRIPE,		70, iopro_stripe)  /* arg: iopro_stripe_block */	\
+	FIXED(COPY,		71, iopro_id)	/* t; arg: iopro_copy */	\
+	FIXED(MAPPING,		72, iopro_mapping) /* t; arg: iopro_mapping_step */
 
 #define IOPRO_IS_THREAD_EVENT(type)						\
 	((type) <= IOPRO_EV_MARK || (type) == IOPRO_EV_ITEM ||			\
-	 (type) == IOPRO_EV_ITEM_PART || (type) == IOPRO_EV_ADDRESS)
+	 (type) == IOPRO_EV_ITEM_PART || (type) == IOPRO_EV_ADDRESS ||		\
+	 (type) == IOPRO_EV_COPY || (type) == IOPRO_EV_MAPPING)
 
 #define IOPRO_EVENT_NUMBER(name, number, ...) IOPRO_EV_##name = (number),
 enum iopro_event_type {
@@ -454,8 +458,8 @@ enum iopro_work {
 	/* (fs): a jbd2 checkpoint, which writes committed blocks to their home locations. */
 	IOPRO_WORK_CHECKPOINT,
 	/*
-	 * (iopro_detail): work that no process asked for. The detail is the kind of
-	 * metadata that lazy initialisation zeroes, or 0, as for reclaim and resync.
+	 * (iopro_detail): work that no process asked for. The detail says what its
+	 * I/O is, such as an inode table that is zeroed or a resync. It is 0 for reclaim.
 	 */
 	IOPRO_WORK_KERNEL,
 	/* (fs, sequence): XFS pushes a checkpoint to its log. IOPRO_ITEM_COMMITTED ends it. */
@@ -478,6 +482,20 @@ enum iopro_work {
 	 * compressed, inline in its inode, or as a request to a FUSE daemon.
 	 */
 	IOPRO_WORK_REPACK,
+	/*
+	 * (bio, sector on its disk, bytes): dm-thin or dm-snapshot finds a place for
+	 * these bytes of the bio. The bio is 0 if it is not in the log.
+	 */
+	IOPRO_WORK_MAP_BIO,
+	/* (the ID of a COPY or 0, device): dm-kcopyd reads or writes that device for the copy. */
+	IOPRO_WORK_COPY,
+	/*
+	 * (device): a thin pool or a snapshot writes out the mappings that were added
+	 * to that device, if they are due.
+	 */
+	IOPRO_WORK_COMMIT_MAPPINGS,
+	/* (device, iopro_detail): device mapper reads or writes its metadata there. */
+	IOPRO_WORK_DM_METADATA,
 };
 
 /* WAIT opens a frame in which the thread sleeps or polls. The comments read as above. */
@@ -551,7 +569,17 @@ enum iopro_wait {
 	DETAIL(LOG, "log") DETAIL(GROUP_HEADER, "group header")			\
 	DETAIL(FREE_SPACE_TREE, "free space tree")				\
 	DETAIL(INODE_TREE, "inode tree") DETAIL(RMAP_TREE, "reverse map")	\
-	DETAIL(REFCOUNT_TREE, "refcount tree")
+	DETAIL(REFCOUNT_TREE, "refcount tree")					\
+	DETAIL(PARITY, "parity") DETAIL(READ_MODIFY_WRITE, "read-modify-write")	\
+	DETAIL(RECONSTRUCTION, "reconstruction")				\
+	DETAIL(STRIPE_PADDING, "stripe padding")				\
+	DETAIL(RAID_SUPERBLOCK, "RAID superblock")				\
+	DETAIL(RAID_BITMAP, "RAID bitmap") DETAIL(RESYNC, "resync")		\
+	DETAIL(RECOVERY, "recovery") DETAIL(RAID_CHECK, "RAID check")		\
+	DETAIL(RESHAPE, "reshape") DETAIL(COPY_ON_WRITE, "copy-on-write")	\
+	DETAIL(ZEROING, "zeroing") DETAIL(BLOCK_COPY, "block copy")		\
+	DETAIL(POOL_METADATA, "pool metadata")					\
+	DETAIL(EXCEPTION_STORE, "exception store")
 
 #define IOPRO_DETAIL_NAME(name, text) IOPRO_DETAIL_##name,
 enum iopro_detail {
@@ -643,7 +671,7 @@ enum iopro_part {
 	IOPRO_PART_READ,	/* into the page cache */
 	IOPRO_PART_WRITEBACK,	/* declared while the folio or buffer is locked */
 	IOPRO_PART_ZEROS,	/* padding or zeroing for the thread's call; inode may be 0 */
-	IOPRO_PART_SWAP,	/* no inode */
+	IOPRO_PART_SWAP,	/* of the swap file or device, if known; the offset is a slot */
 	IOPRO_PART_MOVED,	/* moved by f2fs's collector, bypassing the page cache */
 };
 
@@ -687,6 +715,9 @@ struct iopro_bio {
 enum iopro_link {
 	IOPRO_LINK_SPLIT,	/* the parent's first @at bytes became the child */
 	IOPRO_LINK_CLONE,	/* the child does the parent's I/O from disk sector @at on */
+	/* The parent has bytes in the block at its disk's sector @at, of the child's STRIPE. */
+	IOPRO_LINK_STRIPE,
+	IOPRO_LINK_STRIPE_MISSING,	/* the same, and that block's member cannot be read */
 };
 
 /* A child that carries no data, such as a flush, may have several parents. */
@@ -707,6 +738,52 @@ struct iopro_limited {
 
 /* The argument of BIO_END and REQUEST_END: an index into this list of errnos. */
 #define IOPRO_ERRNOS { 0, 5, 95, 110, 28, 67, 121, 52, 61, 84, 12, 16, 11, 19, 62, 22 }
+
+/* ---- Parity RAID, thin pools and snapshots ---- */
+
+/*
+ * The bio, which is about to be submitted, is one member's block of a RAID 4, 5
+ * or 6 stripe. A data block begins at @sector of the array. If md is syncing
+ * the stripe, @sync is the iopro_detail of that work.
+ *
+ * BIO_LINKs give the array's bios that the stripe holds. For a read, those are
+ * all that wait to be served. For a write, they are those whose bytes are being
+ * written out; a data block may leave out the other blocks' bios.
+ */
+struct iopro_stripe {
+	__u32 bio;
+	__u64 sector;
+	__u32 sync;
+};
+
+enum iopro_stripe_block {
+	IOPRO_STRIPE_DATA,
+	IOPRO_STRIPE_PARITY,
+};
+
+/* A job of dm-kcopyd. It is for the bio of the IOPRO_WORK_MAP_BIO in which it begins, if any. */
+enum iopro_copy {
+	IOPRO_COPY_BEGUN,
+	IOPRO_COPY_ZEROING_BEGUN,
+	IOPRO_COPY_ENDED,
+};
+
+/*
+ * A mapping of a thin pool or a snapshot, which keeps its mappings on @device.
+ * @block is the pool's data block, or the origin's chunk.
+ */
+struct iopro_mapping {
+	__u32 device;
+	__u64 block;
+};
+
+enum iopro_mapping_step {
+	IOPRO_MAPPING_BEGUN,	/* for the bio of the innermost IOPRO_WORK_MAP_BIO */
+	IOPRO_MAPPING_ADDED,	/* its data is in place, and the next commit will hold it */
+	IOPRO_MAPPING_AWAITED,	/* the same, and its bio waits for that commit */
+	/* No block: that work's bio is a flush. Unless it is passed on, the next commit serves it. */
+	IOPRO_MAPPING_FLUSH,
+};
 
 /* ---- Requests and commands ---- */
 

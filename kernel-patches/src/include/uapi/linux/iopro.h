@@ -781,7 +781,7 @@ enum iopro_mapping_step {
 	IOPRO_MAPPING_BEGUN,	/* for the bio of the innermost IOPRO_WORK_MAP_BIO */
 	IOPRO_MAPPING_ADDED,	/* its data is in place, and the next commit will hold it */
 	IOPRO_MAPPING_AWAITED,	/* the same, and its bio waits for that commit */
-	/* No block: that work's bio is a flush. Unless it is passed on, the next commit serves it. */
+	/* No block: the work's bio is a flush. If it is not passed on, a commit serves it. */
 	IOPRO_MAPPING_FLUSH,
 };
 

@@ -223,12 +223,15 @@ struct iopro_chunk {
 	VARIABLE(EXTENDED,	63, iopro_extended)				\
 	FIXED(LIMITED,		64, iopro_limited)				\
 	FIXED(DIRTIED_BY,	65, iopro_dirtied_by)				\
+	FIXED(SUBVOLUME,	66, iopro_subvolume)				\
+	FIXED(PACKED_PART,	67, iopro_packed_part) /* t; arg: iopro_part */	\
 	FIXED(STRIPE,		70, iopro_stripe)  /* arg: iopro_stripe_block */	\
 	FIXED(COPY,		71, iopro_id)	/* t; arg: iopro_copy */	\
 	FIXED(MAPPING,		72, iopro_mapping) /* t; arg: iopro_mapping_step */
 
 #define IOPRO_IS_THREAD_EVENT(type)						\
 	((type) <= IOPRO_EV_MARK || (type) == IOPRO_EV_ITEM ||			\
+	 (type) == IOPRO_EV_PACKED_PART ||					\
 	 (type) == IOPRO_EV_ITEM_PART || (type) == IOPRO_EV_ADDRESS ||		\
 	 (type) == IOPRO_EV_COPY || (type) == IOPRO_EV_MAPPING)
 
@@ -482,6 +485,12 @@ enum iopro_work {
 	 * compressed, inline in its inode, or as a request to a FUSE daemon.
 	 */
 	IOPRO_WORK_REPACK,
+	/* (fs, transaction): commits a Btrfs transaction, or waits while another thread does. */
+	IOPRO_WORK_TREE_COMMIT,
+	/* (fs): writes Btrfs's log trees for an fsync, or waits while another thread does. */
+	IOPRO_WORK_LOG_SYNC,
+	/* (fs, iopro_upkeep): Btrfs looks after itself. */
+	IOPRO_WORK_UPKEEP,
 	/*
 	 * (bio, sector on its disk, bytes): dm-thin or dm-snapshot finds a place for
 	 * these bytes of the bio. The bio is 0 if it is not in the log.
@@ -498,6 +507,13 @@ enum iopro_work {
 	IOPRO_WORK_DM_METADATA,
 };
 
+enum iopro_upkeep {
+	IOPRO_UPKEEP_BALANCE,
+	IOPRO_UPKEEP_SCRUB,
+	IOPRO_UPKEEP_DEFRAG,
+	IOPRO_UPKEEP_SNAPSHOT_CLEANING,
+};
+
 /* WAIT opens a frame in which the thread sleeps or polls. The comments read as above. */
 enum iopro_wait {
 	/*
@@ -507,13 +523,13 @@ enum iopro_wait {
 	IOPRO_WAIT_FOLIO_LOCK,
 	/* The same, of a folio under writeback. */
 	IOPRO_WAIT_FOLIO_WRITEBACK,
-	/* (device, byte offset, bytes) of a locked buffer. */
+	/* (device, byte offset, bytes) of a locked buffer. Btrfs gives its logical address. */
 	IOPRO_WAIT_BUFFER,
-	/* (fs, transaction): for a jbd2 commit to finish. */
+	/* (fs, transaction): for a commit of jbd2 or Btrfs to finish. */
 	IOPRO_WAIT_COMMIT,
 	/* (fs, transaction): for an ext4 fast commit to finish. */
 	IOPRO_WAIT_FAST_COMMIT,
-	/* (fs, transaction): for a jbd2 transaction that keeps the thread from making a change. */
+	/* (fs, transaction): for a transaction that keeps the thread from making a change. */
 	IOPRO_WAIT_TRANSACTION,
 	/* (fs): for free space in the jbd2 journal or the XFS log. */
 	IOPRO_WAIT_JOURNAL_SPACE,
@@ -535,7 +551,10 @@ enum iopro_wait {
 	IOPRO_WAIT_BIO,
 	/* (request): for it to end. */
 	IOPRO_WAIT_REQUEST,
-	/* (fs, sequence, 1): XFS forces its log to the disk, up to this checkpoint. */
+	/*
+	 * (fs, sequence, 1): XFS forces its log to the disk, up to this checkpoint.
+	 * (fs): for another thread to write Btrfs's log trees.
+	 */
 	IOPRO_WAIT_LOG_FORCE,
 	/* (fs, 0, 1 if the thread asked for it): for an f2fs checkpoint. */
 	IOPRO_WAIT_CHECKPOINT,
@@ -570,6 +589,13 @@ enum iopro_wait {
 	DETAIL(FREE_SPACE_TREE, "free space tree")				\
 	DETAIL(INODE_TREE, "inode tree") DETAIL(RMAP_TREE, "reverse map")	\
 	DETAIL(REFCOUNT_TREE, "refcount tree")					\
+	DETAIL(ROOT_TREE, "root tree") DETAIL(CHUNK_TREE, "chunk tree")		\
+	DETAIL(DEVICE_TREE, "device tree") DETAIL(UUID_TREE, "UUID tree")	\
+	DETAIL(SUBVOLUME_TREE, "subvolume tree") DETAIL(LOG_TREE, "log tree")	\
+	DETAIL(CHECKSUM_TREE, "checksum tree") DETAIL(STRIPE_TREE, "stripe tree") \
+	DETAIL(BLOCK_GROUP_TREE, "block group tree")				\
+	DETAIL(RELOCATION_TREE, "relocation tree")				\
+	DETAIL(COMPRESSED, "compressed")					\
 	DETAIL(PARITY, "parity") DETAIL(READ_MODIFY_WRITE, "read-modify-write")	\
 	DETAIL(RECONSTRUCTION, "reconstruction")				\
 	DETAIL(STRIPE_PADDING, "stripe padding")				\
@@ -585,6 +611,40 @@ enum iopro_wait {
 enum iopro_detail {
 	IOPRO_DETAILS(IOPRO_DETAIL_NAME)
 };
+
+/* The detail for a block of the Btrfs tree with this ID. The IDs are part of its disk format. */
+static inline enum iopro_detail iopro_tree_detail(__s64 tree)
+{
+	switch (tree) {
+	case 1:
+		return IOPRO_DETAIL_ROOT_TREE;
+	case 2:
+		return IOPRO_DETAIL_EXTENT_TREE;
+	case 3:
+		return IOPRO_DETAIL_CHUNK_TREE;
+	case 4:
+		return IOPRO_DETAIL_DEVICE_TREE;
+	case 7:
+		return IOPRO_DETAIL_CHECKSUM_TREE;
+	case 8:
+		return IOPRO_DETAIL_QUOTA;
+	case 9:
+		return IOPRO_DETAIL_UUID_TREE;
+	case 10:
+		return IOPRO_DETAIL_FREE_SPACE_TREE;
+	case 11:
+		return IOPRO_DETAIL_BLOCK_GROUP_TREE;
+	case 12:
+		return IOPRO_DETAIL_STRIPE_TREE;
+	case -6:
+		return IOPRO_DETAIL_LOG_TREE;
+	case -8:
+	case -9:
+		return IOPRO_DETAIL_RELOCATION_TREE;
+	default:
+		return tree == 5 || tree >= 256 ? IOPRO_DETAIL_SUBVOLUME_TREE : IOPRO_DETAIL_NONE;
+	}
+}
 
 /*
  * CHANGE: the thread changed a metadata block of @device. With
@@ -606,10 +666,10 @@ struct iopro_transaction {
 };
 
 /*
- * An item is a piece of f2fs or XFS metadata that one thread changes and
+ * An item is a piece of f2fs, XFS or Btrfs metadata that one thread changes and
  * another may write later. With an @inode, it is page @number of that inode.
- * Without, @number is a sector of @device, or a key that the file system's
- * hooks made up.
+ * Without, @number is a sector of @device, the logical address of a Btrfs tree
+ * block, or a key that the file system's hooks made up.
  */
 struct iopro_item {
 	__u32 device;
@@ -617,6 +677,10 @@ struct iopro_item {
 	__u64 number;
 	__u32 value;
 };
+
+/* The key of a Btrfs inode whose change is kept in memory until its tree is updated. */
+#define IOPRO_ITEM_DELAYED(subvolume, number) \
+	(1ULL << 63 | (__u64)(subvolume) << 40 | ((number) & ((1ULL << 40) - 1)))
 
 /*
  * What happened to an item. Each comment says what @value holds, if anything.
@@ -630,6 +694,9 @@ enum iopro_item_action {
 	IOPRO_ITEM_FILLED,	/* the bytes that the thread put into log buffer @number */
 	IOPRO_ITEM_COMMITTED,	/* no item: the checkpoint that is now on the disk */
 	IOPRO_ITEM_FLUSHING,	/* the next IOPRO_WORK_FLUSH serves those who changed it */
+	IOPRO_ITEM_TREE_CHANGED, /* a Btrfs tree block; its transaction */
+	IOPRO_ITEM_LOG_CHANGED,	/* the same, of a log tree */
+	IOPRO_ITEM_TREE_CLEARED, /* a tree block is freed or begun anew. It may still be written */
 };
 
 enum iopro_item_use {
@@ -640,6 +707,8 @@ enum iopro_item_use {
 	IOPRO_USE_WRITE_SHARED,	/* on behalf of everyone in the running checkpoint */
 	IOPRO_USE_WRITE_LOG,	/* a log buffer */
 	IOPRO_USE_WRITE_UNLOGGED, /* by the thread that changed it, bypassing the log */
+	IOPRO_USE_WRITE_TREE,	/* a Btrfs tree block */
+	IOPRO_USE_WRITE_SUPERBLOCK, /* Btrfs's, which ends a commit or a sync of the log */
 };
 
 /* A part of a bio. @item.value is an iopro_item_use. */
@@ -680,6 +749,12 @@ struct iopro_file_part {
 	__u32 inode;
 	__u64 offset;
 	__u32 size;
+};
+
+/* The bytes that @part names take up @packed bytes of the bio, as they are compressed. */
+struct iopro_packed_part {
+	struct iopro_file_part part;
+	__u32 packed;
 };
 
 /* A metadata block that is read or written in place, so the bio's sector identifies it. */
@@ -943,9 +1018,17 @@ struct iopro_dirtied_by {
 	__u64 cgroup;
 };
 
+/* Follows the INODE of a Btrfs file, whose number is unique only within its subvolume. */
+struct iopro_subvolume {
+	__u32 inode;
+	__u64 subvolume;
+};
+
 enum iopro_device_flags {
 	IOPRO_DEVICE_STACKED	= 1 << 0,	/* its I/O goes on to other recorded disks */
 	IOPRO_DEVICE_REQUESTS	= 1 << 1,	/* it has a request queue */
+	/* It is no block device, but a Btrfs file system. Its members are the devices under it. */
+	IOPRO_DEVICE_POOL	= 1 << 2,
 };
 
 /* Followed by the name. A partition's disk is announced first. */

@@ -49,23 +49,25 @@ test_every_version_applies_refreshes_and_undoes() {
 
 # uneven_hooks FOLDER: prints each hook that the versions call a different number of times, with
 # those numbers. A constant as its first argument, such as an operation, is part of its name.
+# Older versions have no hooks in Btrfs, so those are counted apart, and only where there are any.
 uneven_hooks() {
   local version versions
   versions=$("$1/series" --versions)
   for version in $versions; do
     rm -rf series
     "$1/series" --hooks-only "$version" series
-    sed -n '/^+++/d; s/^+//p' series/*.patch | grep -oP '\w*iopro_\w+\(([A-Z_]{3,}\b)?' |
-      sed "s/($//; s/(\(.*\)/(\1)/; s/^/$version /"
+    grep -v '^+++' series/*.patch | grep '^[^:]*:+' | sed '/-btrfs\.patch:/s/\w*iopro_/btrfs:&/g' |
+      grep -oP '(btrfs:)?\w*iopro_\w+\(([A-Z_]{3,}\b)?' | sed "s/($//; s/(\(.*\)/(\1)/; s/^/$version /"
   done | awk -v versions="$versions" '
-    { calls[$2, $1]++; hooks[$2] }
+    { calls[$2, $1]++; hooks[$2]; if ($2 ~ /^btrfs:/) has_btrfs[$1] }
     END {
       count = split(versions, version, " ")
       for (hook in hooks) {
         row = hook; uneven = 0
         for (i = 1; i <= count; i++) {
-          row = row " " calls[hook, version[i]] + 0
-          if (calls[hook, version[i]] + 0 != calls[hook, version[1]] + 0) uneven = 1
+          compared = hook !~ /^btrfs:/ || version[i] in has_btrfs
+          row = row " " (compared ? calls[hook, version[i]] + 0 : "-")
+          if (compared && calls[hook, version[i]] + 0 != calls[hook, version[count]] + 0) uneven = 1
         }
         if (uneven) print row
       }

@@ -23,5 +23,5 @@ obj-y += bio.o request.o driver.o loop.o fingerprint.o
 
 # File systems, the page cache and journals
 obj-y += fsops.o cache.o parts.o buffers.o
-obj-y += items.o fuse.o
+obj-y += items.o pools.o fuse.o
 obj-$(CONFIG_FS_DAX) += dax.o

@@ -111,8 +111,12 @@ static noinline void end_bio_slowpath(struct bio *bio)
 
 void __iopro_bio_end(struct bio *bio)
 {
-	if (bio->bi_iopro.flags != iopro_run())
+	if (bio->bi_iopro.flags != iopro_run()) {
+		/* It was declared, and then went to no recorded device. The reader can forget it. */
+		if (unlikely(bio->bi_iopro.id) && !bio->bi_iopro.flags)
+			end_bio(bio, 0);
 		return;
+	}
 	if (unlikely(bio->bi_status) || unlikely(iopro_is_zone_append(bio->bi_opf)))
 		return end_bio_slowpath(bio);
 	end_bio(bio, 0);
@@ -217,3 +221,4 @@ iopro_frame_t __iopro_wait_for_bio(const struct bio *bio)
 		return 0;
 	return iopro_enter_wait(IOPRO_WAIT_BIO, id, 0, 0);
 }
+EXPORT_SYMBOL_GPL(__iopro_wait_for_bio);

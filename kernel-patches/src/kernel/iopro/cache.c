@@ -6,6 +6,7 @@
 
 #include "blocks.h"
 #include "extent.h"
+#include "pools.h"
 #include "same.h"
 #include "stamp.h"
 
@@ -119,7 +120,7 @@ void __iopro_refault(struct folio *folio)
 {
 	struct inode *inode = folio->mapping->host;
 
-	if (inode && !iopro_holds_metadata(inode))
+	if (inode && !iopro_holds_metadata(inode) && !iopro_holds_trees(inode))
 		iopro_leave(iopro_enter_inode(IOPRO_EV_CACHE, IOPRO_CACHE_REFAULT, inode,
 					      folio_pos(folio), folio_size(folio)));
 }
@@ -224,7 +225,12 @@ static iopro_frame_t wait_for_file(struct folio *folio, enum iopro_wait wait)
 	inode = mapping->host;
 	if (!inode || !iopro_inode_is_recorded(inode))
 		return 0;
-	if (iopro_holds_metadata(inode)) {
+	if (iopro_holds_trees(inode)) {
+		iopro_announce_pool(inode->i_sb);
+		object = inode->i_sb->s_dev;
+		wait = IOPRO_WAIT_BUFFER;
+	} else if (iopro_holds_metadata(inode) ||
+		   (S_ISBLK(inode->i_mode) && iopro_is_pool_member(I_BDEV(inode)))) {
 		iopro_announce_device(I_BDEV(inode));
 		object = I_BDEV(inode)->bd_dev;
 		wait = IOPRO_WAIT_BUFFER;

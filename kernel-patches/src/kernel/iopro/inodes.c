@@ -7,6 +7,7 @@
 #include <linux/magic.h>
 
 #include "names.h"
+#include "pools.h"
 #include "session.h"
 
 static bool is_raw_device(const struct inode *inode)
@@ -39,6 +40,8 @@ bool iopro_inode_is_recorded(struct inode *inode)
 
 	if (bdev)
 		return iopro_device_is_recorded(bdev);
+	if (iopro_is_pool(inode->i_sb))
+		return iopro_pool_is_recorded(inode->i_sb);
 	return is_storage(inode) && iopro_records_all_devices();
 }
 
@@ -101,6 +104,7 @@ static void write_inode(struct inode *inode, u32 id, u32 name)
 		.mode = inode->i_mode,
 		.block_bits = inode->i_blkbits,
 	};
+	u64 subvolume = iopro_is_pool(inode->i_sb) ? iopro_subvolume_of(inode) : 0;
 	u32 flags = raw ? IOPRO_INODE_RAW : 0;
 	struct iopro_writer w;
 
@@ -110,6 +114,8 @@ static void write_inode(struct inode *inode, u32 id, u32 name)
 	strscpy(event.fs, inode->i_sb->s_type->name, sizeof(event.fs));
 	iopro_begin(&w);
 	*iopro_put(&w, INODE, flags) = event;
+	if (subvolume)
+		*iopro_put(&w, SUBVOLUME, 0) = (struct iopro_subvolume){ id, subvolume };
 	iopro_commit(&w);
 	if (flags & IOPRO_INODE_DIRTY && !raw)
 		write_dirtied_by(inode, id);
@@ -125,6 +131,8 @@ u32 __iopro_announce_inode(struct inode *inode, struct dentry *name)
 		return 0;
 	if (bdev)
 		iopro_announce_device(bdev);
+	else if (iopro_is_pool(inode->i_sb))
+		iopro_announce_pool(inode->i_sb);
 	rcu_read_lock();
 	name = name ?: any_name(inode);
 	id = iopro_stamp_id(stamp);

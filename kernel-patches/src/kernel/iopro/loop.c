@@ -5,23 +5,22 @@
 #include <linux/iopro/block.h>
 
 #include "bio.h"
-
-static struct block_device *device_under(struct file *file)
-{
-	struct inode *inode = file->f_mapping->host;
-
-	if (S_ISBLK(inode->i_mode))
-		return I_BDEV(inode);
-	return d_real_inode(file->f_path.dentry)->i_sb->s_bdev;
-}
+#include "pools.h"
 
 void iopro_loop_bind(struct gendisk *loop, struct file *file)
 {
-	struct block_device *lower = file ? device_under(file) : NULL;
+	struct super_block *sb;
 
 	iopro_stack_remove(loop, NULL);
-	if (lower)
-		iopro_stack_add(loop, lower);
+	if (!file)
+		return;
+	sb = d_real_inode(file->f_path.dentry)->i_sb;
+	if (S_ISBLK(file->f_mapping->host->i_mode))
+		iopro_stack_add(loop, I_BDEV(file->f_mapping->host));
+	else if (sb->s_bdev)
+		iopro_stack_add(loop, sb->s_bdev);
+	else if (iopro_is_pool(sb))
+		iopro_stack_on_pool(loop, sb);
 }
 EXPORT_SYMBOL_GPL(iopro_loop_bind);
 

@@ -288,6 +288,8 @@ void Linker::handle(const Event& event) {
     // Bios
     case IOPRO_EV_FILE_PART:
       return add_part<FilePart>(*thread, event);
+    case IOPRO_EV_PACKED_PART:
+      return add_part<PackedPart>(*thread, event);
     case IOPRO_EV_META_PART:
       return add_part<MetadataPart>(*thread, event);
     case IOPRO_EV_JOURNAL_PART:
@@ -378,6 +380,10 @@ void Linker::handle(const Event& event) {
     case IOPRO_EV_DIRTIED_BY: {
       const auto dirtied = event.as<iopro_dirtied_by>();
       return files_.set_dirtier(InodeKey{dirtied.inode}, threads_.actor_of_cgroup(dirtied.cgroup));
+    }
+    case IOPRO_EV_SUBVOLUME: {
+      const auto place = event.as<iopro_subvolume>();
+      return files_.set_subvolume(InodeKey{place.inode}, place.subvolume);
     }
     case IOPRO_EV_DEVICE:
       return devices_.announce(event);

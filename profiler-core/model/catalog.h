@@ -66,10 +66,11 @@ struct Actor {
 struct File {
   DeviceId device{};  // the volume
   TextId fs{};
-  std::uint64_t inode = 0;  // 0 if it was never created
-  Bytes size = 0;           // as far as is known now
-  PathId path{};            // the latest
-  FileId lower{};           // on overlayfs and FUSE: the file beneath, as last seen
+  std::uint64_t inode = 0;      // 0 if it was never created
+  std::uint64_t subvolume = 0;  // on Btrfs, where each has inode numbers of its own
+  Bytes size = 0;               // as far as is known now
+  PathId path{};                // the latest
+  FileId lower{};               // on overlayfs and FUSE: the file beneath, as last seen
   std::uint16_t mode = 0;
   bool deleted = false;
   ActorId dirtied_by{};  // the cgroup of what was dirty before the recording, if that is known
@@ -84,6 +85,7 @@ struct Device {
   Bytes size = kNone;
   bool leaf = false;  // a whole disk with no recorded disk under it: totals count only these
   bool has_requests = false;
+  bool is_pool = false;  // no block device, but a Btrfs file system over its members
   std::vector<DeviceId> lower;
 };
 

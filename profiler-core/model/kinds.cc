@@ -67,7 +67,8 @@ std::string_view name(IoClass value) {
 
 std::string_view name(Via value) {
   return pick(value, {"direct", "read", "readahead", "writeback", "mmap", "commit", "checkpoint",
-                      "kernel", "gc", "recorder", "before-recording", "unknown"});
+                      "kernel", "gc", "balance", "scrub", "defrag", "snapshot-cleaning", "recorder",
+                      "before-recording", "unknown"});
 }
 
 std::string_view name(WaitKind value) {

@@ -21,7 +21,7 @@ class Player {
         {process, 4242, 4243, 0, comm, catalog_.texts.intern("/work"), false, false, comm});
     for (std::string_view name : kSampleNames) {
       const PathId path = catalog_.paths.intern("/mnt/" + std::string(name));
-      catalog_.files.add({disk_, catalog_.texts.intern("ext4"), 11U + raw(path), kBlock, path});
+      catalog_.files.add({disk_, catalog_.texts.intern("ext4"), 11U + raw(path), 0, kBlock, path});
     }
     sink_.begin(catalog_);
   }

@@ -443,6 +443,9 @@ Table files() {
       .add("mode", GET(only_if(file(row).mode != 0, file(row).mode)))
       .add("deleted", GET(file(row).deleted))
       .add("lower_id", GET(file(row).lower), Index::yes)
+      .add("subvolume",
+           GET(only_if(file(row).subvolume != 0, static_cast<std::int64_t>(file(row).subvolume))))
+      .added_later()
       .visible();
 }
 

@@ -6,6 +6,7 @@
 // A value from a newer kernel may lie outside any of the enums here, so every switch has a default.
 #pragma once
 
+#include <array>
 #include <variant>
 
 #include "profiler-core/link/base/keys.h"
@@ -133,6 +134,9 @@ enum class ItemAction : std::uint8_t {
   filled = IOPRO_ITEM_FILLED,
   committed = IOPRO_ITEM_COMMITTED,
   flushing = IOPRO_ITEM_FLUSHING,
+  tree_changed = IOPRO_ITEM_TREE_CHANGED,
+  log_changed = IOPRO_ITEM_LOG_CHANGED,
+  tree_cleared = IOPRO_ITEM_TREE_CLEARED,
 };
 
 inline ItemKey item_key(const iopro_item& item) {
@@ -142,7 +146,7 @@ inline ItemKey item_key(const iopro_item& item) {
 struct ItemEvent {
   ItemAction action{};
   ItemKey item;
-  Sequence checkpoint{};  // of `changed`, `joined` and `committed`
+  Sequence checkpoint{};  // of a change, and of `joined` and `committed`
   Bytes bytes = 0;        // of `filled`
 
   static ItemEvent decode(const Event& event) {
@@ -219,6 +223,16 @@ struct F2fsGc {
 struct F2fsMergedFlush {
   DeviceKey device;
 };
+struct BtrfsCommit {
+  TransactionKey transaction;
+};
+struct BtrfsLogSync {
+  DeviceKey device;
+};
+// A balance, a scrub, defragmentation or the cleaning of a deleted snapshot.
+struct BtrfsUpkeep {
+  Via via;
+};
 
 }  // namespace work
 
@@ -226,7 +240,8 @@ using WorkEvent =
     std::variant<work::Unknown, work::ResumeCall, work::Allocate, work::Convert, work::Repack,
                  work::LoopRequest, work::Kernel, work::Item, work::Jbd2Commit,
                  work::Jbd2FastCommit, work::Jbd2Checkpoint, work::XfsLogPush, work::F2fsCheckpoint,
-                 work::F2fsGc, work::F2fsMergedFlush>;
+                 work::F2fsGc, work::F2fsMergedFlush, work::BtrfsCommit, work::BtrfsLogSync,
+                 work::BtrfsUpkeep>;
 
 inline WorkEvent decode_work(const Event& event) {
   const auto raw = event.as<iopro_range>();
@@ -266,6 +281,14 @@ inline WorkEvent decode_work(const Event& event) {
       return work::F2fsGc{device};
     case IOPRO_WORK_FLUSH:
       return work::F2fsMergedFlush{device};
+    case IOPRO_WORK_TREE_COMMIT:
+      return work::BtrfsCommit{transaction};
+    case IOPRO_WORK_LOG_SYNC:
+      return work::BtrfsLogSync{device};
+    case IOPRO_WORK_UPKEEP: {
+      constexpr std::array kVias{Via::balance, Via::scrub, Via::defrag, Via::snapshot_cleaning};
+      return work::BtrfsUpkeep{raw.offset < kVias.size() ? kVias.at(raw.offset) : Via::unknown};
+    }
     default:
       return work::Unknown{};
   }
@@ -363,6 +386,16 @@ struct FilePart {
   }
 };
 
+// File data that takes up only `packed` bytes of the bio, as it is compressed.
+struct PackedPart {
+  FilePart data;
+  Bytes packed = 0;
+
+  static PackedPart decode(const Event& event) {
+    return {FilePart::decode(event), event.as<iopro_packed_part>().packed};
+  }
+};
+
 // A metadata block in its own place on the disk, which is wherever the bio goes.
 struct MetadataPart {
   BioKey bio{};
@@ -398,6 +431,8 @@ enum class ItemUse : std::uint32_t {
   write_shared = IOPRO_USE_WRITE_SHARED,
   write_log = IOPRO_USE_WRITE_LOG,
   write_unlogged = IOPRO_USE_WRITE_UNLOGGED,
+  write_tree = IOPRO_USE_WRITE_TREE,
+  write_superblock = IOPRO_USE_WRITE_SUPERBLOCK,
 };
 
 struct ItemPart {

@@ -227,6 +227,7 @@ void Bios::clone(LiveBio& child, const BioRef& parent, Sector at) {
   if (parent->parents.empty()) {
     child.slices = parent->slices;
     child.channels = parent->channels;
+    child.commit = parent->commit;
   }
 }
 

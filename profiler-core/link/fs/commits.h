@@ -1,6 +1,7 @@
-// The commit tracker of all file systems. It follows each jbd2 transaction, XFS log push and f2fs
-// checkpoint from its first change to its row: who is in it, who asked for it and who waits for it.
-// The file system's policy decides when a commit starts and ends, and which bytes it writes.
+// The commit tracker of all file systems. It follows each jbd2 or Btrfs transaction, XFS log push
+// and f2fs checkpoint from its first change to its row: who is in it, who asked for it and who
+// waits for it. The file system's policy decides when a commit starts and ends, and which bytes it
+// writes.
 #pragma once
 
 #include <map>

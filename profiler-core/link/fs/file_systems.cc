@@ -44,6 +44,9 @@ void FileSystems::add_item_part(Thread& thread, const ItemPart& part, LiveBio& b
   if (part.item.inode != InodeKey::none) {
     bio.add_channel(
         WaitChannel::pages(part.item.inode, Range::of(part.item.number * part.size, part.size)));
+  } else if (devices_.is_pool(part.item.device)) {
+    bio.add_channel(
+        WaitChannel::volume(devices_[part.item.device], Range::of(part.item.number, part.size)));
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "profiler-core/link/fs/btrfs.h"
 #include "profiler-core/link/fs/f2fs.h"
 #include "profiler-core/link/fs/fuse.h"
 #include "profiler-core/link/fs/item_policy.h"
@@ -17,6 +18,7 @@ class FileSystems {
   FileSystems(Context& context, Devices& devices, Files& files, WaitQueues& wait_queues,
               Attribution& attribution)
       : context_(context),
+        devices_(devices),
         attribution_(attribution),
         commits_(context, devices, wait_queues),
         fuse_(context, files, wait_queues, attribution) {}
@@ -58,17 +60,20 @@ class FileSystems {
   [[gnu::noinline]] void tie_to_commit(const Thread* thread, LiveBio& bio);
 
   Context& context_;
+  Devices& devices_;
   Attribution& attribution_;
   Commits commits_;
   MetadataBlocks blocks_{context_};
   Items items_{context_};
   Fuse fuse_;
 
+  Btrfs btrfs_{context_, devices_, attribution_, commits_, items_};
   Jbd2 jbd2_{context_, attribution_, commits_, blocks_};
   Xfs xfs_{context_, attribution_, commits_};
   F2fs f2fs_{context_, attribution_, commits_, items_};
   ItemPolicy item_policy_{attribution_, commits_, items_};
-  std::array<FileSystemPolicy*, 4> policies_{&jbd2_, &xfs_, &f2fs_, &item_policy_};
+  // Btrfs has the same kinds of wait as jbd2 and XFS, and takes those on its own devices first.
+  std::array<FileSystemPolicy*, 5> policies_{&btrfs_, &jbd2_, &xfs_, &f2fs_, &item_policy_};
 };
 
 }  // namespace iopro::link

@@ -34,6 +34,7 @@ void ItemPolicy::change(Thread& thread, const ItemEvent& event) {
   const Owners owners = attribution_.owners(thread);
   Items::Item& item = items_.find_or_add(event.item);
   item.owners.add(owners);
+  item.commit = event.checkpoint;
   item.dirty = true;
   join_commit(event, owners);
 }

@@ -29,6 +29,15 @@ void Items::forget(const ItemKey& key) {
   if (group->second.empty()) groups_.erase(group);
 }
 
+void Items::forget_up_to(DeviceKey device, Sequence commit) {
+  const auto group = groups_.find({InodeKey::none, device});
+  if (group == groups_.end()) return;
+  absl::erase_if(group->second, [&](const auto& entry) {
+    return steps_between(entry.second.commit, commit) >= 0;
+  });
+  if (group->second.empty()) groups_.erase(group);
+}
+
 std::int64_t Items::dirty_count() const {
   std::int64_t count = 0;
   for (const auto& [key, group] : groups_) {

@@ -12,6 +12,7 @@ class Items {
  public:
   struct Item {
     OwnerSet owners;
+    Sequence commit{};   // of its last change
     bool dirty = false;  // if not, its owners were only noted, and it may never be written
   };
 
@@ -25,6 +26,8 @@ class Items {
   std::vector<Charge> take_owners(const ItemKey& key);
 
   void forget(const ItemKey& key);
+  // Forgets the device's items that have no inode, and were last changed in or before that commit.
+  void forget_up_to(DeviceKey device, Sequence commit);
   void forget_inode(InodeKey inode) { groups_.erase({inode, DeviceKey::none}); }
   std::int64_t dirty_count() const;
   void clear() { groups_.clear(); }

@@ -1,5 +1,7 @@
 #include "profiler-core/link/handlers/file_parts.h"
 
+#include <cmath>
+
 namespace iopro::link {
 
 Purpose purpose_of_zeroing(const Thread& thread) {
@@ -11,7 +13,7 @@ Purpose purpose_of_zeroing(const Thread& thread) {
 
 void FileParts::add_direct(Thread& thread, InodeKey inode, Target file, Range range, LiveBio& bio) {
   attribution_.charge_file_range(thread, file, range, Via::direct, bio.slices);
-  bio.channels.push_back(WaitChannel::direct_io(inode));
+  bio.channels.push_back(WaitChannel::direct_io(inode, range));
   files_.extend(file.file, range.to);
 }
 
@@ -73,6 +75,26 @@ void FileParts::add(Thread& thread, const FilePart& part, LiveBio& bio) {
   }
 }
 
+// Which compressed byte stands for which byte of the file cannot be known. So each owner's share
+// shrinks alike, and has no offset.
+void FileParts::add(Thread& thread, const PackedPart& part, LiveBio& bio) {
+  Slices packed = std::exchange(bio.slices, {});
+  add(thread, part.data, bio);
+  const double ratio = static_cast<double>(part.packed) /
+                       static_cast<double>(std::max<Bytes>(total_bytes(bio.slices), 1));
+  Bytes unpacked_end = 0;
+  Bytes packed_end = 0;
+  for (Slice slice : bio.slices) {
+    unpacked_end += slice.bytes;
+    const Bytes end = std::llround(ratio * static_cast<double>(unpacked_end));
+    slice.bytes = end - std::exchange(packed_end, end);
+    slice.file_offset = kNone;
+    slice.charge.detail = Detail{IOPRO_DETAIL_COMPRESSED};
+    append(packed, slice);
+  }
+  bio.slices = std::move(packed);
+}
+
 void FileParts::continue_direct_io(Thread& thread, LiveBio& bio) {
   Frame* operation = thread.operation();
   if (operation == nullptr || operation->offset == kNone || !bio.slices.empty()) return;
@@ -82,9 +104,10 @@ void FileParts::continue_direct_io(Thread& thread, LiveBio& bio) {
 }
 
 void FileParts::expect_conversion(const LiveBio& bio) {
-  if (bio.channels.empty() || bio.channels.front().kind != WaitChannel::Kind::pages) return;
-  const WaitChannel& pages = bio.channels.front();
-  dirty_.expect_conversion(static_cast<InodeKey>(pages.id), pages.range.from, bio.slices);
+  if (bio.channels.empty()) return;
+  const auto [kind, inode, range] = bio.channels.front();
+  if (kind == WaitChannel::Kind::pages || kind == WaitChannel::Kind::direct_io)
+    dirty_.expect_conversion(static_cast<InodeKey>(inode), range.from, bio.slices);
 }
 
 }  // namespace iopro::link

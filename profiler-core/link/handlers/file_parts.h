@@ -14,10 +14,11 @@ class FileParts {
       : files_(files), attribution_(attribution), dirty_(dirty), cache_ops_(cache_ops) {}
 
   void add(Thread& thread, const FilePart& part, LiveBio& bio);
+  void add(Thread& thread, const PackedPart& part, LiveBio& bio);
   // Called for a submitted bio that holds the next bytes of the thread's direct read or write. The
   // kernel saves an event by not declaring such a part.
   void continue_direct_io(Thread& thread, LiveBio& bio);
-  // Called when the kernel says that the extents under this writeback bio will be converted.
+  // Called when the kernel says that the extents under this write will be converted.
   void expect_conversion(const LiveBio& bio);
 
  private:

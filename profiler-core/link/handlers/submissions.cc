@@ -27,6 +27,11 @@ void Submissions::add_part(Thread& thread, const FilePart& part) {
   if (LiveBio* bio = bio_to_fill(part.bio, part.range.size())) file_parts_.add(thread, part, *bio);
 }
 
+void Submissions::add_part(Thread& thread, const PackedPart& part) {
+  if (LiveBio* bio = bio_to_fill(part.data.bio, part.data.range.size()))
+    file_parts_.add(thread, part, *bio);
+}
+
 void Submissions::add_part(Thread& /*thread*/, const MetadataPart& part) {
   block_.bios.find_or_add(part.bio).metadata_parts.push_back(part);
 }
@@ -74,7 +79,9 @@ void Submissions::charge_undeclared(Thread& thread, LiveBio& bio) {
   const Extent& extent = bio.row.extent;
   const Work* owning = thread.owning_work();
   const bool data = extent.type == IoType::read || extent.type == IoType::write;
-  if (data && (owning == nullptr || !owning->is<work::Kernel>())) return;
+  if (data &&
+      (owning == nullptr || !(owning->is<work::Kernel>() || owning->is<work::BtrfsUpkeep>())))
+    return;
   Purpose purpose;
   if (extent.type == IoType::write_zeroes) {
     purpose = purpose_of_zeroing(thread);

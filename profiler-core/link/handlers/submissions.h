@@ -21,6 +21,7 @@ class Submissions {
         held_bios_(held_bios) {}
 
   void add_part(Thread& thread, const FilePart& part);
+  void add_part(Thread& thread, const PackedPart& part);
   void add_part(Thread& thread, const MetadataPart& part);
   void add_part(Thread& thread, const JournalPart& part);
   void add_part(Thread& thread, const ItemPart& part);

@@ -1,6 +1,15 @@
 #include "profiler-core/link/handlers/wait_frames.h"
 
 namespace iopro::link {
+namespace {
+
+const WaitEvent& as_part_of_work(const Thread& thread, const WaitEvent& wait) {
+  const bool for_own_io = wait.kind == WaitKind::buffer || wait.kind == WaitKind::bio;
+  const Work* work = for_own_io ? thread.journal_work() : nullptr;
+  return work != nullptr && work->io_wait ? *work->io_wait : wait;
+}
+
+}  // namespace
 
 void WaitFrames::choose_channel(Thread& thread, const WaitEvent& wait, Waiter& waiter) {
   switch (wait.kind) {
@@ -20,7 +29,8 @@ void WaitFrames::choose_channel(Thread& thread, const WaitEvent& wait, Waiter& w
   }
 }
 
-WaiterRef WaitFrames::begin(Thread& thread, const WaitEvent& wait) {
+WaiterRef WaitFrames::begin(Thread& thread, const WaitEvent& event) {
+  const WaitEvent& wait = thread.works.empty() ? event : as_part_of_work(thread, event);
   if (wait.kind == WaitKind::folio_lock) cache_ops_.found_locked(thread, wait.inode, wait.range);
   for (const CallRef& call : thread.calls) calls_.end_async_io(*call);
   WaiterRef waiter =

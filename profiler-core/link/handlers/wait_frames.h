@@ -23,7 +23,7 @@ class WaitFrames {
         culprits_(culprits) {}
 
   // Called before the frame is pushed.
-  WaiterRef begin(Thread& thread, const WaitEvent& wait);
+  WaiterRef begin(Thread& thread, const WaitEvent& event);
   // Called after the frame has been popped. `end` is kNone if it was abandoned.
   void end(Thread& thread, Waiter& waiter, Nanos end);
 

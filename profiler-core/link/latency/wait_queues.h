@@ -38,7 +38,9 @@ struct WaitChannel {
   static WaitChannel pages(InodeKey inode, Range range = kAllBytes) {
     return {Kind::pages, raw(inode), range};
   }
-  static WaitChannel direct_io(InodeKey inode) { return {Kind::direct_io, raw(inode)}; }
+  static WaitChannel direct_io(InodeKey inode, Range range = kAllBytes) {
+    return {Kind::direct_io, raw(inode), range};
+  }
   static WaitChannel volume(DeviceId id, Range range) { return {Kind::volume, raw(id), range}; }
   // All I/O of the file system's commits, checkpoints and garbage collection.
   static WaitChannel journal(DeviceKey device) { return {Kind::journal, raw(device)}; }

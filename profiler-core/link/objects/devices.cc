@@ -50,6 +50,7 @@ void Devices::announce(const Event& event) {
   device.start = bounded_sector(announced.start_sector);
   device.size = announced.sectors == 0 ? kNone : bounded_sector(announced.sectors) - Sector{0};
   device.has_requests = (event.arg & IOPRO_DEVICE_REQUESTS) != 0;
+  device.is_pool = (event.arg & IOPRO_DEVICE_POOL) != 0;
   device.leaf = disk == id && (event.arg & IOPRO_DEVICE_STACKED) == 0 && device.lower.empty();
 }
 

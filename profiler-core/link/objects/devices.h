@@ -17,6 +17,7 @@ class Devices {
   void stack(DeviceId upper, DeviceId lower);
   // A device that was never announced is added under the name "major:minor".
   DeviceId operator[](DeviceKey number) { return number == last_number_ ? last_ : look_up(number); }
+  bool is_pool(DeviceKey number) { return context_.catalog.devices[(*this)[number]].is_pool; }
   DeviceId disk_of(DeviceId volume) const { return context_.catalog.devices[volume].disk; }
 
  private:

@@ -17,19 +17,25 @@ void Files::set_dirtier(InodeKey inode, ActorId cgroup) {
   }
 }
 
+void Files::set_subvolume(InodeKey inode, std::uint64_t subvolume) {
+  if (const auto found = unused_.find(inode); found != unused_.end()) {
+    found->second.subvolume = subvolume;
+  }
+}
+
 Inode* Files::add_to_catalog(InodeKey inode, FileId reserved, bool needs_path) {
   const auto entry = unused_.extract(inode);
   if (entry.empty()) {
     ++context_.counters.unannounced_objects;
     return nullptr;
   }
-  const auto& [announced, flags, dirtied_by] = entry.mapped();
+  const auto& [announced, flags, dirtied_by, subvolume] = entry.mapped();
   Catalog& catalog = context_.catalog;
   const DeviceId device = devices_[DeviceKey{announced.device}];
   const bool raw_device = (flags & IOPRO_INODE_RAW) != 0;
   const std::uint64_t number = raw_device ? 0 : announced.number;
 
-  Identity& identity = by_number_[{device, number}];
+  Identity& identity = by_number_[{device, subvolume, number}];
   if (reserved != FileId::none) {
     identity = {reserved, announced.generation};
   } else if (identity.file == FileId::none || identity.generation != announced.generation) {
@@ -38,6 +44,7 @@ Inode* Files::add_to_catalog(InodeKey inode, FileId reserved, bool needs_path) {
   File& file = catalog.files[identity.file];
   file.device = device;
   file.fs = catalog.texts.intern({announced.fs, strnlen(announced.fs, sizeof announced.fs)});
+  file.subvolume = subvolume;
   file.inode = number;
   file.size = bounded(announced.size);
   file.mode = announced.mode;
@@ -115,7 +122,7 @@ void Files::forget(InodeKey inode, bool deleted) {
     File& file = context_.catalog.files[found->file];
     file.deleted = true;
     // The number may have gone to a new file already.
-    const auto identity = by_number_.find({file.device, file.inode});
+    const auto identity = by_number_.find({file.device, file.subvolume, file.inode});
     if (identity != by_number_.end() && identity->second.file == found->file) {
       by_number_.erase(identity);
     }

@@ -26,6 +26,8 @@ class Files {
   void announce(const Event& event);
   // Called just after announce(), with the cgroup of the pages that are dirty already.
   void set_dirtier(InodeKey inode, ActorId cgroup);
+  // Called just after announce(), for a file on Btrfs.
+  void set_subvolume(InodeKey inode, std::uint64_t subvolume);
   // Called when the kernel evicts the inode.
   void forget(InodeKey inode, bool deleted);
   // Called at a gap. The kernel announces inodes again after a gap that it knows of, but not after
@@ -60,6 +62,7 @@ class Files {
     iopro_inode inode;
     std::uint8_t flags;
     ActorId dirtied_by{};
+    std::uint64_t subvolume = 0;
   };
   struct Identity {
     FileId file;
@@ -74,7 +77,8 @@ class Files {
   Renames& renames_;
   absl::flat_hash_map<InodeKey, Announcement> unused_;  // announced, but not yet in the catalog
   absl::flat_hash_map<InodeKey, Inode> inodes_;
-  absl::flat_hash_map<std::pair<DeviceId, std::uint64_t>, Identity> by_number_;
+  // By device, subvolume and inode number.
+  absl::flat_hash_map<std::tuple<DeviceId, std::uint64_t, std::uint64_t>, Identity> by_number_;
 };
 
 }  // namespace iopro::link

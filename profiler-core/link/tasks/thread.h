@@ -88,6 +88,8 @@ struct Work {
   DeviceKey journal{};
   // The purpose of the flushes and discards that it submits, if they are not plain ones.
   std::optional<Purpose> flush_purpose;
+  // If it writes a commit itself: what its waits for buffers and bios really are.
+  std::optional<WaitEvent> io_wait;
   // For a loop device: the request, and its slices, which pass on to the backing file.
   RequestKey loop_request{};
   Slices loop_slices;

@@ -15,7 +15,6 @@
 #include "profiler-core/sources/bpf/detaching.h"
 #include "profiler-core/sources/bpf/device_stack.h"
 #include "profiler-core/sources/bpf/survey.h"
-#include "profiler-core/sources/control/block_devices.h"
 #include "profiler-core/sources/control/call_filter.h"
 #include "profiler-core/sources/log/header.h"
 
@@ -95,9 +94,8 @@ void BpfRecorder::configure(const Settings& settings, const std::function<void()
   }
   settings_ = settings;
   layers_ = layers_named(settings.layers);
-  std::vector<std::string> names;
-  for (const std::string& given : settings.devices) names.push_back(block_device_name(given));
-  if (!names.empty()) chosen_devices_ = bpf::DeviceStack().covered_by(names);
+  if (const bpf::DeviceStack stack; !settings.devices.empty())
+    chosen_devices_ = stack.covered_by(stack.chosen_by(settings.devices));
 
   // There are two buffers of this size: one in the kernel for raw records, and one for the log.
   const std::int64_t most = available_mib() / 3;

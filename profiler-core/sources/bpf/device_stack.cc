@@ -11,6 +11,7 @@
 #include <fstream>
 
 #include "profiler-core/io/descriptor.h"
+#include "profiler-core/sources/control/block_devices.h"
 
 namespace iopro::bpf {
 namespace {
@@ -91,7 +92,11 @@ std::vector<std::string> DeviceStack::lower_than(const std::string& disk) const 
       const dev_t device = status.lo_rdevice != 0 ? status.lo_rdevice : status.lo_device;
       const fs::path folder =
           resolved(root_ / fmt::format("sys/dev/block/{}:{}", major(device), minor(device)));
-      if (!folder.empty()) lower.push_back(folder.filename());
+      if (folder.empty()) {
+        return names_in(
+            btrfs_members_folder(line_in(folder_of(disk) / "loop/backing_file"), root_));
+      }
+      lower.push_back(folder.filename());
     }
   }
   return lower;
@@ -128,6 +133,23 @@ bool DeviceStack::lies_over(const std::string& name, const std::set<std::string>
   return depth > 0 && std::ranges::any_of(lower_than(disk_of(name)), [&](const std::string& lower) {
            return lies_over(lower, chosen, depth - 1);
          });
+}
+
+std::vector<std::string> DeviceStack::chosen_by(const std::vector<std::string>& given) const {
+  std::vector<std::string> names;
+  names.reserve(given.size());
+  for (const std::string& each : given) names.push_back(block_device_name(each, root_));
+  const std::set<std::string> named(names.begin(), names.end());
+  const auto is_named = [&](const std::string& name) {
+    return lies_over(name, named, kDeepestStack);
+  };
+  const fs::path pools = root_ / "sys/fs/btrfs";
+  for (const std::string& pool : names_in(pools)) {
+    const std::vector<std::string> members = names_in(pools / pool / "devices");
+    if (std::ranges::any_of(members, is_named))
+      std::ranges::remove_copy_if(members, std::back_inserter(names), is_named);
+  }
+  return names;
 }
 
 std::set<DeviceNumber> DeviceStack::covered_by(const std::vector<std::string>& names) const {

@@ -16,6 +16,9 @@ class DeviceStack {
   explicit DeviceStack(std::filesystem::path root = "/") : root_(std::move(root)) {}
 
   DiskFacts facts_of(const std::string& disk) const;
+  // The kernel's names for what the user gave to -d. A Btrfs file system is recorded whole, so one
+  // of its members brings in the others.
+  std::vector<std::string> chosen_by(const std::vector<std::string>& given) const;
   // What -d covers for these names: them and their partitions, all that lies under them, and all
   // that lies over them, since the files that cause their I/O are there. The disk of each is
   // included too, with RAW_WHOLE_DISK added to its number.

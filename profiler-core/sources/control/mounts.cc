@@ -16,7 +16,10 @@ void visit_storage_mounts() {
   for (std::string line; std::getline(mounts, line);) {
     // ID, parent, device, root, mount point, ..; see proc_pid_mountinfo(5).
     const std::vector<std::string> fields = absl::StrSplit(line, ' ');
-    if (fields.size() < 5 || fields[2].starts_with("0:") || fields[3] != "/") continue;
+    if (fields.size() < 5) continue;
+    // Btrfs has no device's number, and is mostly mounted by its subvolumes.
+    const bool is_btrfs = line.find(" - btrfs ") != std::string::npos;
+    if (!is_btrfs && (fields[2].starts_with("0:") || fields[3] != "/")) continue;
     std::string folder;
     struct statx status {};
     if (absl::CUnescape(fields[4], &folder)) {

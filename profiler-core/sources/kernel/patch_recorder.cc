@@ -6,7 +6,7 @@
 
 #include "profiler-core/error.h"
 #include "profiler-core/io/output_file.h"
-#include "profiler-core/sources/control/block_devices.h"
+#include "profiler-core/sources/bpf/device_stack.h"
 #include "profiler-core/sources/control/call_filter.h"
 #include "profiler-core/sources/control/trace_folder.h"
 
@@ -50,10 +50,7 @@ Values values_of(const Settings& settings, const std::filesystem::path& root) {
   const auto list = [](const std::vector<std::string>& words) {
     return words.empty() ? "all" : fmt::to_string(fmt::join(words, ","));
   };
-  std::vector<std::string> devices;
-  for (const std::string& given : settings.devices) {
-    devices.push_back(block_device_name(given, root));
-  }
+  const std::vector<std::string> devices = bpf::DeviceStack(root).chosen_by(settings.devices);
   const auto trigger = std::chrono::ceil<std::chrono::microseconds>(settings.trigger);
   Values values{{"devices", list(devices)},
                 {"layers", list(settings.layers)},

@@ -1,7 +1,6 @@
 #include "profiler-core/sources/kernel/patch_watch.h"
 
 #include "profiler-core/sources/bpf/device_stack.h"
-#include "profiler-core/sources/control/block_devices.h"
 #include "profiler-core/sources/control/guardian.h"
 #include "profiler-core/sources/control/trace_folder.h"
 #include "profiler-core/sources/kernel/device_filter.h"
@@ -26,9 +25,9 @@ std::optional<std::string> put_unread_log_away(const ControlFiles& files) {
 }  // namespace
 
 PatchWatch::PatchWatch(const ControlFiles& files, const std::vector<std::string>& devices) {
-  std::vector<std::string> names;
-  for (const std::string& given : devices) names.push_back(block_device_name(given, files.root()));
-  if (!names.empty()) covered_devices_ = bpf::DeviceStack(files.root()).covered_by(names);
+  const bpf::DeviceStack stack(files.root());
+  const std::vector<std::string> names = stack.chosen_by(devices);
+  if (!names.empty()) covered_devices_ = stack.covered_by(names);
   if (auto note = put_unread_log_away(files)) notes_.push_back(std::move(*note));
   const bool is_first = files.number("watchers") == 0;
   log_ = files.open_live_log();

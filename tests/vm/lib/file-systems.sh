@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Helpers for the cases on f2fs, XFS and overlayfs, in the guest.
+# Helpers for the cases on f2fs, XFS, Btrfs and overlayfs, in the guest.
 
 # mount_as TYPE OPTIONS: $DISK on $MNT, in a way that make_cold can repeat.
 mount_as() {
@@ -22,6 +22,17 @@ fresh_xfs() {
   mkfs.xfs -qfK -b size=4096 -d size=300m,agcount=2 -l size=64m "$DISK"
   mount_as xfs defaults
 }
+
+# fresh_btrfs MOUNT_OPTIONS [MKFS_ARGUMENT]..: it commits only when it is asked to. On one disk,
+# it keeps two copies of each tree block.
+fresh_btrfs() {
+  [[ $FLAVOUR != stock ]] || modprobe btrfs
+  mkfs.btrfs -qfK -b 512M "${@:2}" "$DISK" >/dev/null
+  mount_as btrfs "commit=600,nodiscard,$1"
+}
+
+# The number of the last transaction that is on $DISK.
+btrfs_generation() { btrfs inspect-internal dump-super "$DISK" | awk '$1 == "generation" { print $2 }'; }
 
 # mount_overlay FOLDER: over $MNT/lower, with its changes in $MNT/upper.
 mount_overlay() {

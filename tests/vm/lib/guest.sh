@@ -145,6 +145,8 @@ stop_background_writeback() {
   for disk in /sys/block/*; do
     [[ ! -e $disk/bdi ]] || (($(<"$disk/size") == 0)) || set_for_now "$disk/bdi/min_ratio" 5
   done
+  # Each mount of Btrfs has a flusher of its own.
+  for disk in /sys/class/bdi/btrfs-*; do [[ ! -e $disk ]] || write_to "$disk/min_ratio" 5; done
 }
 
 # disk_stat DISK FIELD: a number from /sys/block/DISK/stat, counted from 1.

@@ -116,7 +116,6 @@ iopro_frame_t __iopro_fs_writepages(struct address_space *mapping,
 	return iopro_enter_inode(IOPRO_EV_FS, IOPRO_OP_WRITEPAGES, mapping->host, range.offset,
 				 range.size);
 }
-EXPORT_SYMBOL_GPL(__iopro_fs_writepages);
 
 iopro_frame_t __iopro_work_on_range(enum iopro_work work, struct inode *inode, u64 offset,
 				    u64 size)

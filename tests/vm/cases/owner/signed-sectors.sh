@@ -1,8 +1,9 @@
 # Each sector that reaches the disk is charged to the writer, file and offset that its content names
 . tests/vm/lib/file-systems.sh
-VARIANTS=(ext4 ext4-nodelalloc f2fs xfs overlay)
+VARIANTS=(ext4 ext4-nodelalloc f2fs xfs btrfs overlay)
 LOG_WRITES=yes
-[[ $VARIANT != xfs ]] || NEEDS_ARCH=x86_64
+[[ $VARIANT != @(xfs|btrfs) ]] || NEEDS_ARCH=x86_64
+[[ $VARIANT != btrfs || $FLAVOUR == stock ]] || NEEDS_LINUX=6.12
 [[ $VARIANT != f2fs* || $FLAVOUR != stock ]] || NAMED=no # BPF names only the data of f2fs
 # Before Linux 6.6, XFS writes all of a large folio, and BPF has no owner for its unchanged pages.
 [[ $VARIANT != xfs || $FLAVOUR != stock ]] || linux_at_least 6.6 || NAMED=no
@@ -15,6 +16,7 @@ in_guest() {
     ext4-nodelalloc) fresh_ext4 "$DISK" nodelalloc,noauto_da_alloc ;;
     f2fs) fresh_f2fs noinline_data ;;
     xfs) fresh_xfs ;;
+    btrfs) fresh_btrfs max_inline=0 ;;
   esac
   if [[ $VARIANT == overlay ]]; then
     folder=/tmp/merged

@@ -28,6 +28,10 @@ board_x86_64() {
     emulate 'max,-erms,-fsrm'
     # A busy host stalls emulated CPUs, which the kernel would take for broken clocks.
     cmdline+=' tsc=reliable no_timer_check'
+    # It could also measure the cycle counter wrongly then, and its clock would run many times too
+    # fast. The guest reads the host's counter, whose rate in MHz is half the host's BogoMIPS.
+    [[ -n $icount || $(uname -m) != x86_64 ]] ||
+      cmdline+=$(awk '/^bogomips/ { printf " tsc_early_khz=%d", $3 * 500; exit }' /proc/cpuinfo)
   fi
 }
 

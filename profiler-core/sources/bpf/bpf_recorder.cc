@@ -145,6 +145,7 @@ bpf::Programs::Plan BpfRecorder::plan() const {
       .bio_cloned = kernel_.mask("BIO_CLONED"),
       .bio_pinned = kernel_.mask("BIO_PAGE_PINNED"),
       .bio_remapped = kernel_.mask("BIO_REMAPPED"),
+      .bio_emulates_append = kernel_.mask("BIO_EMULATES_ZONE_APPEND"),
       .req_meta = kernel_.mask("__REQ_META"),
       .rq_flush_sequence = flush_sequence != 0 ? flush_sequence : kOldFlushSequence,
       .page_locked = kernel_.mask("PG_locked"),

@@ -61,6 +61,7 @@ constexpr auto kFeatures = std::to_array<Feature>({
     {"ext4-labels", "the kinds of ext4's blocks", kJournal, "ext4"},
     {"ext4-waits", "waits for ext4's journal", kJournal, "ext4", "ext4"},
     {"ext4-fast", "ext4's fast commits", kJournal, "ext4", "ext4"},
+    {"ext4-own", "ext4's own zeroing and discards", kJournal, "ext4"},
     {"xfs", "XFS's metadata and log", kJournal, "xfs"},
     {"xfs-waits", "waits for XFS's buffers and log space", kJournal, "xfs"},
 });

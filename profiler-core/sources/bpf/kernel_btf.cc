@@ -14,10 +14,12 @@ namespace {
 constexpr const char* kKernelBtfFile = "/sys/kernel/btf/vmlinux";
 constexpr std::string_view kTracepointPrefix = "btf_trace_";
 
-// The kernel has 100,000 enumerators, and hashing them all would slow the start.
+// The kernel has 100,000 enumerators, and hashing them all would slow the start. So only
+// enums whose first one begins like this are kept.
 bool is_wanted_constant(std::string_view name) {
-  return std::ranges::any_of(std::array{"BIO_", "__REQ_", "__RQF_", "PG_", "preempt_dynamic_"},
-                             [&](const char* prefix) { return name.starts_with(prefix); });
+  return std::ranges::any_of(
+      std::array{"BIO_", "__REQ_", "__RQF_", "PG_", "preempt_dynamic_", "BPF_CGROUP_INET_"},
+      [&](const char* prefix) { return name.starts_with(prefix); });
 }
 
 }  // namespace
@@ -32,19 +34,20 @@ KernelBtf::KernelBtf(const std::vector<std::string_view>& modules)
         kKernelBtfFile);
   }
   targets_.reserve(btf__type_cnt(kernel_.get()) / 2);
-  index(*kernel_, 1, 0);
+  index(*kernel_, 1, {});
   add_modules(modules);
 }
 
-void KernelBtf::index(const btf& types, std::uint32_t first_id, int module) {
+void KernelBtf::index(const btf& types, std::uint32_t first_id, Target place) {
   for (std::uint32_t id = first_id; id < btf__type_cnt(&types); ++id) {
     const btf_type* type = btf__type_by_id(&types, id);
     if (btf_is_func(type) || btf_is_typedef(type)) {
       const std::string_view name = btf__name_by_offset(&types, type->name_off);
       if (btf_is_func(type) || name.starts_with(kTracepointPrefix)) {
-        targets_.try_emplace(name, Target{id, module});
+        place.id = id;
+        targets_.try_emplace(name, place);
       }
-    } else if (btf_is_enum(type) && module == 0) {
+    } else if (btf_is_enum(type) && place.module == 0) {
       const std::span values(btf_enum(type), btf_vlen(type));
       if (values.empty() || !is_wanted_constant(btf__name_by_offset(&types, values[0].name_off))) {
         continue;
@@ -64,13 +67,12 @@ void KernelBtf::add_modules(const std::vector<std::string_view>& modules) {
     info.name = reinterpret_cast<std::uintptr_t>(name.data());
     info.name_len = name.size();
     std::uint32_t size = sizeof info;
-    if (!descriptor || bpf_obj_get_info_by_fd(descriptor.get(), &info, &size) != 0 ||
-        info.kernel_btf == 0 || std::ranges::find(modules, name.data()) == modules.end()) {
-      continue;
-    }
+    if (!descriptor || bpf_obj_get_info_by_fd(descriptor.get(), &info, &size) != 0) continue;
+    const auto module = std::ranges::find(modules, name.data());
+    if (info.kernel_btf == 0 || module == modules.end()) continue;
     Btf types(btf__load_from_kernel_by_id_split(id, kernel_.get()), btf__free);
     if (!types) continue;
-    index(*types, btf__type_cnt(kernel_.get()), descriptor.get());
+    index(*types, btf__type_cnt(kernel_.get()), {0, descriptor.get(), *module});
     modules_.push_back(std::move(types));
     module_descriptors_.push_back(std::move(descriptor));
   }

@@ -22,6 +22,7 @@ class KernelBtf {
   struct Target {
     std::uint32_t id = 0;
     int module = 0;  // a descriptor of its module's BTF, or 0 for the kernel itself
+    std::string_view module_name;
   };
 
   // Reads the kernel's BTF and that of `modules`, where they are loaded. Throws if there is none.
@@ -37,7 +38,7 @@ class KernelBtf {
  private:
   using Btf = std::unique_ptr<btf, void (*)(btf*)>;
 
-  void index(const btf& types, std::uint32_t first_id, int module);
+  void index(const btf& types, std::uint32_t first_id, Target place);
   void add_modules(const std::vector<std::string_view>& modules);
 
   Btf kernel_;

@@ -10,6 +10,7 @@
 #include "iopro_casting.skel.h"
 #include "iopro_peeking.skel.h"
 #include "profiler-core/sources/bpf/features.h"
+#include "profiler-core/sources/bpf/programs/groups.h"
 #include "profiler-core/sources/bpf/survey.h"
 
 namespace iopro::bpf {
@@ -21,41 +22,90 @@ constexpr std::string_view kSyscallPrefix = "__arm64_";
 constexpr std::string_view kSyscallPrefix = "__x64_";
 #endif
 
-// A program's section is named "iopro/FEATURE/HOW/PLACE|PLACE..".
-Hook hook_of(bpf_program* program, const KernelBtf& kernel) {
-  const std::vector<absl::string_view> parts =
-      absl::StrSplit(bpf_program__section_name(program), '/');
-  const bool is_end = std::string_view(bpf_program__name(program)).starts_with("end_");
-  Hook hook{
-      .program = program,
-      .feature = std::ranges::find(features(), std::string(parts.at(1)), &Feature::name)->name,
-      .how = parts.at(2) == "event"  ? BPF_TRACE_RAW_TP
-             : parts.at(2) == "exit" ? BPF_TRACE_FEXIT
-                                     : BPF_TRACE_FENTRY,
-      .its_class = is_end ? RAW_HOOK_END : RAW_HOOK_TASK};
-  for (const absl::string_view place : absl::StrSplit(parts.at(3), '|')) {
-    std::string name(place);
-    if (name.starts_with("sys_")) name.insert(0, kSyscallPrefix);
-    if (!hook.target) {
-      hook.target = hook.how == BPF_TRACE_RAW_TP ? kernel.tracepoint(name) : kernel.function(name);
+struct GroupItem {
+  std::string_view name;
+  std::string_view sides;
+  std::uint8_t number;
+};
+
+void find_group_of(Hook& hook) {
+  const std::string_view name = bpf_program__name(hook.program);
+  const bool exits = hook.how == BPF_TRACE_FEXIT;
+  const auto search = [&](std::string_view group, std::initializer_list<GroupItem> items) {
+    for (const GroupItem& item : items) {
+      if (item.sides != (exits ? "ENTRY" : "EXIT") && name.starts_with(item.name) &&
+          name.substr(item.name.size()) == (exits ? "_exit" : "")) {
+        hook.group = group;
+        hook.number = item.number;
+      }
     }
+  };
+#define IOPRO_ITEM(name, sides) {#name, #sides, RAW_GROUPED_##name##_##sides},
+#define IOPRO_SEARCH(group) search(#group, {RAW_GROUP_##group(IOPRO_ITEM)});
+  RAW_GROUPS(IOPRO_SEARCH)
+#undef IOPRO_SEARCH
+#undef IOPRO_ITEM
+}
+
+// A hook's section is named "iopro/FEATURE/HOW/PLACE|PLACE..", and a dispatcher's
+// "iopro/GROUP/HOW".
+std::vector<std::string_view> section_of(const bpf_program* program) {
+  std::vector<std::string_view> parts;
+  for (const absl::string_view part : absl::StrSplit(bpf_program__section_name(program), '/')) {
+    parts.emplace_back(part.data(), part.size());
   }
+  return parts;
+}
+
+Hook hook_of(bpf_program* program, const KernelBtf& kernel) {
+  const std::vector<std::string_view> parts = section_of(program);
+  const bool is_end = std::string_view(bpf_program__name(program)).starts_with("end_");
+  Hook hook{{.program = program,
+             .how = parts.at(2) == "event"  ? BPF_TRACE_RAW_TP
+                    : parts.at(2) == "exit" ? BPF_TRACE_FEXIT
+                                            : BPF_TRACE_FENTRY,
+             .its_class = is_end ? RAW_HOOK_END : RAW_HOOK_TASK},
+            std::ranges::find(features(), parts.at(1), &Feature::name)->name};
+  const std::vector<std::string> places = absl::StrSplit(std::string(parts.at(3)), '|');
+  for (const std::string& place : places) {
+    hook.place = fmt::format("{}{}", place.starts_with("sys_") ? kSyscallPrefix : "", place);
+    hook.target =
+        hook.how == BPF_TRACE_RAW_TP ? kernel.tracepoint(hook.place) : kernel.function(hook.place);
+    if (hook.target) break;
+  }
+  find_group_of(hook);
   return hook;
+}
+
+bool serves(std::string_view dispatcher, Grouping grouping, const Hook& hook) {
+  if (grouping == Grouping::session) return dispatcher == "session";
+  return grouping == Grouping::multi &&
+         dispatcher == (hook.how == BPF_TRACE_FEXIT ? "exits" : "entries");
 }
 
 }  // namespace
 
-void Hook::explain(std::string_view problem) const {
+// It is cheapest if the first copy runs first. A tracepoint calls its programs in the order in
+// which they were attached, and a function in the reverse.
+std::vector<int> Program::copies() const {
+  std::vector<int> copies{first};
+  for (const Descriptor& copy : standby) copies.push_back(copy.get());
+  if (how != BPF_TRACE_RAW_TP) std::ranges::reverse(copies);
+  return copies;
+}
+
+void Program::explain(std::string_view problem) const {
   if (is_debugging()) fmt::print(stderr, "{}: {}\n", bpf_program__section_name(program), problem);
 }
 
 ObjectFile::ObjectFile(const KernelBtf& kernel) : object_(nullptr, bpf_object__close) {
-  // With its own sections, libbpf would search all of BTF for each hook. The handler is never
-  // unregistered: libbpf before 1.3 would go on using memory that it frees then.
+  // With its own sections, libbpf would search all of BTF for each hook. The handlers are
+  // never unregistered: libbpf before 1.3 would go on using memory that it frees then.
   static constexpr libbpf_prog_handler_opts kHandler{.sz = sizeof kHandler,
                                                      .prog_prepare_load_fn = prepare};
-  [[maybe_unused]] static const int kId =
-      libbpf_register_prog_handler("iopro+", BPF_PROG_TYPE_TRACING, BPF_TRACE_FENTRY, &kHandler);
+  [[maybe_unused]] static const std::array kIds{
+      libbpf_register_prog_handler("iopro+", BPF_PROG_TYPE_TRACING, BPF_TRACE_FENTRY, &kHandler),
+      libbpf_register_prog_handler("iopro-session+", BPF_PROG_TYPE_KPROBE, {}, &kHandler)};
 
   std::size_t size = 0;
   const void* bytes = kernel.function("bpf_rdonly_cast") ? iopro_casting_bpf__elf_bytes(&size)
@@ -63,7 +113,38 @@ ObjectFile::ObjectFile(const KernelBtf& kernel) : object_(nullptr, bpf_object__c
   const bpf_object_open_opts options{.sz = sizeof options, .object_name = "iopro"};
   object_.reset(allocated(bpf_object__open_mem(bytes, size, &options)));
   for (bpf_program* at = nullptr; (at = bpf_object__next_program(object_.get(), at)) != nullptr;) {
-    hooks_.push_back(hook_of(at, kernel));
+    if (section_of(at).size() > 3) {
+      hooks_.push_back(hook_of(at, kernel));
+    } else {
+      add_dispatcher(at, kernel);
+    }
+  }
+}
+
+// These ways of attaching are newer than Debian 12's headers, so the kernel tells their numbers.
+void ObjectFile::add_dispatcher(bpf_program* program, const KernelBtf& kernel) {
+  const std::vector<std::string_view> parts = section_of(program);
+  const auto how = kernel.constant(parts.at(2) == "session" ? "BPF_TRACE_KPROBE_SESSION"
+                                   : parts.at(2) == "exits" ? "BPF_TRACE_FEXIT_MULTI"
+                                                            : "BPF_TRACE_FENTRY_MULTI");
+  dispatchers_.push_back(
+      {{.program = program, .how = static_cast<bpf_attach_type>(how.value_or(0))}, parts.at(1)});
+}
+
+// Hands the hooks that are to be loaded over to their groups' dispatchers.
+void ObjectFile::form_groups(Grouping grouping) {
+  for (Dispatcher& dispatcher : dispatchers_) {
+    const std::string_view kind = section_of(dispatcher.program).at(2);
+    for (const Hook& hook : hooks_) {
+      if (hook.group != dispatcher.group || !bpf_program__autoload(hook.program) ||
+          !serves(kind, grouping, hook)) {
+        continue;
+      }
+      dispatcher.hooks.push_back(&hook);
+      dispatcher.target = {.module = grouping == Grouping::multi ? hook.target->module : 0};
+      bpf_program__set_autoload(hook.program, false);
+    }
+    bpf_program__set_autoload(dispatcher.program, !dispatcher.hooks.empty());
   }
 }
 
@@ -83,48 +164,54 @@ std::size_t ObjectFile::offset_of(std::string_view variable) const {
   throw Error("the BPF programs have no variable {}", variable);
 }
 
-ObjectFile::Outcome ObjectFile::load(const raw_config& config,
+ObjectFile::Outcome ObjectFile::load(const raw_config& config, Grouping grouping,
                                      const std::function<bool(std::string_view)>& is_wanted) {
   if (bpf_map__set_initial_value(map(".rodata.config"), &config, sizeof config) != 0) {
     throw system_error("the settings of the BPF programs");
   }
   for (const Hook& hook : hooks_) bpf_program__set_autoload(hook.program, is_wanted(hook.feature));
+  form_groups(grouping);
   all_have_standby_ = config.all_have_standby != 0;
   loading_ = this;
   const int error = -bpf_object__load(object_.get());
   loading_ = nullptr;
   for (Hook& hook : hooks_) hook.first = bpf_program__fd(hook.program);
+  for (Dispatcher& each : dispatchers_) each.first = bpf_program__fd(each.program);
   return {error, last_feature_};
 }
 
 int ObjectFile::prepare(bpf_program* program, bpf_prog_load_opts* options, long /*cookie*/) {
-  Hook& hook = *std::ranges::find(loading_->hooks_, program, &Hook::program);
-  if (!hook.target) return -ESRCH;
-  loading_->last_feature_ = hook.feature;
-  options->expected_attach_type = hook.how;
-  options->attach_btf_id = hook.target->id;
-  options->attach_btf_obj_fd = hook.target->module;
+  const auto hook = std::ranges::find(loading_->hooks_, program, &Hook::program);
+  const bool is_hook = hook != loading_->hooks_.end();
+  Program& its = is_hook ? static_cast<Program&>(*hook)
+                         : *std::ranges::find(loading_->dispatchers_, program, &Program::program);
+  if (!its.target) return -ESRCH;
+  loading_->last_feature_ = is_hook ? hook->feature : kDispatcher;
+  options->expected_attach_type = its.how;
+  options->attach_btf_id = its.target->id;
+  options->attach_btf_obj_fd = its.target->module;
   // Only the verifier's messages need the source lines, and they slow it down.
   if (!is_debugging()) {
     options->line_info = nullptr;
     options->line_info_cnt = options->line_info_rec_size = 0;
   }
-  loading_->load_standby_copies(hook, *options);
+  loading_->load_standby_copies(its, *options);
   return 0;
 }
 
 // A copy is the same code, as libbpf has just fitted it to this kernel, except that it reads the
 // next element of `copy_numbers`. A copy that the kernel refuses will fail to attach.
-void ObjectFile::load_standby_copies(Hook& hook, const bpf_prog_load_opts& options) const {
+void ObjectFile::load_standby_copies(Program& program, const bpf_prog_load_opts& options) const {
   // Where the kernel can preempt a program, several tasks may be stuck in one each. Elsewhere only
   // an interrupt can get in between.
-  const std::size_t copies = all_have_standby_                ? RAW_MOST_COPIES
-                             : hook.its_class == RAW_HOOK_END ? 2
-                                                              : 1;
-  const std::span original(bpf_program__insns(hook.program), bpf_program__insn_cnt(hook.program));
+  const std::size_t copies = all_have_standby_                   ? RAW_MOST_COPIES
+                             : program.its_class == RAW_HOOK_END ? 2
+                                                                 : 1;
+  const std::span original(bpf_program__insns(program.program),
+                           bpf_program__insn_cnt(program.program));
   std::vector code(original.begin(), original.end());
   const int numbers = bpf_map__fd(map(".rodata.copies"));
-  while (1 + hook.standby.size() < copies) {
+  while (1 + program.standby.size() < copies) {
     for (std::size_t at = 0; at + 1 < code.size(); ++at) {
       if (code[at].code == (BPF_LD | BPF_DW) && code[at].src_reg == BPF_PSEUDO_MAP_VALUE &&
           code[at].imm == numbers) {
@@ -132,8 +219,9 @@ void ObjectFile::load_standby_copies(Hook& hook, const bpf_prog_load_opts& optio
       }
     }
     bpf_prog_load_opts own_options = options;
-    hook.standby.emplace_back(bpf_prog_load(BPF_PROG_TYPE_TRACING, bpf_program__name(hook.program),
-                                            "GPL", code.data(), code.size(), &own_options));
+    program.standby.emplace_back(bpf_prog_load(BPF_PROG_TYPE_TRACING,
+                                               bpf_program__name(program.program), "GPL",
+                                               code.data(), code.size(), &own_options));
   }
 }
 

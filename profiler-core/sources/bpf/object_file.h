@@ -20,18 +20,35 @@ struct bpf_program;
 
 namespace iopro::bpf {
 
-struct Hook {
+// How this kernel attaches one program to many functions. See programs/groups.h.
+enum class Grouping : std::uint8_t { none, session, multi };
+
+struct Program {
   bpf_program* program = nullptr;
-  std::string_view feature;
   bpf_attach_type how{};
   std::optional<KernelBtf::Target> target;  // none if this kernel lacks the place
   raw_hook_class its_class = RAW_HOOK_TASK;
-  // The loaded programs: the first copy and then its standby copies.
+  // As loaded: the first copy and then its standby copies. -1 if it is not.
   int first = -1;
   std::vector<Descriptor> standby;
 
-  // Tells whoever is debugging why this hook cannot be used.
+  // In the order in which to attach them.
+  std::vector<int> copies() const;
+  // Tells whoever is debugging why this program cannot be used.
   void explain(std::string_view problem) const;
+};
+
+struct Hook : Program {
+  std::string_view feature;
+  std::string place;        // the name of its function or tracepoint in this kernel
+  std::string_view group;   // empty if it is in none
+  std::uint8_t number = 0;  // of its function in the group, as in enum raw_grouped
+};
+
+// A program that stands for the hooks of a group, which are then not loaded themselves.
+struct Dispatcher : Program {
+  std::string_view group;
+  std::vector<const Hook*> hooks;
 };
 
 class ObjectFile {
@@ -42,23 +59,31 @@ class ObjectFile {
     std::string_view feature;
   };
 
+  // In place of a feature, if the kernel refused a dispatcher.
+  static constexpr std::string_view kDispatcher = "dispatcher";
+
   // Opens the programs that suit this kernel, and finds their places in it.
   explicit ObjectFile(const KernelBtf& kernel);
 
   std::span<const Hook> hooks() const { return hooks_; }
+  std::span<const Dispatcher> dispatchers() const { return dispatchers_; }
   bpf_map* map(const char* name) const;
   // The place of a variable in the map ".bss".
   std::size_t offset_of(std::string_view variable) const;
 
   // Loads the hooks that `is_wanted` chooses by their features. It can be tried only once.
-  Outcome load(const raw_config& config, const std::function<bool(std::string_view)>& is_wanted);
+  Outcome load(const raw_config& config, Grouping grouping,
+               const std::function<bool(std::string_view)>& is_wanted);
 
  private:
+  void add_dispatcher(bpf_program* program, const KernelBtf& kernel);
+  void form_groups(Grouping grouping);
   static int prepare(bpf_program* program, bpf_prog_load_opts* options, long cookie);
-  void load_standby_copies(Hook& hook, const bpf_prog_load_opts& options) const;
+  void load_standby_copies(Program& program, const bpf_prog_load_opts& options) const;
 
   std::unique_ptr<bpf_object, void (*)(bpf_object*)> object_;
   std::vector<Hook> hooks_;
+  std::vector<Dispatcher> dispatchers_;
   bool all_have_standby_ = false;
   std::string_view last_feature_;
   static inline ObjectFile* loading_ = nullptr;  // libbpf's callback has no other way to it

@@ -11,6 +11,7 @@
 #include <filesystem>
 #include <ranges>
 
+#include "profiler-core/sources/bpf/attach_groups.h"
 #include "profiler-core/sources/bpf/detaching.h"
 #include "profiler-core/sources/bpf/survey.h"
 #include "profiler-core/sources/control/recorder.h"
@@ -53,20 +54,27 @@ bool is_loaded(std::string_view module) {
 
 }  // namespace
 
-Programs::Programs(const KernelBtf& kernel, const Plan& plan) : kernel_(kernel), object_(kernel) {
+Programs::Programs(const KernelBtf& kernel, const Plan& plan)
+    : kernel_(kernel),
+      object_(kernel),
+      grouping_(choose_grouping(kernel, plan.config.all_have_standby != 0)) {
   const RaisedFileLimit limit;
   choose_features(plan);
-  load(plan);
-  map_buffer(plan);
-  wait_for_earlier_detaching();
-  attach();
+  for (;; object_ = ObjectFile(kernel_)) {
+    load(plan);
+    map_buffer(plan);
+    wait_for_earlier_detaching();
+    if (attach()) return;
+    // One by one, the hooks show which of them this kernel cannot take.
+    grouping_ = Grouping::none;
+    links_.clear();
+    unmap_buffer();
+  }
 }
 
 Programs::~Programs() {
-  ::munmap(variables_.data(), variables_.size_bytes());
-  ::munmap(chunks_.data(), chunks_.size_bytes());
-  std::vector<Descriptor> links;
-  links.reserve(links_.size());
+  unmap_buffer();
+  std::vector<Descriptor> links = std::move(group_links_);
   for (auto& [feature, link] : links_) links.push_back(std::move(link));
   detach_in_background(std::move(links));
 }
@@ -120,21 +128,25 @@ void Programs::load(const Plan& plan) {
   for (;; object_ = ObjectFile(kernel_)) {
     bpf_map__set_max_entries(object_.map("chunks"), plan.config.chunks);
     const auto [error, feature] =
-        object_.load(plan.config, [&](std::string_view each) { return has(each); });
+        object_.load(plan.config, grouping_, [&](std::string_view each) { return has(each); });
     if (error == 0) return;
     if ((error == ENOMEM || error == E2BIG) && feature.empty()) {
       throw no_room_for_buffer(std::int64_t{plan.config.chunks} * RAW_CHUNK_BYTES >> 20);
     }
-    if (!has(feature)) throw refusal(error);
-    give_up(feature);
+    if (feature == ObjectFile::kDispatcher) {
+      grouping_ = Grouping::none;
+    } else if (has(feature)) {
+      give_up(feature);
+    } else {
+      throw refusal(error);
+    }
   }
 }
 
 void Programs::map_buffer(const Plan& plan) {
   variables_ = map_array<std::byte>(object_.map(".bss"));
-  state_ = reinterpret_cast<raw_state*>(&variables_[object_.offset_of("state")]);
-  cpus_ = {reinterpret_cast<raw_cpu*>(&variables_[object_.offset_of("cpus")]),
-           std::min<std::size_t>(plan.cpus, RAW_MOST_CPUS)};
+  state_ = &variable<raw_state>("state");
+  cpus_ = {&variable<raw_cpu>("cpus"), std::min<std::size_t>(plan.cpus, RAW_MOST_CPUS)};
   chunks_ = map_array<raw_chunk>(object_.map("chunks"));
   for (raw_cpu& cpu : cpus_) cpu.cursor = RAW_NO_CHUNK;
   const int chosen = bpf_map__fd(object_.map("chosen_devices"));
@@ -144,6 +156,11 @@ void Programs::map_buffer(const Plan& plan) {
       throw system_error("too many devices are chosen");
     }
   }
+}
+
+void Programs::unmap_buffer() {
+  ::munmap(variables_.data(), variables_.size_bytes());
+  ::munmap(chunks_.data(), chunks_.size_bytes());
 }
 
 void Programs::attach_copy(const Hook& hook, int program) {
@@ -157,27 +174,43 @@ void Programs::attach_copy(const Hook& hook, int program) {
   }
 }
 
-// It is cheapest if the first copy runs first. A tracepoint calls its programs in the order in
-// which they were attached, and a function in the reverse.
-void Programs::attach() {
+bool Programs::attach() {
+  const auto is_in_kernel = [](const Program& program) { return program.first >= 0; };
   for (const Hook& hook : object_.hooks()) {
-    std::vector<int> copies{hook.first};
-    for (const Descriptor& copy : hook.standby) copies.push_back(copy.get());
-    if (hook.how != BPF_TRACE_RAW_TP) std::ranges::reverse(copies);
-    for (const int copy : copies) attach_copy(hook, copy);
+    if (!is_in_kernel(hook)) continue;
+    for (const int copy : hook.copies()) attach_copy(hook, copy);
   }
+  if (grouping_ != Grouping::none && !attach_groups()) return false;
   for (const Hook& hook : object_.hooks()) {
-    if (has(hook.feature)) watched_.push_back(&hook);
+    if (is_in_kernel(hook) && has(hook.feature)) watched_.push_back(&hook);
   }
+  for (const Dispatcher& dispatcher : object_.dispatchers()) {
+    if (is_in_kernel(dispatcher)) watched_.push_back(&dispatcher);
+  }
+  return true;
+}
+
+bool Programs::attach_groups() {
+  const auto is_wanted = [&](const Hook& hook) { return has(hook.feature); };
+  auto links = grouping_ == Grouping::multi
+                   ? attach_multi(object_.dispatchers(), is_wanted)
+                   : attach_sessions(object_.dispatchers(), is_wanted,
+                                     variable<raw_functions>("functions"), cpus_.size());
+  if (links) group_links_ = std::move(*links);
+  return links.has_value();
 }
 
 std::array<std::int64_t, RAW_HOOK_CLASSES> Programs::unhandled() const {
   std::array<std::int64_t, RAW_HOOK_CLASSES> counts{};
-  for (const Hook* hook : watched_) {
+  if (grouping_ == Grouping::session) {
+    for (const Descriptor& link : group_links_) counts[RAW_HOOK_TASK] += missed_by_session(link);
+  }
+  for (const Program* program : watched_) {
     bpf_prog_info info{};
     std::uint32_t size = sizeof info;
-    if (bpf_obj_get_info_by_fd(hook->first, &info, &size) != 0) throw system_error("BPF program");
-    counts.at(hook->its_class) += static_cast<std::int64_t>(info.recursion_misses);
+    if (bpf_obj_get_info_by_fd(program->first, &info, &size) != 0)
+      throw system_error("BPF program");
+    counts.at(program->its_class) += static_cast<std::int64_t>(info.recursion_misses);
   }
   for (raw_cpu& cpu : cpus_) {
     for (std::size_t each = 0; each < counts.size(); ++each) {

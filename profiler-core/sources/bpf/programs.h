@@ -47,18 +47,27 @@ class Programs {
  private:
   void choose_features(const Plan& plan);
   void load(const Plan& plan);
-  void attach();
+  // Returns false if the kernel refuses to attach a group.
+  bool attach();
   void attach_copy(const Hook& hook, int program);
+  bool attach_groups();
+  void unmap_buffer();
   void give_up(std::string_view feature);
   void map_buffer(const Plan& plan);
+  template <typename Variable>
+  Variable& variable(std::string_view name) const {
+    return *reinterpret_cast<Variable*>(&variables_[object_.offset_of(name)]);
+  }
 
   const KernelBtf& kernel_;
   ObjectFile object_;
+  Grouping grouping_;
   absl::flat_hash_set<std::string_view> attached_;
   std::vector<std::string> missing_;
   std::vector<const Feature*> without_module_;
   std::vector<std::pair<std::string_view, Descriptor>> links_;  // with their features
-  std::vector<const Hook*> watched_;
+  std::vector<Descriptor> group_links_;
+  std::vector<const Program*> watched_;
   std::span<std::byte> variables_;
   raw_state* state_ = nullptr;
   std::span<raw_cpu> cpus_;

@@ -23,6 +23,23 @@ std::string first_line_of(const char* path) {
   return line;
 }
 
+auto load_survey() {
+  std::unique_ptr<survey_bpf, void (*)(survey_bpf*)> skeleton(allocated(survey_bpf__open()),
+                                                              survey_bpf__destroy);
+  if (const int error = survey_bpf__load(skeleton.get())) throw refusal(-error);
+  return skeleton;
+}
+
+template <typename Context>
+Context run(const bpf_program* program, Context context) {
+  bpf_test_run_opts options{
+      .sz = sizeof options, .ctx_in = &context, .ctx_size_in = sizeof context};
+  if (const int error = bpf_prog_test_run_opts(bpf_program__fd(program), &options)) {
+    throw refusal(-error);
+  }
+  return context;
+}
+
 }  // namespace
 
 bool is_debugging() { return std::getenv("IOPRO_BPF_DEBUG") != nullptr; }
@@ -57,20 +74,24 @@ Error refusal(int error) {
 
 raw_survey survey_kernel() {
   libbpf_set_print(print_from_libbpf);
-  const std::unique_ptr<survey_bpf, void (*)(survey_bpf*)> skeleton(allocated(survey_bpf__open()),
-                                                                    survey_bpf__destroy);
-  if (const int error = survey_bpf__load(skeleton.get())) throw refusal(-error);
-  raw_survey survey{};
-  bpf_test_run_opts run{.sz = sizeof run, .ctx_in = &survey, .ctx_size_in = sizeof survey};
-  if (const int error = bpf_prog_test_run_opts(bpf_program__fd(skeleton->progs.survey), &run)) {
-    throw refusal(-error);
-  }
+  const raw_survey survey = run(load_survey()->progs.survey, raw_survey{});
   if (first_line_of("/proc/sys/kernel/ftrace_enabled") == "0") {
     throw Error(
         "the kernel's function hooks are switched off, and recording with BPF needs them. Switch "
         "them on with `sysctl kernel.ftrace_enabled=1`");
   }
   return survey;
+}
+
+std::vector<std::uint64_t> addresses_of(std::span<const std::string> symbols) {
+  const auto skeleton = load_survey();
+  std::vector<std::uint64_t> addresses;
+  for (const std::string& name : symbols) {
+    raw_symbol symbol{};
+    name.copy(symbol.name, sizeof symbol.name - 1);
+    addresses.push_back(run(skeleton->progs.find_symbol, symbol).address);
+  }
+  return addresses;
 }
 
 }  // namespace iopro::bpf

@@ -115,6 +115,8 @@ void Converter::take_pair(const raw_pair& record) {
       return requests_.begin(threads_.get(record.head.tid), record.first);
     case RAW_MEMBER:
       return threads_.get(record.head.tid).members.push_back(record.first);
+    case RAW_PLACED:
+      return requests_.place(record);
     case RAW_REQUEUE:
       return requests_.requeue(record.first);
     case RAW_COMPLETE:

@@ -91,6 +91,9 @@ void Journals::begin_work(Thread& thread, const raw_range& record) {
                            .arg = IOPRO_WORK_ALLOCATE,
                            .place = record.frame,
                            .subject = {.inode = record.object}});
+  } else if (work == IOPRO_WORK_KERNEL) {
+    threads_.begin_work(thread, IOPRO_LAYER_JOURNAL, work, record.frame,
+                        {static_cast<std::uint32_t>(record.offset)});
   } else if (work != IOPRO_WORK_CONVERT) {
     threads_.begin_work(thread, IOPRO_LAYER_JOURNAL, work, record.frame,
                         {record.device, record.offset, 0});

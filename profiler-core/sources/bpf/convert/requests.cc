@@ -208,6 +208,15 @@ void Requests::requeue(Address address) {
   log_.put(IOPRO_EV_REQUEUE, 0, iopro_id{request->id});
 }
 
+void Requests::place(const raw_pair& record) {
+  if (const Request* request = at(record.first)) {
+    log_.put(IOPRO_EV_PLACED, IOPRO_PLACED_REQUEST, iopro_placed{request->id, record.value});
+  }
+  if (const Bio* bio = bios_.find_submitted(record.second)) {
+    log_.put(IOPRO_EV_PLACED, IOPRO_PLACED_BIO, iopro_placed{bio->id, record.value});
+  }
+}
+
 void Requests::complete(const raw_pair& record) {
   Request* request = at(record.first);
   // A request that only carries a flush, or that failed early, was never issued.

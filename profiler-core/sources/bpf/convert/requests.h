@@ -22,6 +22,7 @@ class Requests {
   // A RAW_INSERT or a RAW_ISSUE.
   void pass(Thread& thread, const raw_request& record);
   void requeue(Address address);
+  void place(const raw_pair& record);
   void complete(const raw_pair& record);
   // A RAW_SEND, RAW_DONE or RAW_STATUS.
   void command(const raw_pair& record);

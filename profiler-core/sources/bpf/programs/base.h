@@ -120,6 +120,51 @@ static __always_inline u64 opaque_zero(void)
 	return *(volatile u64 *)&state.zero;
 }
 
+/* ---- A hooked function's arguments ---- */
+
+/*
+ * A hook's @ctx is the kernel's array of arguments. Where one program serves
+ * many hooks (see dispatch.h), it is a copy with plain numbers, and these after.
+ */
+enum { CTX_FRAME = RAW_MOST_ARGUMENTS, CTX_RESULT, CTX_WORDS };
+
+/* The compiler knows the answer, since only a copy has a size that it can see. */
+static __always_inline bool is_dispatched(u64 *ctx)
+{
+	return CAN_CAST && __builtin_object_size(ctx, 0) == CTX_WORDS * sizeof(u64);
+}
+
+/* The verifier allows no direct load of a pointer to a number in some kernels. */
+static __always_inline u64 argument(u64 *ctx, int number)
+{
+	u64 value = 0;
+
+	if (is_dispatched(ctx))
+		return ctx[number];
+	bpf_get_func_arg(ctx, number, &value);
+	return value;
+}
+
+/* A dispatched hook must take a module's type with MODULE_ARG, and read it with PEEK. */
+#define ARG(type, number) (is_dispatched(ctx) ? UNTRUSTED((type)ctx[number]) : (type)ctx[number])
+#define MODULE_ARG(type, number) ((type)address_of((void *)ctx[number]))
+
+static __always_inline s64 result_of(u64 *ctx)
+{
+	u64 result = 0;
+
+	if (is_dispatched(ctx))
+		return ctx[CTX_RESULT];
+	bpf_get_func_ret(ctx, &result);
+	return result;
+}
+
+/* Identifies one run of a hooked function among those that its thread is in. */
+static __always_inline u32 frame_of(u64 *ctx)
+{
+	return is_dispatched(ctx) ? ctx[CTX_FRAME] : (u32)address_of(ctx) | 1;
+}
+
 /* ---- Writing records ---- */
 
 struct {
@@ -234,13 +279,7 @@ __global int put_pair(u32 tag, u64 first, u64 second, u64 value)
 	return 0;
 }
 
-/* Identifies one run of a hooked function among those that its thread is in. */
-static __always_inline u32 frame_of(void *ctx)
-{
-	return (u32)address_of(ctx) | 1;
-}
-
-static __always_inline void leave_with(u32 kind, u32 frame, s64 result, u64 offset, u32 size)
+static __always_inline void put_leave(u32 kind, u32 frame, s64 result, u64 offset, u32 size)
 {
 	struct raw_leave *record;
 
@@ -253,18 +292,19 @@ static __always_inline void leave_with(u32 kind, u32 frame, s64 result, u64 offs
 	PUBLISH(record, kind, 0);
 }
 
-static __always_inline s64 result_of(void *ctx)
+__global int leave_with(u32 kind, u32 frame, s64 result, u64 offset, u32 size)
 {
-	u64 result = 0;
-
-	bpf_get_func_ret(ctx, &result);
-	return result;
+	put_leave(kind, frame, result, offset, size);
+	return 0;
 }
 
 /* No result that is recorded needs more than 32 bits, and the upper ones of an int are junk. */
-static __always_inline void leave(void *ctx)
+static __always_inline void leave(u64 *ctx)
 {
-	leave_with(RAW_LEAVE, frame_of(ctx), (s32)result_of(ctx), 0, 0);
+	if (is_dispatched(ctx))
+		leave_with(RAW_LEAVE, frame_of(ctx), (s32)result_of(ctx), 0, 0);
+	else
+		put_leave(RAW_LEAVE, frame_of(ctx), (s32)result_of(ctx), 0, 0);
 }
 
 /* ---- Declaring hooks ---- */
@@ -340,6 +380,8 @@ static __always_inline bool is_mine(u64 *ctx, u32 hook, enum raw_hook_class clas
  * is recorded only if all its hooks attach. @place is the kernel's function or
  * tracepoint, or several names for it with | between them. In a name, "sys_"
  * stands for the architecture's wrapper of a system call.
+ *
+ * Each hook is a program of its own, unless groups.h lists it.
  */
 #define HOOK(name, feature, how, place, class)					\
 	static __always_inline void do_##name(u64 *ctx);			\
@@ -363,7 +405,5 @@ static __always_inline bool is_mine(u64 *ctx, u32 hook, enum raw_hook_class clas
 #define AROUND(name, feature, place)						\
 	ON_EXIT(name, feature, place) { leave(ctx); }				\
 	ON_ENTRY(name, feature, place)
-
-#define ARG(type, number) ((type)ctx[number])
 
 #endif /* IOPRO_BPF_BASE_H */

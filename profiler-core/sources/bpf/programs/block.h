@@ -18,6 +18,25 @@ static __always_inline bool bio_is_chosen(struct bio *bio)
 	return !config.filter_devices || is_chosen(GET(bio, bi_bdev, bd_dev));
 }
 
+#define BLK_FEAT_WRITE_CACHE		1
+#define BLK_FLAG_WRITE_CACHE_DISABLED	1
+#define QUEUE_FLAG_WC			17
+
+/* A flush for a disk with no cache ends at once, and passes no tracepoint. */
+__global int end_needless_flush(u64 address)
+{
+	struct request_queue *queue = GET((struct bio *)address, bi_bdev, bd_disk, queue);
+	struct request_queue___new *new = (void *)address_of(queue);
+	bool has_cache;
+
+	if (bpf_core_field_exists(new->limits.features))
+		has_cache = PEEK(new, limits.features) & BLK_FEAT_WRITE_CACHE &&
+			    !(PEEK(new, limits.flags) & BLK_FLAG_WRITE_CACHE_DISABLED);
+	else
+		has_cache = PEEK(queue, queue_flags) >> QUEUE_FLAG_WC & 1;
+	return has_cache ? 0 : put_pair(RAW_BIO_END, address, 0, 0);
+}
+
 /* Unlike the tracepoint, this sees each device that a bio passes, and its flags as they were. */
 ON_ENTRY(bio, "block", "submit_bio_noacct")
 {
@@ -52,6 +71,8 @@ ON_ENTRY(bio, "block", "submit_bio_noacct")
 	else if (flags & RAW_BIO_OWN_PAGES && owner)
 		flags |= describe_direct(bio, write, record);
 	PUBLISH(record, RAW_BIO, flags | (bio_flags & config.bio_remapped ? RAW_BIO_REMAPPED : 0));
+	if (!size && op == REQ_OP_WRITE)
+		end_needless_flush(address_of(bio));
 }
 
 /* The tracepoint misses the splits that md and file systems make. */
@@ -107,11 +128,14 @@ ON_END_EVENT(bio, "block", "block_bio_complete")
 {
 	struct bio *bio = ARG(struct bio *, 1);
 
-	if (bio_is_chosen(bio))
-		put_pair(TAG(RAW_BIO_END, bio->bi_status), address_of(bio), 0, 0);
+	if (!bio_is_chosen(bio))
+		return;
+	if ((bio->bi_opf & REQ_OP_MASK) == REQ_OP_ZONE_APPEND && !bio->bi_status)
+		put_pair(RAW_PLACED, 0, address_of(bio), bio->bi_iter.bi_sector);
+	put_pair(TAG(RAW_BIO_END, bio->bi_status), address_of(bio), 0, 0);
 }
 
-/* A flush for a disk with no cache, or a bio that is refused, ends with no other sign. */
+/* A bio that is refused ends with no other sign. */
 ON_EXIT(bio_wait, "block", "submit_bio_wait")
 {
 	struct bio *bio = ARG(struct bio *, 0);
@@ -227,19 +251,31 @@ ON_END_EVENT(requeue, "block", "block_rq_requeue")
 		put_pair(RAW_REQUEUE, address_of(ARG(struct request *, 0)), 0, 0);
 }
 
+/* Such a write is sent to the start of its zone. Only at its end does it have its real sector. */
+static __always_inline bool appends_to_zone(struct request *request, struct bio *bio)
+{
+	u32 op = request->cmd_flags & REQ_OP_MASK;
+
+	return op == REQ_OP_ZONE_APPEND ||
+	       (op == REQ_OP_WRITE && bio->bi_flags & config.bio_emulates_append);
+}
+
 ON_END_EVENT(request, "block", "block_rq_complete")
 {
 	struct request *request = ARG(struct request *, 0);
+	struct bio *last = UNTRUSTED(request)->biotail;
 	u32 bytes = ctx[2];
 	/* A write in a flush sequence completes once more, when the sequence is over. */
 	bool in_sequence = request->rq_flags & config.rq_flush_sequence &&
 			   (request->cmd_flags & REQ_OP_MASK) != REQ_OP_FLUSH;
 
-	if (bytes >= request->__data_len && request_is_chosen(request))
-		put_pair(TAG(RAW_COMPLETE, (u8)ctx[1]), address_of(request),
-			 address_of(UNTRUSTED(request)->biotail),
-			 (in_sequence ? 0 : RAW_COMPLETE_FOR_GOOD) |
-			 (is_on_own_stack(address_of(ctx)) ? RAW_COMPLETE_IN_TASK : 0));
+	if (bytes < request->__data_len || !request_is_chosen(request))
+		return;
+	if (appends_to_zone(request, last) && !(u8)ctx[1])
+		put_pair(RAW_PLACED, address_of(request), address_of(last), request->__sector);
+	put_pair(TAG(RAW_COMPLETE, (u8)ctx[1]), address_of(request), address_of(last),
+		 (in_sequence ? 0 : RAW_COMPLETE_FOR_GOOD) |
+		 (is_on_own_stack(address_of(ctx)) ? RAW_COMPLETE_IN_TASK : 0));
 }
 
 /* ---- Drivers. A command's memory follows its request's. ---- */

@@ -237,11 +237,40 @@ AROUND(ext4_convert, "ext4", "ext4_convert_unwritten_extents")
 	enter_conversion(ctx, address_of(ARG(struct inode *, 1)), ctx[2], ctx[3]);
 }
 
+/* ---- Work that no process asked for ---- */
+
+static __always_inline void enter_own_work(u64 *ctx, u64 bdev, enum iopro_detail detail)
+{
+	u32 device = know_device_at(bdev);
+
+	if (device)
+		put_own_range(TAG(RAW_WORK, IOPRO_WORK_KERNEL), place(frame_of(ctx), device), 0,
+			      detail, 0);
+}
+
+AROUND(ext4_zero_table, "ext4-own", "ext4_init_inode_table")
+{
+	enter_own_work(ctx, address_of(ARG(struct super_block *, 0)->s_bdev),
+		       IOPRO_DETAIL_INODE_TABLE);
+}
+
+AROUND(ext4_discard, "ext4-own", "ext4_discard_work")
+{
+	struct ext4_sb_info *info = outer((void *)ctx[0], struct ext4_sb_info, s_discard_work);
+
+	enter_own_work(ctx, (u64)PEEK(PEEK(info, s_sb), s_bdev), IOPRO_DETAIL_NONE);
+}
+
 /* ---- The journal ---- */
+
+static __always_inline struct journal_s *journal_of(u64 *ctx)
+{
+	return MODULE_ARG(struct journal_s *, 0);
+}
 
 static __always_inline void put_journal_range(u64 *ctx, u32 kind, u32 arg, u32 transaction)
 {
-	u32 device = know_device(ARG(struct journal_s *, 0)->j_fs_dev);
+	u32 device = know_device_at((u64)PEEK(journal_of(ctx), j_fs_dev));
 
 	if (device)
 		put_own_range(TAG(kind, arg), place(frame_of(ctx), device), 0, transaction, 0);
@@ -249,7 +278,7 @@ static __always_inline void put_journal_range(u64 *ctx, u32 kind, u32 arg, u32 t
 
 static __always_inline u32 running_transaction(u64 *ctx)
 {
-	return ARG(struct journal_s *, 0)->j_running_transaction->t_tid;
+	return PEEK(PEEK(journal_of(ctx), j_running_transaction), t_tid);
 }
 
 AROUND(commit, "ext4", "jbd2_journal_commit_transaction")
@@ -265,18 +294,19 @@ AROUND(checkpoint, "ext4", "jbd2_log_do_checkpoint")
 /* At the entry, since the commit may begin before this returns. */
 ON_ENTRY(commit_wanted, "ext4-waits", "__jbd2_log_start_commit")
 {
-	struct journal_s *journal = ARG(struct journal_s *, 0);
-	struct transaction_s *running = journal->j_running_transaction;
+	struct transaction_s *running = PEEK(journal_of(ctx), j_running_transaction);
 	u32 transaction = ctx[1];
 
-	if (running && running->t_tid == transaction && journal->j_commit_request != transaction)
+	if (running && PEEK(running, t_tid) == transaction &&
+	    PEEK(journal_of(ctx), j_commit_request) != transaction)
 		put_journal_range(ctx, RAW_COMMIT_WANTED,
-				  (s64)(bpf_jiffies64() - running->t_expires) >= 0, transaction);
+				  (s64)(bpf_jiffies64() - PEEK(running, t_expires)) >= 0,
+				  transaction);
 }
 
 AROUND(commit_wait, "ext4-waits", "jbd2_log_wait_commit")
 {
-	if ((s32)(ctx[1] - ARG(struct journal_s *, 0)->j_commit_sequence) > 0)
+	if ((s32)(ctx[1] - PEEK(journal_of(ctx), j_commit_sequence)) > 0)
 		put_journal_range(ctx, RAW_WAIT, IOPRO_WAIT_COMMIT, ctx[1]);
 }
 

@@ -52,15 +52,6 @@ static __always_inline u64 position_at(u64 address)
 	return address ? page_word((void *)address, 0) : IOPRO_NO_OFFSET;
 }
 
-/* The verifier allows no direct load of a pointer to a number in some kernels. */
-static __always_inline u64 argument(u64 *ctx, int number)
-{
-	u64 value = 0;
-
-	bpf_get_func_arg(ctx, number, &value);
-	return value;
-}
-
 /* A system call gives no position for a pipe or a socket, which is the quickest way to tell. */
 static __always_inline void leave_io(u64 *ctx)
 {
@@ -174,9 +165,11 @@ AROUND(advice, "advice", "generic_fadvise") { enter_call(ctx); }
 static __always_inline void enter_file(u64 *ctx, enum iopro_op type, u32 flags, u64 offset,
 				       u64 size)
 {
-	struct operation op = { .frame = frame_of(ctx), .flags = flags, .offset = offset,
-				.size = size };
+	struct operation op = OPERATION(ctx);
 
+	op.flags = flags;
+	op.offset = offset;
+	op.size = size;
 	if (set_file(&op, ARG(struct file *, 0)))
 		put_operation(RAW_OPERATION, type, &op);
 }
@@ -302,7 +295,7 @@ AROUND(truncate, "sizes", "vfs_truncate")
  */
 ON_ENTRY(path_walk, "walks", "path_init")
 {
-	struct operation op = {};
+	struct operation op = BARE_OPERATION(ctx);
 
 	put_operation(RAW_PATH_WALK, 0, &op);
 }
@@ -385,8 +378,9 @@ ON_ENTRY(rename, "names", "security_path_rename")
 ON_ENTRY(instantiate, "names", "security_d_instantiate")
 {
 	u64 name = address_of(ARG(struct dentry *, 0)), inode = address_of(ARG(struct inode *, 1));
-	struct operation op = { .subject.name = name };
+	struct operation op = BARE_OPERATION(ctx);
 
+	op.subject.name = name;
 	/* A special file, such as a FIFO, is not recorded itself, but it ends a lookup. */
 	if (storage_of(inode) && describe_path(0, name))
 		op.subject.inode = know_inode(inode, name);

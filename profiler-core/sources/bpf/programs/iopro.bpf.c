@@ -4,4 +4,9 @@
 #include "block.h"
 #include "page_cache.h"
 
+/* This needs all the hooks above. */
+#if CAN_CAST
+#include "dispatch.h"
+#endif
+
 char LICENSE[] SEC("license") = "GPL";

@@ -187,7 +187,8 @@ struct buffer_head {
 
 /* ---- The block layer ---- */
 
-struct request_queue { struct gendisk *disk; struct blk_mq_ops *mq_ops; };
+struct request_queue { struct gendisk *disk; struct blk_mq_ops *mq_ops; u64 queue_flags; };
+struct request_queue___new { struct { u32 features; u32 flags; } limits; };
 struct gendisk { struct block_device *part0; struct request_queue *queue; };
 
 struct block_device {
@@ -264,6 +265,8 @@ struct ext4_sb_info {
 	struct buffer_head **s_group_desc;
 	u32 s_mount_opt;
 	u32 s_log_groups_per_flex;
+	struct super_block *s_sb;
+	struct work_struct s_discard_work;
 };
 
 /* ---- XFS ---- */

@@ -21,9 +21,14 @@ struct operation {
 	u64 key;
 	u32 call;	/* 0 for the thread's system call */
 	s32 fd;
+	/* A program that serves many hooks is kept short by calls, where others inline. */
+	bool dispatched;
 };
 
-#define OPERATION(ctx) { .frame = frame_of(ctx), .offset = IOPRO_NO_OFFSET, .size = IOPRO_NO_SIZE }
+#define BARE_OPERATION(ctx) { .dispatched = is_dispatched(ctx) }
+#define OPERATION(ctx)								\
+	{ .frame = frame_of(ctx), .offset = IOPRO_NO_OFFSET, .size = IOPRO_NO_SIZE,	\
+	  .dispatched = is_dispatched(ctx) }
 
 /* Returns the system call's number in the upper half, and its first argument in the lower. */
 static __always_inline u64 system_call(struct task_struct *task)
@@ -45,7 +50,7 @@ static __always_inline u64 system_call(struct task_struct *task)
 	return (u64)(number % IOPRO_CALL_COMPAT + compat * IOPRO_CALL_COMPAT) << 32 | argument;
 }
 
-static __always_inline void put_operation(u32 kind, u32 arg, const struct operation *op)
+static __always_inline void write_operation(u32 kind, u32 arg, const struct operation *op)
 {
 	struct task_struct *task = know_thread();
 	struct raw_operation *record;
@@ -67,6 +72,23 @@ static __always_inline void put_operation(u32 kind, u32 arg, const struct operat
 	PUBLISH(record, kind, arg);
 }
 
+__global int call_write_operation(u32 kind, u32 arg, const struct operation *op)
+{
+	if (op)
+		write_operation(kind, arg, op);
+	return 0;
+}
+
+static __always_inline void put_operation(u32 kind, u32 arg, const struct operation *op)
+{
+	struct operation copy = *op;
+
+	if (op->dispatched)
+		call_write_operation(kind, arg, &copy);
+	else
+		write_operation(kind, arg, op);
+}
+
 enum file_state { FILE_IGNORED, FILE_NAMED, FILE_UNNAMED };
 
 static __always_inline u64 file_hash(u64 file, u64 dentry, u64 mapping)
@@ -80,6 +102,8 @@ __global int describe_file(u64 file, u64 mount, u64 dentry, u64 mapping)
 	u64 inode = address_of(GET((struct address_space *)mapping, host));
 	bool named;
 
+	if (*slot_of(file) == file_hash(file, dentry, mapping))
+		return FILE_NAMED;
 	if (!storage_of(inode))
 		return FILE_IGNORED;
 	named = describe_path(mount, dentry);
@@ -96,7 +120,7 @@ static __always_inline bool set_file_with(struct operation *op, u64 file, struct
 	u64 mount = address_of(outer(mnt, struct mount, mnt));
 	int known = FILE_NAMED;
 
-	if (*slot_of(file) != file_hash(file, dentry, mapping))
+	if (op->dispatched || *slot_of(file) != file_hash(file, dentry, mapping))
 		known = describe_file(file, mount, dentry, mapping);
 	op->subject.mount = mount;
 	op->subject.name = known == FILE_NAMED ? dentry : 0;
@@ -120,17 +144,28 @@ static __always_inline bool set_found_file(struct operation *op, struct file *fi
 }
 
 /* A name with no inode is recorded if its folder is. */
+__global int describe_subject(u64 mount, u64 name, struct raw_subject *subject)
+{
+	struct dentry *dentry = (void *)name;
+	u64 inode = address_of(GET(dentry, d_inode));
+
+	if (!subject || !storage_of(inode ?: address_of(GET(dentry, d_parent, d_inode))))
+		return false;
+	subject->mount = mount;
+	subject->name = describe_path(mount, name) ? name : 0;
+	subject->inode = inode ? know_inode(inode, subject->name) : 0;
+	return true;
+}
+
 static __always_inline bool set_name(struct operation *op, struct vfsmount *mnt,
 				     struct dentry *dentry)
 {
-	u64 inode = address_of(GET(dentry, d_inode)), name = address_of(dentry);
+	u64 mount = address_of(outer(mnt, struct mount, mnt));
+	struct raw_subject subject = {};
+	bool recorded = describe_subject(mount, address_of(dentry), &subject);
 
-	if (!storage_of(inode ?: address_of(GET(dentry, d_parent, d_inode))))
-		return false;
-	op->subject.mount = address_of(real_mount(mnt));
-	op->subject.name = describe_path(op->subject.mount, name) ? name : 0;
-	op->subject.inode = inode ? know_inode(inode, op->subject.name) : 0;
-	return true;
+	op->subject = subject;
+	return recorded;
 }
 
 /* Whether a function's exit needs a record. A needless one does no harm. */
@@ -217,10 +252,16 @@ __global int put_range(u32 tag, u64 its_place, u64 object, u64 offset, u64 size)
 	return 0;
 }
 
+__global int know_current_thread(void)
+{
+	know_thread();
+	return 0;
+}
+
 /* For what may be the first record of its thread. */
 static __always_inline void put_own_range(u32 tag, u64 its_place, u64 object, u64 offset, u64 size)
 {
-	know_thread();
+	know_current_thread();
 	put_range(tag, its_place, object, offset, size);
 }
 

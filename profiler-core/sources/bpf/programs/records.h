@@ -26,6 +26,7 @@ struct raw_config {
 	__u32 bio_cloned;
 	__u32 bio_pinned;
 	__u32 bio_remapped;
+	__u32 bio_emulates_append;
 	__u32 req_meta;
 	__u32 rq_flush_sequence;
 	__u32 page_locked;
@@ -75,6 +76,23 @@ struct raw_cpu {
 	__u64 padding[5];
 };
 
+/* How many of a function's arguments a hook in a group can read. */
+#define RAW_MOST_ARGUMENTS	6
+
+/*
+ * Tells a session's program which function it has been called for. The loader
+ * finds a multiplier with which no two functions share a place.
+ */
+#define RAW_FUNCTION_BITS	12
+#define RAW_FUNCTION_PLACE(table, address) \
+	((table)->multiplier * (address) >> (64 - RAW_FUNCTION_BITS))
+
+struct raw_functions {
+	__u64 multiplier;
+	__u64 return_trampoline;	/* where the kernel makes those functions return to */
+	__u8 numbers[1 << RAW_FUNCTION_BITS];	/* of enum raw_grouped */
+};
+
 struct raw_state {
 	__u64 enabled;
 	__u64 epoch;		/* changing it has every object described again */
@@ -91,6 +109,11 @@ struct raw_state {
 struct raw_survey {
 	__u32 pid;		/* the loader's, outside any PID namespace */
 	__s32 preempt_mode;	/* the kernel's preempt_dynamic_mode, or -1 */
+};
+
+struct raw_symbol {
+	char name[128];		/* "module:name" for a module's */
+	__u64 address;
 };
 
 /* ---- Records ---- */
@@ -151,6 +174,7 @@ enum raw_kind {
 	RAW_BIO_CLONE,		/* clone, source */
 	RAW_BIO_REMAP,		/* bio, its parent or 0; value: its sector in the parent */
 	RAW_BIO_END,		/* bio; arg: blk_status_t */
+	RAW_PLACED,		/* a zone append's request or 0, its bio; value: its sector */
 	RAW_GET_REQUEST,	/* bio */
 	RAW_MEMBER,		/* a further bio of the next request, or a flush's waiter */
 	RAW_REQUEUE,		/* request */

@@ -22,3 +22,12 @@ SEC("syscall") int survey(struct raw_survey *result)
 	result->preempt_mode = mode;
 	return 0;
 }
+
+SEC("syscall") int find_symbol(struct raw_symbol *symbol)
+{
+	struct raw_symbol copy = *symbol;
+
+	bpf_kallsyms_lookup_name(copy.name, sizeof(copy.name), 0, &copy.address);
+	symbol->address = copy.address;
+	return 0;
+}

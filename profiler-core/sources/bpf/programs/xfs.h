@@ -16,6 +16,16 @@
 #define INODE_ITEM(number)	(1ULL << 60 | (number))
 #define RELEASE_ITEM(number)	(2ULL << 60 | (number))
 
+static __always_inline struct xlog *log_of(u64 *ctx)
+{
+	return MODULE_ARG(struct xlog *, 0);
+}
+
+static __always_inline struct xfs_inode *xfs_inode_of(u64 *ctx)
+{
+	return MODULE_ARG(struct xfs_inode *, 0);
+}
+
 static __always_inline u32 xfs_device(struct xfs_mount *mount)
 {
 	return know_device_at((u64)PEEK(PEEK(mount, m_super), s_bdev));
@@ -112,8 +122,8 @@ static long visit_item(u32 index, struct item_walk *walk)
 
 ON_ENTRY(xfs_commit, "xfs", "xlog_cil_commit")
 {
-	u64 head = address_of(ARG(struct xfs_trans *, 1)) + offset_in(struct xfs_trans, t_items);
-	struct item_walk walk = { head, head, log_device(ARG(struct xlog *, 0)) };
+	u64 head = argument(ctx, 1) + offset_in(struct xfs_trans, t_items);
+	struct item_walk walk = { head, head, log_device(log_of(ctx)) };
 
 	put_xfs_range(TAG(RAW_LOGGED_ITEM, IOPRO_ITEM_JOINED), 0, walk.device, 0, 0, 0);
 	if (walk.device)
@@ -127,8 +137,8 @@ static __always_inline void put_logged(struct xlog *log)
 		      PEEK(PEEK(PEEK(log, l_cilp), xc_ctx), sequence), 0);
 }
 
-ON_EVENT(xfs_ungrant, "xfs", "xfs_log_ticket_ungrant") { put_logged(ARG(struct xlog *, 0)); }
-ON_EVENT(xfs_regrant, "xfs", "xfs_log_ticket_regrant") { put_logged(ARG(struct xlog *, 0)); }
+ON_EVENT(xfs_ungrant, "xfs", "xfs_log_ticket_ungrant") { put_logged(log_of(ctx)); }
+ON_EVENT(xfs_regrant, "xfs", "xfs_log_ticket_regrant") { put_logged(log_of(ctx)); }
 
 /* ---- The log ---- */
 
@@ -147,10 +157,10 @@ AROUND(xfs_push, "xfs", "xlog_cil_push_work")
 
 ON_ENTRY(xfs_committed, "xfs", "xlog_cil_committed")
 {
-	struct xfs_cil_ctx *context = ARG(struct xfs_cil_ctx *, 0);
+	struct xfs_cil_ctx *context = MODULE_ARG(struct xfs_cil_ctx *, 0);
 
 	put_xfs_range(TAG(RAW_ITEM, IOPRO_ITEM_COMMITTED), 0, context_device(context), 0,
-		      (u32)context->sequence, 0);
+		      (u32)PEEK(context, sequence), 0);
 }
 
 /* A log buffer's item is its address. */
@@ -171,21 +181,29 @@ ON_EXIT(xfs_fill, "xfs", "xlog_state_get_iclog_space")
 		bytes = argument(ctx, 1);
 		offset = PEEK_AT((u32 *)argument(ctx, 4));
 	}
-	put_xfs_range(TAG(RAW_ITEM, IOPRO_ITEM_FILLED), 0, log_device(ARG(struct xlog *, 0)),
+	put_xfs_range(TAG(RAW_ITEM, IOPRO_ITEM_FILLED), 0, log_device(log_of(ctx)),
 		      (u64)buffer, smaller(bytes, PEEK(buffer, ic_size) - offset), 0);
 }
 
 static __always_inline void enter_log_force(u64 *ctx, u32 sequence)
 {
 	put_xfs_range(TAG(RAW_WAIT, IOPRO_WAIT_LOG_FORCE), frame_of(ctx),
-		      xfs_device(ARG(struct xfs_mount *, 0)), 0, sequence, true);
+		      xfs_device(MODULE_ARG(struct xfs_mount *, 0)), 0, sequence, true);
 }
 
 AROUND(xfs_force_sequence, "xfs", "xfs_log_force_seq") { enter_log_force(ctx, ctx[1]); }
 
 AROUND(xfs_force, "xfs", "xfs_log_force")
 {
-	enter_log_force(ctx, ARG(struct xfs_mount *, 0)->m_log->l_cilp->xc_current_sequence);
+	struct xlog *log = PEEK(MODULE_ARG(struct xfs_mount *, 0), m_log);
+
+	enter_log_force(ctx, PEEK(PEEK(log, l_cilp), xc_current_sequence));
+}
+
+/* A mount reads the log with this, and clears the part of it that lies ahead. */
+AROUND(xfs_recover, "xfs", "xfs_rw_bdev")
+{
+	enter_own_work(ctx, argument(ctx, 0), IOPRO_DETAIL_NONE);
 }
 
 /* Waits that begin and end at tracepoints have no frame on the stack, so they take this. */
@@ -194,12 +212,12 @@ AROUND(xfs_force, "xfs", "xfs_log_force")
 ON_EVENT(xfs_space_wait, "xfs-waits", "xfs_log_grant_sleep")
 {
 	put_xfs_range(TAG(RAW_WAIT, IOPRO_WAIT_JOURNAL_SPACE), XFS_WAIT_FRAME,
-		      log_device(ARG(struct xlog *, 0)), 0, 0, 0);
+		      log_device(log_of(ctx)), 0, 0, 0);
 }
 
 ON_EVENT(xfs_buffer_wait, "xfs-waits", "xfs_buf_iowait")
 {
-	struct xfs_buf *buffer = ARG(struct xfs_buf *, 0);
+	struct xfs_buf *buffer = MODULE_ARG(struct xfs_buf *, 0);
 	struct xfs_buf_map *map = PEEK(buffer, b_maps);
 
 	put_xfs_range(TAG(RAW_WAIT, IOPRO_WAIT_BUFFER), XFS_WAIT_FRAME,
@@ -226,7 +244,7 @@ static __always_inline void put_inode_range(u32 tag, u32 frame, struct xfs_inode
 /* An inode reaches its buffer long after it was changed, or never. */
 ON_ENTRY(xfs_flush_inode, "xfs", "xfs_inode_to_disk")
 {
-	struct xfs_inode *inode = ARG(struct xfs_inode *, 0);
+	struct xfs_inode *inode = xfs_inode_of(ctx);
 	struct xfs_buf *buffer = PEEK((struct xfs_log_item *)PEEK(inode, i_itemp), li_buf);
 
 	if (buffer)
@@ -236,7 +254,7 @@ ON_ENTRY(xfs_flush_inode, "xfs", "xfs_inode_to_disk")
 
 ON_ENTRY(xfs_forget_inode, "xfs", "xfs_iflush_abort")
 {
-	struct xfs_inode *inode = ARG(struct xfs_inode *, 0);
+	struct xfs_inode *inode = xfs_inode_of(ctx);
 
 	put_inode_range(TAG(RAW_ITEM, IOPRO_ITEM_FORGOTTEN), 0, inode,
 			INODE_ITEM(number_of(inode)), 0);
@@ -245,7 +263,7 @@ ON_ENTRY(xfs_forget_inode, "xfs", "xfs_iflush_abort")
 /* A worker frees a deleted file's blocks, for whoever let go of it. */
 ON_EVENT(xfs_release, "xfs", "xfs_inode_set_need_inactive")
 {
-	struct xfs_inode *inode = ARG(struct xfs_inode *, 0);
+	struct xfs_inode *inode = xfs_inode_of(ctx);
 
 	put_inode_range(TAG(RAW_ITEM, IOPRO_ITEM_NOTED), 0, inode,
 			RELEASE_ITEM(number_of(inode)), 0);
@@ -253,7 +271,7 @@ ON_EVENT(xfs_release, "xfs", "xfs_inode_set_need_inactive")
 
 AROUND(xfs_inactivate, "xfs", "xfs_inactive")
 {
-	struct xfs_inode *inode = ARG(struct xfs_inode *, 0);
+	struct xfs_inode *inode = xfs_inode_of(ctx);
 
 	put_inode_range(TAG(RAW_WORK, IOPRO_WORK_ITEM), frame_of(ctx), inode, 0,
 			RELEASE_ITEM(number_of(inode)));
@@ -264,7 +282,7 @@ AROUND(xfs_inactivate, "xfs", "xfs_inactive")
 /* Which range is allocated shows only at the exit. */
 ON_ENTRY(xfs_allocate, "xfs", "xfs_bmapi_convert_delalloc")
 {
-	u64 key = know_cache(key_of(vfs_inode_of(ARG(struct xfs_inode *, 0))));
+	u64 key = know_cache(key_of(vfs_inode_of(xfs_inode_of(ctx))));
 
 	if (key)
 		put_own_range(TAG(RAW_WORK, IOPRO_WORK_ALLOCATE), frame_of(ctx), key, ctx[2], 0);
@@ -280,7 +298,7 @@ ON_EXIT(xfs_allocate, "xfs", "xfs_bmapi_convert_delalloc")
 
 static __always_inline void enter_xfs_conversion(u64 *ctx)
 {
-	enter_conversion(ctx, vfs_inode_of(ARG(struct xfs_inode *, 0)), ctx[1], ctx[2]);
+	enter_conversion(ctx, vfs_inode_of(xfs_inode_of(ctx)), ctx[1], ctx[2]);
 }
 
 AROUND(xfs_convert, "xfs", "xfs_iomap_write_unwritten") { enter_xfs_conversion(ctx); }

@@ -12,7 +12,8 @@ in_guest() {
     write_to /sys/fs/cgroup/cgroup.subtree_control '+io +memory'
     defer write_to /sys/fs/cgroup/cgroup.subtree_control '-io -memory'
     mkdir /sys/fs/cgroup/limited
-    defer rmdir /sys/fs/cgroup/limited
+    # With BPF, a child of iopro stays in it for a while.
+    defer wait_until rmdir /sys/fs/cgroup/limited
     write_to /sys/fs/cgroup/limited/cgroup.procs "$BASHPID"
     defer write_to /sys/fs/cgroup/cgroup.procs "$BASHPID"
   else

@@ -1,0 +1,199 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The programs that serve the groups of groups.h. Each copies the arguments of
+ * the function that it was called for, and runs that function's hook on them.
+ * A kernel offers one of two ways, or none. See attach_groups.cc.
+ */
+#ifndef IOPRO_BPF_DISPATCH_H
+#define IOPRO_BPF_DISPATCH_H
+
+#include "base.h"
+#include "groups.h"
+
+#define IF_ENTRY_ENTRY(...)	__VA_ARGS__
+#define IF_ENTRY_BOTH(...)	__VA_ARGS__
+#define IF_ENTRY_EXIT(...)
+#define IF_EXIT_ENTRY(...)
+#define IF_EXIT_BOTH(...)	__VA_ARGS__
+#define IF_EXIT_EXIT(...)	__VA_ARGS__
+
+/* The words come from memory, so that each hook loads only those that it uses. */
+#define RUN(number, hook)							\
+	case number: {								\
+		u64 ctx[CTX_WORDS];						\
+										\
+		copy_words(ctx, words);						\
+		hook(ctx);							\
+		break;								\
+	}
+
+#define RUN_ENTRY(name, sides) IF_ENTRY_##sides(RUN(RAW_GROUPED_##name##_##sides, do_##name))
+#define RUN_EXIT(name, sides) IF_EXIT_##sides(RUN(RAW_GROUPED_##name##_##sides, do_##name##_exit))
+
+static __always_inline void copy_words(u64 *to, const u64 *from)
+{
+	int word;
+
+#pragma unroll
+	for (word = 0; word < CTX_WORDS; word++)
+		to[word] = from[word];
+}
+
+_Static_assert(RAW_GROUPED_COUNT <= 256, "a function's number must fit a byte");
+
+/* ---- Tracing programs with many functions ---- */
+
+/* Keeps these hooks' numbers in claims apart from those of the others. */
+#define FIRST_GROUPED_CLAIM 0x1000
+
+/* Returns the function's number, or none if the event is not this copy's to handle. */
+static __always_inline u32 begin_multi(u64 *ctx, u64 *words, bool exits)
+{
+	u32 number = bpf_get_attach_cookie(ctx);
+	int each;
+
+	if (!is_mine(ctx, FIRST_GROUPED_CLAIM + 2 * number + exits, RAW_HOOK_TASK) ||
+	    !state.enabled)
+		return RAW_GROUPED_NONE;
+#pragma unroll
+	for (each = 0; each < RAW_MOST_ARGUMENTS; each++)
+		bpf_get_func_arg(ctx, each, &words[each]);
+	words[CTX_FRAME] = frame_of(ctx);
+	if (exits)
+		words[CTX_RESULT] = result_of(ctx);
+	return number;
+}
+
+#define MULTI(group, how, exits, run)						\
+	SEC("iopro/" #group "/" #how) int group##_##how(u64 *kernel_ctx)	\
+	{									\
+		u64 words[CTX_WORDS] = {};					\
+										\
+		switch (begin_multi(kernel_ctx, words, exits)) {		\
+			RAW_GROUP_##group(run)					\
+		}								\
+		return 0;							\
+	}
+
+#define MULTI_PROGRAMS(group) \
+	MULTI(group, entries, false, RUN_ENTRY) MULTI(group, exits, true, RUN_EXIT)
+
+RAW_GROUPS(MULTI_PROGRAMS)
+
+/* ---- Kprobe sessions, in which one program runs at both the entry and the exit ---- */
+
+#if defined(__TARGET_ARCH_x86)
+
+/* The start of struct pt_regs, which is part of the ABI. */
+struct registers {
+	u64 r15, r14, r13, r12, bp, bx, r11, r10, r9, r8, ax, cx, dx, si, di, orig_ax, ip, cs, flags;
+	u64 sp;
+};
+
+/* What a function's exit needs of its entry, when the registers have long been reused. */
+struct session {
+	u64 key;	/* 0 if it is free */
+	u64 words[CTX_WORDS];
+};
+
+#define SESSION_BITS	14
+#define SESSION_TRIES	16
+
+static struct session sessions[(1 << SESSION_BITS) + SESSION_TRIES];
+struct raw_functions functions;
+
+/*
+ * Returns the index of the session with this key plus 1, or 0. A key is unique,
+ * since it holds the place of the function on its thread's stack.
+ */
+__global u64 find_session(u64 key, u32 begins)
+{
+	u64 first = mix(0, key) >> (64 - SESSION_BITS), index, found;
+	int try;
+
+#pragma nounroll
+	for (try = 0; try < SESSION_TRIES; try++) {
+		index = first + try;
+		found = begins ? __sync_val_compare_and_swap(&sessions[index].key, 0, key) :
+				 sessions[index].key;
+		if (found == key || (begins && !found))
+			return index + 1;
+	}
+	/* This makes the loader count a skipped run. */
+	__sync_fetch_and_add(&this_cpu()->stood_in[RAW_HOOK_TASK], -1);
+	return 0;
+}
+
+static __always_inline struct session *session_at(u64 sp, u32 number, bool begins)
+{
+	u64 index = find_session(sp << 8 | number, begins) - 1;
+
+	barrier_var(index);
+	if (index >= sizeof(sessions) / sizeof(*sessions))
+		return NULL;
+	barrier_var(index);
+	return &sessions[index];
+}
+
+static __always_inline void save_entry(struct session *session, struct registers *regs)
+{
+	u64 sp = regs->sp;
+	/* A function that another has jumped to lies at the same place, but must seem deeper. */
+	bool jumped_to = page_word((void *)sp, 0) == functions.return_trampoline;
+
+	session->words[0] = regs->di;
+	session->words[1] = regs->si;
+	session->words[2] = regs->dx;
+	session->words[3] = regs->cx;
+	session->words[4] = regs->r8;
+	session->words[5] = regs->r9;
+	session->words[CTX_FRAME] = (u32)(sp - 2 * jumped_to) | 1;
+}
+
+/* At the entry, the instruction pointer is just past the call of the kernel's tracer. */
+#define PROLOGUE_BYTES 16
+
+enum { HAS_EXIT_ENTRY = false, HAS_EXIT_BOTH = true, HAS_EXIT_EXIT = true };
+
+#define HAS_EXIT(name, sides)	[RAW_GROUPED_##name##_##sides] = HAS_EXIT_##sides,
+#define HAVE_EXITS(group)	RAW_GROUP_##group(HAS_EXIT)
+
+const volatile bool has_exit[256] SEC(".rodata.exits") = { RAW_GROUPS(HAVE_EXITS) };
+
+/* At the entry, returning 1 spares the run at the exit. */
+#define SESSION(group)								\
+	SEC("iopro-session/" #group "/session") int group##_session(struct registers *regs) \
+	{									\
+		u64 function = bpf_get_func_ip(regs), *words;			\
+		u32 number = functions.numbers[RAW_FUNCTION_PLACE(&functions, function)]; \
+		bool begins = regs->ip - function < PROLOGUE_BYTES;		\
+		u64 sp = regs->sp - (begins ? 0 : sizeof(u64));			\
+		struct session *session = session_at(sp, number, begins);	\
+										\
+		if (!session)							\
+			return 1;						\
+		words = session->words;						\
+		if (begins) {							\
+			save_entry(session, regs);				\
+			barrier();						\
+			switch (state.enabled ? number : RAW_GROUPED_NONE) {	\
+				RAW_GROUP_##group(RUN_ENTRY)			\
+			}							\
+			if (has_exit[number])					\
+				return 0;					\
+		} else {							\
+			words[CTX_RESULT] = regs->ax;				\
+			switch (state.enabled ? number : RAW_GROUPED_NONE) {	\
+				RAW_GROUP_##group(RUN_EXIT)			\
+			}							\
+		}								\
+		barrier();							\
+		session->key = 0;						\
+		return 1;							\
+	}
+
+RAW_GROUPS(SESSION)
+
+#endif
+
+#endif /* IOPRO_BPF_DISPATCH_H */

@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Groups of hooks that one program serves, on kernels that can attach a program
+ * to many functions at once. That makes the start several times as quick, since
+ * each program is verified whole, and each attachment has the kernel walk its
+ * table of all functions.
+ *
+ * An item is one kernel function: the name of its hooks, and whether they are
+ * at its ENTRY, its EXIT or BOTH. A group's functions lie in one module. The
+ * hooks of plain reads, writes and bios are in no group, which is the quickest.
+ */
+#ifndef IOPRO_BPF_GROUPS_H
+#define IOPRO_BPF_GROUPS_H
+
+#define RAW_GROUP_files(X) \
+	X(readv, BOTH) X(writev, BOTH) X(iter_read, BOTH) X(iter_write, BOTH) \
+	X(splice_read, BOTH) X(sendfile, BOTH) X(splice, BOTH) X(copy_range, BOTH) \
+	X(execve, BOTH) X(msync, BOTH) X(advice, BOTH) X(fdatasync, BOTH) X(syncfs, BOTH) \
+	X(close, BOTH) X(readdir, BOTH) X(fstat, BOTH) X(sync_range, BOTH) X(sync, BOTH) \
+	X(fallocate, BOTH) X(device_ioctl, BOTH) X(ftruncate, BOTH) X(chmod, BOTH) \
+	X(chown, BOTH) X(utimes, BOTH) X(truncate, BOTH) X(aio_read, BOTH) \
+	X(aio_write, BOTH) X(aio_fsync_work, BOTH) X(direct_work, BOTH) X(ring_issue, BOTH) \
+	X(path_walk, ENTRY) X(open, ENTRY) X(stat, ENTRY) X(unlink, ENTRY) X(rmdir, ENTRY) \
+	X(mkdir, ENTRY) X(mknod, ENTRY) X(symlink, ENTRY) X(link, ENTRY) X(rename, ENTRY) \
+	X(instantiate, ENTRY) X(aio_fsync, ENTRY) X(ring_read, ENTRY) X(ring_write, ENTRY) \
+	X(open, EXIT) X(stat, EXIT) X(unlink, EXIT) X(rmdir, EXIT) X(mkdir, EXIT) \
+	X(mknod, EXIT) X(symlink, EXIT) X(link, EXIT) X(rename, EXIT) X(lookup, EXIT) \
+	X(move, EXIT)
+
+#define RAW_GROUP_pages(X) \
+	X(read_pages, BOTH) X(read_folio, BOTH) X(fault, BOTH) X(map_around, BOTH) \
+	X(mkwrite, BOTH) X(evict, BOTH) X(folio_wait, BOTH) X(folio_lock, BOTH) \
+	X(buffer_wait, BOTH) X(buffer_lock, BOTH) X(sleep, BOTH) X(timed_sleep, BOTH) \
+	X(frozen_queue, BOTH) X(flusher_wait, BOTH) X(read_lock, BOTH) X(write_lock, BOTH) \
+	X(zeroing, BOTH) X(refault, ENTRY) X(shared_fault, ENTRY) X(drop, EXIT) \
+	X(split, EXIT) X(clone, EXIT) X(bio_wait, EXIT)
+
+#define RAW_GROUP_ext4(X) \
+	X(ext4_convert, BOTH) X(ext4_superblock, ENTRY) X(ext4_label, EXIT) \
+	X(ext4_zero_table, BOTH) X(ext4_discard, BOTH)
+
+#define RAW_GROUP_jbd2(X) \
+	X(commit, BOTH) X(checkpoint, BOTH) X(commit_wait, BOTH) X(transaction_wait, BOTH) \
+	X(space_wait, BOTH) X(commit_wanted, ENTRY) X(fast_commit_end, ENTRY) \
+	X(fast_commit_failed, ENTRY) X(fast_commit, EXIT)
+
+#define RAW_GROUP_xfs(X) \
+	X(xfs_push, BOTH) X(xfs_force_sequence, BOTH) X(xfs_force, BOTH) \
+	X(xfs_inactivate, BOTH) X(xfs_allocate, BOTH) X(xfs_convert, BOTH) \
+	X(xfs_end_cow, BOTH) X(xfs_extend, BOTH) X(xfs_commit, ENTRY) \
+	X(xfs_committed, ENTRY) X(xfs_flush_inode, ENTRY) X(xfs_forget_inode, ENTRY) \
+	X(xfs_fill, EXIT) X(xfs_recover, BOTH)
+
+#define RAW_GROUPS(X) X(files) X(pages) X(ext4) X(jbd2) X(xfs)
+
+#define RAW_GROUPED_ITEM(name, sides)	RAW_GROUPED_##name##_##sides,
+#define RAW_GROUPED_ITEMS(group)	RAW_GROUP_##group(RAW_GROUPED_ITEM)
+
+enum raw_grouped { RAW_GROUPED_NONE, RAW_GROUPS(RAW_GROUPED_ITEMS) RAW_GROUPED_COUNT };
+
+#endif /* IOPRO_BPF_GROUPS_H */

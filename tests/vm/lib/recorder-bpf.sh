@@ -26,9 +26,17 @@ settings() { :; }
 
 is_recording() { [[ -n $IOPRO_PID ]] && kill -0 "$IOPRO_PID" 2>/dev/null; }
 
+# It waits for some seconds itself, on a pipe that stays empty. Under emulation, starting `sleep`
+# again and again would take half of the time that iopro has to load its programs.
 iopro_has_begun() {
-  [[ $(<said) != *'recording to'* ]] || return 0
-  is_recording || fail "iopro ended before it began to record: $(<said)"
+  local nap
+  [[ -p /run/nap ]] || mkfifo /run/nap
+  for ((nap = 0; nap < 50; nap++)); do
+    [[ $(<said) != *'recording to'* ]] || return 0
+    is_recording || [[ $(<said) == *'recording to'* ]] ||
+      fail "iopro ended before it began to record: $(<said)"
+    read -rt 0.1 <>/run/nap || true
+  done
   return 1
 }
 

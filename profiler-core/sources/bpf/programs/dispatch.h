@@ -155,10 +155,11 @@ static __always_inline void save_entry(struct session *session, struct registers
 
 enum { HAS_EXIT_ENTRY = false, HAS_EXIT_BOTH = true, HAS_EXIT_EXIT = true };
 
-#define HAS_EXIT(name, sides)	[RAW_GROUPED_##name##_##sides] = HAS_EXIT_##sides,
+#define HAS_EXIT(name, sides)	HAS_EXIT_##sides,
 #define HAVE_EXITS(group)	RAW_GROUP_##group(HAS_EXIT)
 
-const volatile bool has_exit[256] SEC(".rodata.exits") = { RAW_GROUPS(HAVE_EXITS) };
+/* By enum raw_grouped. */
+const volatile bool has_exit[256] SEC(".rodata.exits") = { false, RAW_GROUPS(HAVE_EXITS) };
 
 /* At the entry, returning 1 spares the run at the exit. */
 #define SESSION(group)								\

@@ -88,6 +88,37 @@ __global u32 detail_by_layout(u64 superblock, u64 block)
 	return search.detail;
 }
 
+struct superblock_search {
+	u64 link;	/* in the list of a type's file systems */
+	u64 bdev;
+	u64 found;
+};
+
+static long try_superblock(u32 index, struct superblock_search *search)
+{
+	struct super_block *sb = outer((void *)search->link, struct super_block, s_instances);
+
+	if (!search->link)
+		return 1;
+	if ((u64)PEEK(sb, s_bdev) == search->bdev)
+		search->found = (u64)sb;
+	search->link = (u64)PEEK(sb, s_instances.next);
+	return search->found != 0;
+}
+
+#define MAX_SUPERBLOCKS 4096
+
+/* Older kernels clear bd_super before an unmount writes. The holder is the file system's type. */
+static __always_inline u64 superblock_by_type(struct block_device *bdev)
+{
+	struct file_system_type *type = PEEK(bdev, bd_holder);
+	struct superblock_search search = { (u64)PEEK(type, fs_supers.first), address_of(bdev),
+					    opaque_zero() };
+
+	bpf_loop(MAX_SUPERBLOCKS, try_superblock, &search, 0);
+	return search.found;
+}
+
 /* Returns the file system that is mounted on a device, or 0. */
 __global u64 superblock_on(u64 address)
 {
@@ -95,7 +126,7 @@ __global u64 superblock_on(u64 address)
 	struct super_block *sb;
 
 	if (bpf_core_field_exists(bdev->bd_super))
-		return address_of(GET(bdev, bd_super));
+		return address_of(GET(bdev, bd_super)) ?: superblock_by_type(bdev);
 	sb = GET(bdev, bd_holder);
 	return sb && address_of(GET(sb, s_bdev)) == address ? address_of(sb) : 0;
 }

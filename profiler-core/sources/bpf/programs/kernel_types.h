@@ -91,7 +91,7 @@ struct mount {
 	struct mnt_namespace *mnt_ns;
 };
 
-struct file_system_type { char *name; int fs_flags; };
+struct file_system_type { char *name; int fs_flags; struct hlist_head fs_supers; };
 
 struct super_block {
 	u32 s_dev;
@@ -99,6 +99,7 @@ struct super_block {
 	struct file_system_type *s_type;
 	struct block_device *s_bdev;
 	void *s_fs_info;
+	struct hlist_node s_instances;
 	struct { u8 b[16]; } s_uuid;
 };
 

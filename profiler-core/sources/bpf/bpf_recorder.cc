@@ -168,6 +168,7 @@ bpf::ConverterOptions BpfRecorder::converter_options(std::uint32_t layers_off) c
       .trigger_types = call_types_named(settings_.trigger_filter.types),
       .sees_ext4 = programs_->has("ext4"),
       .sees_xfs = programs_->has("xfs"),
+      .sees_btrfs = programs_->has("btrfs-trees"),
       .sees_nvme = programs_->has("nvme"),
       .disk_facts = [](const std::string& disk) { return bpf::DeviceStack().facts_of(disk); },
       .cgroup_path = bpf::cgroup_path,

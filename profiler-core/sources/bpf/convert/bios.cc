@@ -10,6 +10,11 @@ namespace {
 // The linker takes a part of a kind that it does not know for bytes with no known cause.
 constexpr auto kUnknownPart = static_cast<iopro_part>(7);
 
+bool is_btrfs_sync(const Frame& frame) {
+  return frame.is(FrameKind::work, IOPRO_WORK_TREE_COMMIT) ||
+         frame.is(FrameKind::work, IOPRO_WORK_LOG_SYNC);
+}
+
 }  // namespace
 
 unsigned error_index(unsigned status) {
@@ -56,9 +61,30 @@ Bio* Bios::find_submitted(Address address) {
   return found != nullptr && found->submitted ? found : nullptr;
 }
 
+std::uint32_t Bios::fill(Address address, DeviceNumber pool, std::uint64_t logical_address) {
+  if (const Bio* old = find(address); old != nullptr && old->id != 0 && old->pool != 0) {
+    if (old->pool == pool && old->logical_address == logical_address) return 0;
+    // It never reached a device, as on Btrfs's RAID 5.
+    log_.put(IOPRO_EV_BIO_END, 0, iopro_id{old->id});
+  }
+  const Bio filled{.id = log_.new_io_id(), .pool = pool, .logical_address = logical_address};
+  return (bios_[address] = filled).id;
+}
+
+// A clone is a mirror's copy. Btrfs submits those before their original.
+void Bios::leave_pool(Address address, DeviceNumber member) {
+  Bio& bio = *find(address);
+  objects_.add_member(std::exchange(bio.pool, 0), member);
+  const Bio* original = bio.id == 0 ? find(bio.source) : nullptr;
+  if (original != nullptr && !original->submitted) link_clone(address, bio.source, 0);
+}
+
 void Bios::submit(Thread& thread, const raw_bio& record) {
   const unsigned raw_flags = record.head.arg;
   const Bio* known = find(record.address);
+  if (known != nullptr && known->pool != 0) [[unlikely]] {
+    leave_pool(record.address, record.device);
+  }
   // Anything else at this address is an earlier bio, whose end was not seen.
   const bool continues =
       known != nullptr && known->id != 0 && known->submitted == ((raw_flags & RAW_BIO_AGAIN) != 0);
@@ -202,6 +228,7 @@ void Bios::split(Thread& thread, const raw_pair& record) {
             .size = bytes,
             .submitted = parent->submitted,
             .source = parent->source};
+  child.pool = parent->pool;
   if (parent->id != 0) {
     child.id = log_.new_io_id();
     log_.put(IOPRO_EV_BIO_LINK, IOPRO_LINK_SPLIT, iopro_bio_link{child.id, parent->id, bytes});
@@ -216,6 +243,11 @@ void Bios::split(Thread& thread, const raw_pair& record) {
 
 // The log is told of a clone only when it is sent on, as only then is its range known.
 void Bios::clone(const raw_pair& record) {
+  if (const Bio* filled = find(record.second); filled != nullptr && filled->pool != 0) {
+    const Bio copy{.source = {record.second, filled->id}, .pool = filled->pool};
+    bios_[record.first] = copy;
+    return;
+  }
   BioRef source;
   if (const Bio* original = find(record.second)) {
     source = original->submitted ? BioRef{record.second, original->id} : original->source;
@@ -279,6 +311,11 @@ void Bios::sleep(Thread& thread, const raw_range& record) {
       device->description.has_requests && last->request == 0 && !last->own_part_ended) {
     return threads_.begin_wait(thread, IOPRO_WAIT_TAG, record.frame,
                                {device->description.disk, 0, 0});
+  }
+  // The linker takes this for a wait for the commit, or for the log.
+  if (const Frame* sync = thread.innermost(is_btrfs_sync)) {
+    return threads_.begin_wait(thread, IOPRO_WAIT_BUFFER, record.frame,
+                               {sync->object, 0, IOPRO_NO_SIZE});
   }
   if (find(thread.awaited_bio) != nullptr) {
     return threads_.begin_wait(thread, IOPRO_WAIT_BIO, record.frame, {thread.awaited_bio.id, 0, 0});

@@ -15,6 +15,9 @@ struct Bio {
   bool submitted = false;
   std::uint32_t request = 0;
   BioRef source;  // what it is a clone of
+  // Of a bio that Btrfs has filled, until it is submitted.
+  DeviceNumber pool = 0;
+  std::uint64_t logical_address = 0;
 
   // A split bio ends when its own part and all its children have.
   BioRef split_from;
@@ -62,6 +65,11 @@ class Bios {
   void split(Thread& thread, const raw_pair& record);
   void clone(const raw_pair& record);
   void remap(const raw_pair& record);
+  // Btrfs has filled a bio. Returns the ID to declare its parts with, or 0 if that is done already.
+  std::uint32_t fill(Address address, DeviceNumber pool, std::uint64_t logical_address);
+  // For one whose parts are not known after all.
+  void forget(Address address) { bios_.erase(address); }
+  void declare_direct(Thread& thread, std::uint32_t id, const raw_bio& record);
   // The kernel says that it has ended.
   void ended(const raw_pair& record);
   // Its request has ended, with an index into IOPRO_ERRNOS.
@@ -78,8 +86,8 @@ class Bios {
  private:
   void declare(Thread& thread, std::uint32_t id, const raw_bio& record);
   void declare_pages(Thread& thread, std::uint32_t id, const raw_bio& record);
-  void declare_direct(Thread& thread, std::uint32_t id, const raw_bio& record);
   void put_part(Thread& thread, iopro_part kind, const iopro_file_part& part);
+  void leave_pool(Address address, DeviceNumber member);
   void link_clone(Address child, BioRef parent, std::uint64_t sector);
   void end(BioRef bio, unsigned error);
 

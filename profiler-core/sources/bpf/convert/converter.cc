@@ -29,6 +29,9 @@ bool Converter::take_description(const raw_head& record) {
     case RAW_DEVICE:
       objects_.describe(as<raw_device>(record));
       return true;
+    case RAW_POOL:
+      objects_.describe_pool(as<raw_name>(record));
+      return true;
     case RAW_THREAD:
       threads_.describe(as<raw_thread>(record));
       return true;
@@ -85,6 +88,8 @@ void Converter::take_range(Thread& thread, const raw_range& record) {
     case RAW_ZEROING:
       threads_.push(thread, {.kind = FrameKind::zeroing, .place = record.frame});
       return;
+    case RAW_BTRFS:
+      return btrfs_.take(thread, record);
     case RAW_DIRTIED:
       return cache_.dirtied(thread, record);
     case RAW_DROP:
@@ -169,6 +174,7 @@ void Converter::end_loss_before(Nanos time) {
   threads_.forget_frames();
   calls_.clear();
   cache_.forget_writes();
+  btrfs_.clear();
   requests_.clear();
   bios_.clear();
 }

@@ -1,6 +1,7 @@
 // Turns the raw records of the BPF programs into the chunks of an ordinary log.
 #pragma once
 
+#include "profiler-core/sources/bpf/convert/btrfs.h"
 #include "profiler-core/sources/bpf/convert/calls.h"
 #include "profiler-core/sources/bpf/convert/lost_exits.h"
 #include "profiler-core/sources/bpf/convert/requests.h"
@@ -52,6 +53,7 @@ class Converter {
   LoopRequests loop_;
   Bios bios_{log_, objects_, threads_, cache_, journals_, loop_};
   Requests requests_{log_, objects_, threads_, bios_, loop_, options_};
+  BtrfsBios btrfs_{log_, objects_, threads_, cache_, bios_, options_};
   Calls calls_{log_, objects_, threads_, cache_, journals_, loop_, trigger_, options_};
   LostExits lost_exits_{log_, cache_};
   std::optional<Loss> loss_;

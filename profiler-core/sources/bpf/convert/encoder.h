@@ -41,6 +41,15 @@ class Encoder {
   void put(iopro_event_type type, unsigned arg, const Payload& payload) {
     append(type, arg, bytes_of(payload), {});
   }
+  // For a type whose number does not fit in an event's head.
+  template <typename Payload>
+  void put_extended(iopro_event_type type, unsigned arg, const Payload& payload) {
+    struct Wrapped {
+      iopro_extended wrapper;
+      Payload event;
+    };
+    put(IOPRO_EV_EXTENDED, arg, Wrapped{{sizeof(Wrapped), static_cast<__u16>(type)}, payload});
+  }
   // For a type of variable length. This fills in `payload.bytes`.
   template <typename Payload>
   void put(iopro_event_type type, unsigned arg, Payload payload, std::string_view text) {

@@ -85,7 +85,12 @@ void Journals::take(Thread& thread, const raw_range& record) {
 
 void Journals::begin_work(Thread& thread, const raw_range& record) {
   const auto work = static_cast<iopro_work>(record.head.arg);
-  if (work == IOPRO_WORK_ALLOCATE) {
+  if (work == IOPRO_WORK_REPACK || (work == IOPRO_WORK_ALLOCATE && record.size != 0)) {
+    cache_.catch_up(record.object, record.progress);
+    threads_.begin_work(thread, IOPRO_LAYER_JOURNAL, work, record.frame,
+                        {objects_.inode_id(record.object), record.offset, record.size});
+    if (record.frame == 0) threads_.pop(thread);
+  } else if (work == IOPRO_WORK_ALLOCATE) {
     cache_.catch_up(record.object, record.progress);
     threads_.push(thread, {.kind = FrameKind::work,
                            .arg = IOPRO_WORK_ALLOCATE,
@@ -120,7 +125,7 @@ void Journals::allocate(Thread& thread, const raw_range& record) {
 void Journals::end_allocation(Thread& thread, const raw_leave& record) {
   const iopro_range range{objects_.inode_id(thread.top()->subject.inode), record.offset,
                           record.size};
-  if (record.result == 0) {
+  if (record.result == 0 && thread.top()->logged == 0) {
     threads_.open(thread, IOPRO_LAYER_JOURNAL, IOPRO_EV_WORK, IOPRO_WORK_ALLOCATE, range);
   }
   put_logged_items(thread);
@@ -206,7 +211,9 @@ bool Journals::declare_buffer(Thread& thread, std::uint32_t bio_id, const raw_bi
 
 bool Journals::declare_item(Thread& thread, std::uint32_t bio_id, const raw_range& record) {
   const auto use = static_cast<std::uint32_t>(record.offset);
-  if (!options_.sees_xfs && use > IOPRO_USE_READAHEAD) return false;
+  const bool has_changes =
+      use == IOPRO_USE_WRITE_SUPERBLOCK ? options_.sees_btrfs : options_.sees_xfs;
+  if (!has_changes && use > IOPRO_USE_READAHEAD) return false;
   const std::uint64_t number =
       use == IOPRO_USE_WRITE_LOG ? log_buffer_number(record.object) : record.object;
   const iopro_item item{objects_.announce_device(record.device), 0, number, use};

@@ -117,10 +117,11 @@ void Objects::describe(const raw_inode& record) {
   Inode& inode = inodes_[record.address];
   iopro_inode& facts = inode.facts;
   if (facts.id == 0 || facts.device != record.device || facts.number != record.number ||
-      facts.generation != record.generation) {
+      facts.generation != record.generation || inode.subvolume != record.subvolume) {
     if (inode.announced != 0) log_.put(IOPRO_EV_GONE, IOPRO_GONE_INODE, iopro_id{facts.id});
     inode = {.facts = {new_id(), record.device, record.number, 0, record.generation}};
   }
+  inode.subvolume = record.subvolume;
   facts.size = record.size;
   facts.mode = record.mode;
   facts.block_bits = record.block_bits;
@@ -147,14 +148,12 @@ std::uint32_t Objects::inode_id(Address address) {
     facts.name = name_id(inode->name);
     if (inode->file_system == FileSystem::raw_device) facts.number = 0;
     log_.put(IOPRO_EV_INODE, inode->flags, facts);
+    if (inode->subvolume != 0)
+      log_.put_extended(IOPRO_EV_SUBVOLUME, 0, iopro_subvolume{facts.id, inode->subvolume});
     if (const std::uint64_t cgroup = std::exchange(inode->dirtied_by, 0)) {
       if (const std::string path = options_.cgroup_path(cgroup); path.size() > 1) {
         log_.put(IOPRO_EV_CGROUP, 0, iopro_cgroup{.id = cgroup}, path);
-        struct Wrapped {
-          iopro_extended wrapper{sizeof(Wrapped), IOPRO_EV_DIRTIED_BY};
-          iopro_dirtied_by event;
-        };
-        log_.put(IOPRO_EV_EXTENDED, 0, Wrapped{.event = {facts.id, cgroup}});
+        log_.put_extended(IOPRO_EV_DIRTIED_BY, 0, iopro_dirtied_by{facts.id, cgroup});
       }
     }
   }
@@ -200,6 +199,25 @@ void Objects::describe(const raw_device& record) {
               std::string(text_of(record.name)), (record.head.arg & IOPRO_DEVICE_REQUESTS) != 0});
 }
 
+void Objects::describe_pool(const raw_name& record) {
+  const auto number = static_cast<DeviceNumber>(record.address);
+  const std::string name = "btrfs-" + std::string(text_of(record.text));
+  if (Device& pool = devices_[number]; pool.description.name != name) {
+    pool = {{.number = number, .disk = number, .name = name}, {.stacked = true, .is_pool = true}};
+  }
+  add_member(number, record.parent);
+}
+
+void Objects::add_member(DeviceNumber pool, DeviceNumber member) {
+  const auto found = devices_.find(pool);
+  const Device* device = find_device(member);
+  if (found == devices_.end() || device == nullptr) return;
+  std::vector<DeviceDescription>& members = found->second.facts.lower;
+  if (std::ranges::find(members, member, &DeviceDescription::number) != members.end()) return;
+  members.push_back(device->description);
+  if (std::exchange(found->second.announced, 0) != 0) announce_device(pool);
+}
+
 void Objects::add_device(const DeviceDescription& description) {
   if (description.number == 0) return;
   Device& device = devices_[description.number] = {description};
@@ -224,7 +242,8 @@ DeviceNumber Objects::announce_device(DeviceNumber number) {
   const DeviceDescription& its = device.description;
   const Device* disk = find_device(announce_device(its.disk));
   const unsigned flags = (its.has_requests ? IOPRO_DEVICE_REQUESTS : 0) |
-                         (disk != nullptr && disk->facts.stacked ? IOPRO_DEVICE_STACKED : 0);
+                         (disk != nullptr && disk->facts.stacked ? IOPRO_DEVICE_STACKED : 0) |
+                         (device.facts.is_pool ? IOPRO_DEVICE_POOL : 0);
   log_.put(IOPRO_EV_DEVICE, flags,
            iopro_device{0, its.number, its.disk, its.start_sector, its.sectors}, its.name);
   const std::vector<DeviceDescription>& lower = device.facts.lower;

@@ -16,6 +16,7 @@ enum class FileSystem : std::uint8_t { other, ext4, xfs, stacked, raw_device };
 struct Inode {
   iopro_inode facts{};
   Address name = 0;
+  std::uint64_t subvolume = 0;
   std::uint64_t dirtied_by = 0;  // a cgroup, until that has been logged
   std::uint8_t flags = 0;        // iopro_inode_flags
   FileSystem file_system = FileSystem::other;
@@ -40,6 +41,9 @@ class Objects {
   void describe(const raw_mount& record);
   void describe(const raw_inode& record);
   void describe(const raw_device& record);
+  void describe_pool(const raw_name& record);
+  // A pool's members show as it sends them I/O.
+  void add_member(DeviceNumber pool, DeviceNumber member);
 
   // These give 0 for an object that has not been described.
   std::uint32_t name_id(Address address);

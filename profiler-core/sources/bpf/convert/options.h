@@ -34,6 +34,7 @@ struct DiskFacts {
   std::vector<DeviceDescription> lower;  // the devices that it lies on, each after its own disk
   bool stacked = false;
   bool is_loop = false;
+  bool is_pool = false;
   std::optional<iopro_driver> driver;
 };
 
@@ -48,6 +49,7 @@ struct ConverterOptions {
   // Whether the hooks of these are attached.
   bool sees_ext4 = true;
   bool sees_xfs = true;
+  bool sees_btrfs = true;
   bool sees_nvme = true;
   // The calls that a RAW_PATH_CALL_END will end, by iopro_call_type.
   std::vector<std::uint32_t> path_calls;

@@ -75,6 +75,10 @@ void PageCache::dirtied(Thread& thread, const raw_range& record) {
   const Inode* inode = objects_.find_inode(record.object);
   if (inode == nullptr) return;
   const bool by_copy = (record.head.arg & RAW_DIRTIED_BY_COPY) != 0;
+  // Btrfs moves data by dirtying it.
+  if (thread.top() != nullptr && thread.top()->is(FrameKind::work, IOPRO_WORK_UPKEEP)) {
+    return dirty(thread, IOPRO_DIRTY_REWRITE, record.object, record.offset, record.size);
+  }
   // Writeback dirties a folio again when it cannot write it yet, which changes no owner.
   if (!by_copy && (thread.is_kernel() ||
                    thread.innermost(FrameKind::fs_operation, IOPRO_OP_WRITEPAGES) != nullptr)) {

@@ -21,6 +21,7 @@ enum class FrameKind : std::uint8_t {
   work,
   wait,
   zeroing,
+  compressed_read,
 };
 
 // What one raw record opened. In the log that is several frames, or none if their layers are off.

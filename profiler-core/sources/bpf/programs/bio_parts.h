@@ -210,6 +210,25 @@ __global int describe_buffer(u64 address, u32 write)
 
 /* ---- The whole bio ---- */
 
+#define BTRFS_SUPERBLOCK_BYTES 4096
+
+/* Btrfs's other bios have been described before they get here. */
+__global int describe_btrfs_superblock(u64 address)
+{
+	struct bio *bio = (void *)address;
+	struct btrfs_device *device = (void *)address_of(GET(bio, bi_private));
+	u32 size = GET(bio, bi_iter.bi_size), pool;
+
+	if (!bpf_core_type_exists(struct btrfs_device) || size != BTRFS_SUPERBLOCK_BYTES ||
+	    (u64)PEEK(device, bdev) != address_of(GET(bio, bi_bdev)))
+		return 0;
+	pool = know_pool((u64)PEEK(device, fs_info));
+	if (pool)
+		put_range(TAG(RAW_ITEM_PART, IOPRO_DETAIL_SUPERBLOCK), place(0, pool), 0,
+			  IOPRO_USE_WRITE_SUPERBLOCK, size);
+	return 0;
+}
+
 /* For a bio whose pages are not pinned for direct I/O. Returns raw_bio_flags. */
 static __always_inline u32 describe_contents(u64 address, u32 write)
 {
@@ -227,8 +246,10 @@ static __always_inline u32 describe_contents(u64 address, u32 write)
 		return 0;
 	}
 	if (GET(bio, bi_opf) & config.req_meta) {
-		if (!cloned)
-			describe_xfs_bio(address, GET(bio, bi_iter.bi_sector), size, write);
+		if (cloned || describe_xfs_bio(address, GET(bio, bi_iter.bi_sector), size, write))
+			return 0;
+		if (write)
+			describe_btrfs_superblock(address);
 		return 0;
 	}
 
@@ -238,15 +259,9 @@ static __always_inline u32 describe_contents(u64 address, u32 write)
 	if (flags & config.page_swap_backed)
 		return !cloned && flags & state ? RAW_BIO_SWAP : RAW_BIO_OWN_PAGES;
 	mapping = cache_of(folio, flags, state);
-	if (!mapping)
+	/* A clone stands for a bio that was described. */
+	if (!mapping || cloned)
 		return RAW_BIO_OWN_PAGES;
-	/* Btrfs submits clones of its bios. Other clones stand for a bio that was described. */
-	if (cloned) {
-		struct inode *inode = GET((struct address_space *)mapping, host);
-
-		if (device_of(inode, GET(inode, i_sb)))
-			return RAW_BIO_OWN_PAGES;
-	}
 	describe_pages(address, state);
 	return 0;
 }

@@ -13,9 +13,11 @@
 
 /* ---- Bios ---- */
 
+/* Btrfs splits a bio before it has a device. */
 static __always_inline bool bio_is_chosen(struct bio *bio)
 {
-	return !config.filter_devices || is_chosen(GET(bio, bi_bdev, bd_dev));
+	return !config.filter_devices || !GET(bio, bi_bdev) ||
+	       is_chosen(GET(bio, bi_bdev, bd_dev));
 }
 
 #define BLK_FEAT_WRITE_CACHE		1

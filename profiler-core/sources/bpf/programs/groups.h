@@ -51,7 +51,17 @@
 	X(xfs_committed, ENTRY) X(xfs_flush_inode, ENTRY) X(xfs_forget_inode, ENTRY) \
 	X(xfs_fill, EXIT) X(xfs_recover, BOTH)
 
-#define RAW_GROUPS(X) X(files) X(pages) X(ext4) X(jbd2) X(xfs)
+#define RAW_GROUP_btrfs(X) \
+	X(btrfs_compressed_read, BOTH) X(btrfs_finish_ordered, BOTH) \
+	X(btrfs_writepages, BOTH) X(btrfs_compress, BOTH) X(btrfs_update_inode, BOTH) \
+	X(btrfs_commit, BOTH) X(btrfs_sync_log, BOTH) X(btrfs_commit_wait, BOTH) \
+	X(btrfs_log_wait, BOTH) X(btrfs_tree_wait, BOTH) X(btrfs_ordered_wait, BOTH) \
+	X(btrfs_ioctl, BOTH) X(btrfs_balance, BOTH) X(btrfs_relocate, BOTH) \
+	X(btrfs_scrub, BOTH) X(btrfs_scrub_supers, BOTH) X(btrfs_defrag, BOTH) \
+	X(btrfs_drop, BOTH) X(btrfs_label, ENTRY) X(btrfs_clear, ENTRY) \
+	X(btrfs_delay_inode, ENTRY)
+
+#define RAW_GROUPS(X) X(files) X(pages) X(ext4) X(jbd2) X(xfs) X(btrfs)
 
 #define RAW_GROUPED_ITEM(name, sides)	RAW_GROUPED_##name##_##sides,
 #define RAW_GROUPED_ITEMS(group)	RAW_GROUP_##group(RAW_GROUPED_ITEM)

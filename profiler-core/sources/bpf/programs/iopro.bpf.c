@@ -2,6 +2,7 @@
 /* All the BPF programs. Each header holds those of one layer or file system. */
 #include "async.h"
 #include "block.h"
+#include "btrfs.h"
 #include "page_cache.h"
 
 /* This needs all the hooks above. */

@@ -100,6 +100,8 @@ struct super_block {
 	struct block_device *s_bdev;
 	void *s_fs_info;
 	struct hlist_node s_instances;
+	struct dentry *s_root;
+	char s_id[32];
 	struct { u8 b[16]; } s_uuid;
 };
 

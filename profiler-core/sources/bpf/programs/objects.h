@@ -4,6 +4,7 @@
 #define IOPRO_BPF_OBJECTS_H
 
 #include "base.h"
+#include "btrfs_types.h"
 
 #define S_IFMT		0170000
 #define S_IFDIR		0040000
@@ -211,6 +212,56 @@ __global u32 know_device_at(u64 address)
 	return know_device_with(address, GET(bdev, bd_dev), GET(bdev, bd_nr_sectors));
 }
 
+/* ---- Btrfs, which keeps its devices to itself. The log calls one a pool. ---- */
+
+static __always_inline bool is_pool(struct super_block *sb)
+{
+	return bpf_core_type_exists(struct btrfs_fs_info) && GET(sb, s_magic) == BTRFS_SUPER_MAGIC;
+}
+
+static __always_inline u64 any_member_of(struct btrfs_fs_info *pool)
+{
+	return (u64)PEEK(PEEK(PEEK(pool, fs_devices), latest_dev), bdev);
+}
+
+static __always_inline u64 pool_hash(struct super_block *sb)
+{
+	return mix(mix(hash_of(address_of(sb)), GET(sb, s_dev)), address_of(GET(sb, s_root)));
+}
+
+static __always_inline void describe_pool(struct super_block *sb, u32 member)
+{
+	u64 *slot = slot_of(address_of(sb)), hash = pool_hash(sb);
+	char *name = (char *)(address_of(sb) + offset_in(struct super_block, s_id));
+
+	if (*slot != hash && put_name(RAW_POOL, GET(sb, s_dev), member, name))
+		*slot = hash;
+}
+
+/* Returns the pool's number, or 0 if it is not recorded. The loader chooses all members or none. */
+__global u32 know_pool(u64 fs_info)
+{
+	struct super_block *sb;
+	u32 member;
+
+	if (!bpf_core_type_exists(struct btrfs_fs_info))
+		return 0;
+	sb = PEEK((struct btrfs_fs_info *)fs_info, sb);
+	if (*slot_of(address_of(sb)) != pool_hash(sb)) {
+		member = know_device_at(any_member_of((void *)fs_info));
+		if (!member)
+			return 0;
+		describe_pool(sb, member);
+	}
+	return GET(sb, s_dev);
+}
+
+static __always_inline u64 subvolume_of(u64 inode)
+{
+	return PEEK(PEEK(outer((void *)inode, struct btrfs_inode, vfs_inode), root),
+		    root_key.objectid);
+}
+
 /* ---- Folios ---- */
 
 /* The first two words of a struct page have had several names and types. */
@@ -275,6 +326,8 @@ static __always_inline u64 device_of(struct inode *inode, struct super_block *sb
 {
 	if (GET(sb, s_magic) == BDEVFS_MAGIC)
 		return address_of(outer(inode, struct bdev_inode, vfs_inode));
+	if (is_pool(sb))
+		return any_member_of((void *)address_of(GET(sb, s_fs_info)));
 	return address_of(GET(sb, s_bdev));
 }
 
@@ -298,7 +351,10 @@ __global int storage_of(u64 address)
 		return number && is_chosen(number) ? STACKED : NOT_RECORDED;
 	}
 	bdev = device_of(inode, sb);
-	/* Some file systems, such as Btrfs, keep their devices to themselves. */
+	/* Btrfs caches its tree blocks in this inode, whose mode it never sets. */
+	if (magic == BTRFS_SUPER_MAGIC && GET(inode, i_ino) == 1)
+		return NOT_RECORDED;
+	/* Other file systems may keep their devices to themselves too. */
 	if (!bdev && (config.filter_devices || !(GET(sb, s_type, fs_flags) & FS_REQUIRES_DEV)))
 		return NOT_RECORDED;
 	if (config.filter_devices && !is_chosen(GET((struct block_device *)bdev, bd_dev)))
@@ -335,6 +391,8 @@ __global int describe_inode(u64 address, u64 name)
 	u32 device = know_device_at(device_of(inode, sb));
 	struct raw_inode *record;
 
+	if (is_pool(sb))
+		describe_pool(sb, device);
 	if (!name)
 		name = any_name_of(inode);
 	if (!RESERVE(record))
@@ -342,6 +400,7 @@ __global int describe_inode(u64 address, u64 name)
 	record->address = key_of(address);
 	record->name = name;
 	record->number = GET(inode, i_ino);
+	record->subvolume = is_pool(sb) ? subvolume_of(address) : 0;
 	record->size = GET(inode, i_size);
 	record->cgroup = bpf_core_field_exists(inode->i_wb) ?
 			 GET(inode, i_wb, memcg_css, cgroup, kn, id) : 0;

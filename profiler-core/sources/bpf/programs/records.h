@@ -125,6 +125,7 @@ enum raw_kind {
 	RAW_MOUNT,		/* raw_mount */
 	RAW_INODE,		/* raw_inode; arg: iopro_inode_flags */
 	RAW_DEVICE,		/* raw_device; arg: iopro_device_flags */
+	RAW_POOL,		/* raw_name of a Btrfs: its number, and a member's */
 	RAW_THREAD,		/* raw_thread; arg: iopro_thread_flags */
 	RAW_THREAD_GONE,	/* raw_range: object is the TID, offset its start time */
 
@@ -167,6 +168,7 @@ enum raw_kind {
 	RAW_LOGGED,		/* offset: the checkpoint that the transaction went into */
 	RAW_INODE_FLUSH,	/* object: the inode's item; offset: its buffer's */
 	RAW_ITEM_PART,		/* of the next bio; object: number; offset: use; arg: detail */
+	RAW_BTRFS,		/* arg: raw_btrfs */
 
 	RAW_BIO,		/* raw_bio; arg: raw_bio_flags */
 	/* These are a raw_pair. */
@@ -217,6 +219,7 @@ struct raw_inode {
 	__u64 address;
 	__u64 name;
 	__u64 number;
+	__u64 subvolume;	/* on Btrfs */
 	__u64 size;
 	__u64 cgroup;		/* the ID of the one that its writeback is charged to */
 	__u32 device;
@@ -325,6 +328,20 @@ enum raw_buffer {
 	RAW_BUFFER_EXT4		= 1 << 1,
 	RAW_BUFFER_JBD2		= 1 << 2,
 	RAW_BUFFER_COPY		= 1 << 3,
+};
+
+enum raw_btrfs {
+	RAW_BTRFS_LABEL,		/* object: a block; offset: transaction; size: its tree */
+	RAW_BTRFS_COMPRESSED_WRITE,	/* of the next bios; size's upper half: their bytes */
+	RAW_BTRFS_COMPRESSED_READ,	/* + */
+	/*
+	 * object: a bio that has been filled; offset: its logical address. The upper
+	 * half of the size is 1 for a write, plus the size of a tree's block. A
+	 * RAW_PAGES comes before a bio of file data.
+	 */
+	RAW_BTRFS_TREE_BIO,
+	RAW_BTRFS_CACHED_BIO,
+	RAW_BTRFS_OWN_BIO,		/* of direct or compressed I/O */
 };
 
 /* @object is an inode where nothing else is said. */

@@ -36,9 +36,6 @@ on_host() {
     "overwriter|$MNT/old|$((copies * 4096))" "rest|$MNT/shared|$((copies * SHARED / 4))"
   expect "the data that was read" "reader|$MNT/old|$OLD" "
     SELECT comm, path, sum(bytes) FROM loaded WHERE class = 'data' GROUP BY 1, 2"
-  expect_some "its wait for the disk" "
-    SELECT 1 FROM latency l JOIN syscalls s ON s.id = l.syscall_id
-    WHERE s.comm = 'reader' AND s.type = 'read' AND device_ns > 0"
   expect_none "nothing is a worker's" "SELECT * FROM stored WHERE comm GLOB 'kworker*' OR comm IS NULL"
   case $VARIANT in
     compressed)

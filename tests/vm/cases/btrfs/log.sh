@@ -5,7 +5,7 @@ NEEDS_ARCH=x86_64
 
 in_guest() {
   local first
-  slow_disk 2 size=512
+  slow_disk 30 size=512
   fresh_btrfs defaults
   stop_background_writeback
   put earlier "$MNT/a" count=1
@@ -36,7 +36,7 @@ on_host() {
   # Its data, its log blocks and the superblock are written one after the other.
   expect_some "the fsync's time in the disk" "
     SELECT 1 FROM latency l JOIN syscalls s ON s.id = l.syscall_id
-    WHERE s.comm = 'second' AND s.type = 'fsync' AND device_ns >= 3000000"
+    WHERE s.comm = 'second' AND s.type = 'fsync' AND device_ns >= 30000000"
   expect "who was most in the commit's way" "commit|neighbour" "
     SELECT reason, d.comm FROM delays d JOIN syscalls s ON s.id = syscall_id
     WHERE s.comm = 'victim' AND reason = 'commit' GROUP BY 1, 2 ORDER BY sum(ns) DESC LIMIT 1"

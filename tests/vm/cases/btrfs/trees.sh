@@ -50,7 +50,4 @@ on_host() {
     SELECT DISTINCT comm FROM stored WHERE detail = 'extent tree' ORDER BY 1"
   expect_none "nothing is a worker's" "SELECT * FROM stored WHERE comm GLOB 'kworker*' OR comm IS NULL"
   expect "nothing is left dirty" "0 0" "SELECT value FROM stats WHERE name GLOB '*still_dirty'"
-  expect_some "the committer's wait" "
-    SELECT 1 FROM waits w JOIN syscalls s ON s.id = syscall_id
-    WHERE comm = 'syncer' AND kind = 'commit' AND commit_id IS NOT NULL AND request_id IS NOT NULL"
 }

@@ -337,8 +337,9 @@ AROUND(btrfs_tree_wait, "btrfs-waits", "btrfs_read_extent_buffer")
 			   PEEK(block, start), PEEK(block, len));
 }
 
-AROUND(btrfs_ordered_wait, "btrfs-waits",
-       "btrfs_start_ordered_extent_nowriteback|btrfs_start_ordered_extent")
+#define START_ORDERED "btrfs_start_ordered_extent_nowriteback|btrfs_start_ordered_extent"
+
+AROUND(btrfs_ordered_wait, "btrfs-waits", START_ORDERED)
 {
 	struct btrfs_ordered_extent *ordered = MODULE_ARG(struct btrfs_ordered_extent *, 0);
 	u64 key = know_btrfs_file((u64)PEEK(ordered, inode));

@@ -171,6 +171,28 @@ class BpfConverter : public testing::Test, ChunkSink {
   }
 };
 
+// As Linux 6.1 does at the end of a stripe.
+TEST_F(BpfConverter, ACompressedExtentInTwoBiosIsSharedOutInOrderAndOnEachMirror) {
+  constexpr DeviceNumber kPool = 34;
+  constexpr Address kCopy = kKernel + 0x900;
+  put(0, RAW_POOL, 0, raw_name{.address = kPool, .parent = kDisk, .text = "sda"});
+  for (const std::uint64_t index : {0, 1, 2, 3}) write_page(index < 2 ? kAlice : kBob, index);
+  put(kFlusher, RAW_BTRFS, RAW_BTRFS_COMPRESSED_WRITE,
+      raw_range{.object = kInode, .size = 2 * kPage << 32 | 4 * kPage});
+  for (const Address bio : {kBio, kOtherBio}) {
+    put(kFlusher, RAW_PAGES, 0, raw_range{});
+    put(kFlusher, RAW_BTRFS, RAW_BTRFS_OWN_BIO,
+        raw_range{.device = kPool, .object = bio, .size = 1ULL << 32 | kPage});
+  }
+  put(kFlusher, RAW_BIO_CLONE, 0, raw_pair{.first = kCopy, .second = kOtherBio});
+  for (const Address bio : {kBio, kCopy, kOtherBio}) {
+    submit(kFlusher, bio, 0);
+    serve(kFlusher, {bio});
+  }
+  EXPECT_THAT(link(), ElementsAre("11 /file 2048", "11 /file 2048", "12 /file 2048",
+                                  "12 /file 2048", "12 /file 2048", "12 /file 2048"));
+}
+
 TEST_F(BpfConverter, WritebackIsChargedToTheWriterAndNoAddressIsStored) {
   write_page(kAlice, 0);
   write_back(0);

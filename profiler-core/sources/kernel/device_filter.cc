@@ -1,5 +1,7 @@
 #include "profiler-core/sources/kernel/device_filter.h"
 
+#include <algorithm>
+
 namespace iopro {
 
 void DeviceFilter::begin(const Catalog& catalog) {
@@ -9,7 +11,10 @@ void DeviceFilter::begin(const Catalog& catalog) {
 
 bool DeviceFilter::covers(DeviceId id) const {
   const Device& device = catalog_->devices[id];
-  return covered_.contains(device.major << 20 | device.minor);
+  const auto is_covered = [&](DeviceId each) {
+    return covered_.contains(catalog_->devices[each].major << 20 | catalog_->devices[each].minor);
+  };
+  return device.is_pool ? std::ranges::any_of(device.lower, is_covered) : is_covered(id);
 }
 
 // A call with no file, such as sync(2), may be for any device.

@@ -23,12 +23,16 @@ fresh_xfs() {
   mount_as xfs defaults
 }
 
-# fresh_btrfs MOUNT_OPTIONS [MKFS_ARGUMENT]..: it commits only when it is asked to. On one disk,
+# For the top of a case. The patched arm64 kernel has no Btrfs, and older ones have no hooks in it.
+# shellcheck disable=SC2034 # settings of the case
+needs_btrfs() { [[ $FLAVOUR == stock ]] || NEEDS_ARCH=x86_64 NEEDS_LINUX=6.12; }
+
+# fresh_btrfs [MOUNT_OPTIONS [MKFS_ARGUMENT]..]: it commits only when it is asked to. On one disk,
 # it keeps two copies of each tree block.
 fresh_btrfs() {
   [[ $FLAVOUR != stock ]] || modprobe btrfs
   mkfs.btrfs -qfK -b 512M "${@:2}" "$DISK" >/dev/null
-  mount_as btrfs "commit=600,nodiscard,$1"
+  mount_as btrfs "commit=600,nodiscard,${1-}"
 }
 
 # The number of the last transaction that is on $DISK.

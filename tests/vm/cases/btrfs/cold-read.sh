@@ -1,7 +1,6 @@
 # A cold read waits for the disk for its tree blocks and for its compressed data
 . tests/vm/lib/file-systems.sh
-NEEDS_ARCH=x86_64
-[[ $FLAVOUR == stock ]] || NEEDS_LINUX=6.12
+needs_btrfs
 
 in_guest() {
   fresh_btrfs compress-force=zstd:1

@@ -1,7 +1,6 @@
 # Data goes to its writers however Btrfs stores it, and each mirror's copy counts
 . tests/vm/lib/file-systems.sh
-NEEDS_ARCH=x86_64
-[[ $FLAVOUR == stock ]] || NEEDS_LINUX=6.12
+needs_btrfs
 VARIANTS=(nodatacow compressed mirrors)
 
 # The bytes that the file's extents take up on the disk.

@@ -1,7 +1,6 @@
 # -d takes a folder on Btrfs or any member of it, and records all its members and nothing else
 . tests/vm/lib/file-systems.sh
-NEEDS_ARCH=x86_64
-[[ $FLAVOUR == stock ]] || NEEDS_LINUX=6.12
+needs_btrfs
 VARIANTS=(folder member)
 
 in_guest() {

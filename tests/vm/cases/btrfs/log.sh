@@ -1,7 +1,6 @@
 # The log tree goes to the fsyncs that it is for, and a wait for a commit names who filled it
 . tests/vm/lib/file-systems.sh
-NEEDS_ARCH=x86_64
-[[ $FLAVOUR == stock ]] || NEEDS_LINUX=6.12
+needs_btrfs
 
 in_guest() {
   local first

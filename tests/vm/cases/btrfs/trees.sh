@@ -1,7 +1,6 @@
 # A commit writes the blocks that the trees list; each goes to its changers, or to the commit's members
 . tests/vm/lib/file-systems.sh
-NEEDS_ARCH=x86_64
-[[ $FLAVOUR == stock ]] || NEEDS_LINUX=6.12
+needs_btrfs
 
 in_guest() {
   local generation

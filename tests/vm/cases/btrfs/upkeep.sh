@@ -1,7 +1,6 @@
 # Balance, scrub, defragmentation and snapshot cleaning are named; a snapshot's files are its own
 . tests/vm/lib/file-systems.sh
-NEEDS_ARCH=x86_64
-[[ $FLAVOUR == stock ]] || NEEDS_LINUX=6.12
+needs_btrfs
 
 snapshot_is_gone() { [[ -z $(btrfs subvolume list -d "$MNT") ]]; }
 

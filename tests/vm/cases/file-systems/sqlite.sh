@@ -1,6 +1,7 @@
-# 21 SQLite commits on f2fs and XFS: every byte is SQLite's, and each sync has its flush
+# 21 SQLite commits on f2fs, XFS and Btrfs: every byte is SQLite's, and each sync has its flush
 . tests/vm/lib/file-systems.sh
-VARIANTS=(f2fs xfs)
+VARIANTS=(f2fs xfs btrfs)
+[[ $VARIANT != btrfs ]] || needs_btrfs
 [[ $VARIANT != xfs ]] || NEEDS_ARCH=x86_64
 [[ $VARIANT != f2fs* ]] || NOT_ON_STOCK=$NEEDS_F2FS_HOOKS
 

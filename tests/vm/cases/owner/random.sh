@@ -1,13 +1,16 @@
 # In a seeded random workload, each call is charged what the workload's own record says
 . tests/vm/lib/file-systems.sh
-VARIANTS=(blocks-1 blocks-2 bytes-3 bytes-4 f2fs-bytes-3)
+VARIANTS=(blocks-1 blocks-2 bytes-3 bytes-4 f2fs-bytes-3 btrfs-bytes-4)
+[[ $VARIANT != btrfs* ]] || needs_btrfs
 [[ $VARIANT != f2fs* || $FLAVOUR != stock ]] || NAMED=no # BPF names only the data of f2fs
 
 in_guest() {
-  local workload=${VARIANT#f2fs-}
+  local workload=${VARIANT#*fs-}
   # With these, nothing but the workload's fsyncs writes data, and all of it in blocks of its own.
   if [[ $VARIANT == f2fs-* ]]; then
     fresh_f2fs noinline_data
+  elif [[ $VARIANT == btrfs-* ]]; then
+    fresh_btrfs max_inline=0
   else
     fresh_ext4 "$DISK" data=writeback,noauto_da_alloc
   fi

@@ -2,8 +2,8 @@
 . tests/vm/lib/file-systems.sh
 VARIANTS=(ext4 ext4-nodelalloc f2fs xfs btrfs overlay)
 LOG_WRITES=yes
-[[ $VARIANT != @(xfs|btrfs) ]] || NEEDS_ARCH=x86_64
-[[ $VARIANT != btrfs || $FLAVOUR == stock ]] || NEEDS_LINUX=6.12
+[[ $VARIANT != xfs ]] || NEEDS_ARCH=x86_64
+[[ $VARIANT != btrfs ]] || needs_btrfs
 [[ $VARIANT != f2fs* || $FLAVOUR != stock ]] || NAMED=no # BPF names only the data of f2fs
 # Before Linux 6.6, XFS writes all of a large folio, and BPF has no owner for its unchanged pages.
 [[ $VARIANT != xfs || $FLAVOUR != stock ]] || linux_at_least 6.6 || NAMED=no

@@ -1,6 +1,7 @@
 # Writeback that runs in the middle of large writes takes each page from the call that filled it
 . tests/vm/lib/file-systems.sh
-VARIANTS=(ext4 f2fs xfs)
+VARIANTS=(ext4 f2fs xfs btrfs)
+[[ $VARIANT != btrfs ]] || needs_btrfs
 MIB=8 WRITES=12
 [[ $VARIANT != f2fs* || $FLAVOUR != stock ]] || NAMED=no # BPF names only the data of f2fs
 

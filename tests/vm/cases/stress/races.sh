@@ -14,6 +14,7 @@ ACTORS=(verify_data churn_names work_controls read_log watch_live toggle_cpu rem
   exhaust_memory)
 # arm64 has one clock.
 [[ $ARCH != x86_64 ]] || ACTORS+=(change_clock)
+[[ $VARIANT != debug ]] || ACTORS+=(change_btrfs_members)
 KEPT_LOGS=8
 
 pick() { echo "${@:RANDOM % $# + 1:1}"; }
@@ -46,7 +47,7 @@ work_controls() {
   for _ in {1..10}; do
     setting=$(pick enable={0,0,1,1,1,1} clear=1 buffer_mb={1,2,8,32,300,100000} mode={hold,ring} \
       fingerprint={0,0,0,1} mark=text trigger_us={0,0,0,500000} \
-      devices={all,all,"$NVME",/dev/mapper/stacked} layers={all,all,all,driver,'vfs block','fs cache'})
+      devices={all,all,"$NVME",/dev/mapper/stacked,second} layers={all,all,all,driver,'vfs block','fs cache'})
     if ((RANDOM % 8)); then
       write_to "$CONTROL/${setting%=*}" "${setting#*=}" || true
     else
@@ -123,6 +124,19 @@ remove_disk() {
   rmdir "$disk"
 }
 
+change_btrfs_members() {
+  local churner
+  mkfs.btrfs -qfK /dev/first >/dev/null
+  mount -o compress=lzo /dev/first /mnt/pool
+  churn /mnt/pool 3 >/dev/null &
+  churner=$!
+  btrfs -q device add -fK /dev/second /mnt/pool
+  btrfs -q device remove /dev/first /mnt/pool
+  wait "$churner"
+  umount /mnt/pool
+  wipefs -qa /dev/second
+}
+
 fail_io() {
   local switch=/sys/block/${NVME2##*/}/make-it-fail
   under_churn "$NVME2" /mnt/failing write_to "$switch" 1
@@ -173,6 +187,7 @@ build_the_stage() {
   defer losetup --detach "$loop"
   mapped_disk stacked "0 8192 crypt aes-xts-plain64 $(printf %064d 1) 0 $UFS 0"
   mountpoint -q /sys/kernel/config || mount -t configfs configfs /sys/kernel/config
+  [[ $VARIANT != debug ]] || { mkdir /mnt/pool && null_disk first size=512 && null_disk second size=512; }
   for setting in probability=30 times=-1 verbose=0; do
     set_for_now "/sys/kernel/debug/fail_make_request/${setting%=*}" "${setting#*=}"
   done

@@ -114,7 +114,12 @@ void Btrfs::write_block(const ItemPart& part, Purpose& purpose, LiveBio& bio) {
                              bio.slices);
     return items_.forget(part.item);
   }
-  if (is_log && block != nullptr) logs_[part.item.device].unsynced.add(block->owners);
+  if (is_log && block != nullptr) {
+    Log& log = logs_[part.item.device];
+    // An fsync that gave up on the log has made a commit instead.
+    if (std::exchange(log.transaction, block->commit) != block->commit) log.unsynced = {};
+    log.unsynced.add(block->owners);
+  }
   append_shares(bio.slices, items_.take_owners(part.item), purpose, part.size, turn_);
 }
 

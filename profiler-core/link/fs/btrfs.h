@@ -33,6 +33,7 @@ class Btrfs final : public FileSystemPolicy {
   // Whom the superblocks and the flushes of a sync of the log are for.
   struct Log {
     OwnerSet unsynced;  // the owners of the log blocks that were written since the last such sync
+    Sequence transaction{};  // of those blocks
     std::vector<Charge> syncing;
     std::int64_t sync = 0;  // the identity of the work that serves `syncing`
   };

@@ -133,6 +133,21 @@ TEST_F(Btrfs, ASyncOfTheLogGoesToTheFsyncsThatItIsFor) {
   EXPECT_EQ(time_in(2, Layer::device), 30);
 }
 
+TEST_F(Btrfs, ALogBlockOfAnEarlierTransactionHasNoShareInASync) {
+  begin_fsync(kAlice);
+  log.add(IOPRO_EV_ITEM, IOPRO_ITEM_LOG_CHANGED, iopro_item{kPool, 0, kLeaf, kRunning - 1});
+  write_block(kAlice, kLeaf, IOPRO_DETAIL_LOG_TREE);
+  leave(kAlice);
+  begin_fsync(kBob);
+  touch(kBob, kOtherLeaf, IOPRO_ITEM_LOG_CHANGED);
+  begin_work(kBob, IOPRO_WORK_LOG_SYNC, {kPool});
+  write_block(kBob, kOtherLeaf, IOPRO_DETAIL_LOG_TREE);
+  write_superblock(kBob);
+  leave(kBob);
+  link();
+  EXPECT_THAT(bytes_by_call(IoClass::metadata), ElementsAre(Pair(2, 4096)));
+}
+
 TEST_F(Btrfs, TheCommitterAndThoseWhoWaitForItAreTiedToTheCommit) {
   call_that_changes(kAlice, kLeaf);
   begin_write(kAlice);

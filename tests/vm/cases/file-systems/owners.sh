@@ -41,8 +41,10 @@ in_guest() {
 }
 
 on_host() {
-  local d=$MNT/d
-  expect_data "cutter|$d/cut|4096" "direct|$d/direct|28672" "hasty|$d/now|53248" \
+  local d=$MNT/d cut
+  # Btrfs zeroes the rest of a cut block only when the file grows again.
+  [[ $VARIANT == btrfs ]] || cut="cutter|$d/cut|4096"
+  expect_data ${cut:+"$cut"} "direct|$d/direct|28672" "hasty|$d/now|53248" \
     "mapper|$d/mapped|32768" "overwriter|$d/again|8192" "patient|$d/later|69632"
   expect "how it was written" "mapper|mmap patient|writeback" \
     "SELECT DISTINCT comm, via FROM stored WHERE class = 'data' AND comm IN ('mapper', 'patient')

@@ -335,7 +335,7 @@ TEST(Reader, StopsWhenTheConsumerThrows) {
 }
 
 TEST(Reader, ReadsTheLogOfEachReleasedVersion) {
-  for (int version = 1; version <= IOPRO_VERSION; ++version) {
+  for (int version = 1; version <= int{kXorPackVersion}; ++version) {
     Rows rows;
     Trace(fmt::format(IOPRO_SOURCE_DIR "/tests/data/log/version-{}.iopro", version)).read(rows);
     std::map<IoType, Bytes> moved;

@@ -9,12 +9,16 @@ void LiveFilter::begin(const Catalog& catalog) {
   Tee::begin(catalog);
 }
 
+bool LiveFilter::keeps_call(ActorId actor, PathId path, PathId other_path) {
+  return matcher_->owner(actor, path) || matcher_->owner(actor, other_path);
+}
+
+void LiveFilter::delay(const Delay& row) {
+  if (keeps_call(row.victim, row.call_target.path, row.call_other_path)) Tee::delay(row);
+}
+
 void LiveFilter::call(const Call& row) {
-  if (matcher_->owner(row.actor, row.target.path) || matcher_->owner(row.actor, row.other_path)) {
-    for (const Delay& each : delays_) Tee::delay(each);
-    Tee::call(row);
-  }
-  delays_.clear();
+  if (keeps_call(row.actor, row.target.path, row.other_path)) Tee::call(row);
 }
 
 void LiveFilter::cache_op(const CacheOp& row) {

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <optional>
-#include <vector>
 
 #include "profiler-core/filter/matcher.h"
 
@@ -17,7 +16,7 @@ class LiveFilter final : public Tee {
 
   Ignores ignores() const override { return ignored_by_all(); }
   void begin(const Catalog& catalog) override;
-  void delay(const Delay& row) override { delays_.push_back(row); }
+  void delay(const Delay& row) override;
   void call(const Call& row) override;
   void cache_op(const CacheOp& row) override;
   void service(const Service& row) override;
@@ -29,9 +28,10 @@ class LiveFilter final : public Tee {
   void forget(const IdsInUse& ids) override;
 
  private:
+  bool keeps_call(ActorId actor, PathId path, PathId other_path);
+
   const Filter& filter_;
   std::optional<Matcher> matcher_;
-  std::vector<Delay> delays_;    // of the next call
   bool has_kept_cause_ = false;  // of the next transfer
   CommitId kept_commit_{};
 };

@@ -38,7 +38,9 @@ void IdsInUse::keep(const Call& row) {
   keep(row.type, row.actor, row.target, row.other_path, row.other_file);
 }
 
-void IdsInUse::keep(const Delay& row) { keep(row.victim, row.culprit, row.cgroup); }
+void IdsInUse::keep(const Delay& row) {
+  keep(row.victim, row.culprit, row.cgroup, row.call_target, row.call_other_path);
+}
 
 void IdsInUse::complete() {
   for (const auto& [target, root] : catalog_.mount_roots) {

@@ -208,6 +208,10 @@ struct Delay {
   Charge culprit;
   IoType type = IoType::other;  // of those bytes
   TextId cgroup{};              // the culprit's, or the one whose limit held the call back
+  // From the call's own row, which comes after its delays, so that nobody need hold them back.
+  Nanos call_end = kNone;
+  Target call_target;
+  PathId call_other_path{};
 };
 
 struct Commit {

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <functional>
 #include <utility>
-#include <vector>
 
 #include "profiler-core/model/sink.h"
 
@@ -49,12 +48,12 @@ class InIntervals final : public Sink {
     inner_.begin(catalog);
   }
 
-  // A delay has no time of its own, so it waits for its call, which comes next.
-  void delay(const Delay& row) override { delays_.push_back(row); }
+  void delay(const Delay& row) override {
+    advance(row.call_end);
+    inner_.delay(row);
+  }
   void call(const Call& row) override {
     advance(row.end);
-    for (const Delay& each : delays_) inner_.delay(each);
-    delays_.clear();
     inner_.call(row);
   }
   void cache_op(const CacheOp& row) override {
@@ -118,7 +117,6 @@ class InIntervals final : public Sink {
   const Catalog* catalog_ = nullptr;
   Interval current_;
   Nanos gap_end_ = kNone;
-  std::vector<Delay> delays_;
 };
 
 }  // namespace iopro

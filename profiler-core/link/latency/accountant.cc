@@ -218,7 +218,10 @@ void Accountant::write_delay_rows(TimedCall& call) {
                      .io_class = culprit.io_class,
                      .via = culprit.via},
          .type = culprit.type,
-         .cgroup = limit ? culprit.limited : context_.catalog.actors[culprit.actor].cgroup});
+         .cgroup = limit ? culprit.limited : context_.catalog.actors[culprit.actor].cgroup,
+         .call_end = call.row.end,
+         .call_target = call.row.target,
+         .call_other_path = call.row.other_path});
   }
 }
 

@@ -36,13 +36,16 @@ bool DeviceFilter::covers(const Extent& extent) const {
   return false;
 }
 
+void DeviceFilter::delay(const Delay& row) {
+  if (covers(row.call_target)) Tee::delay(row);
+}
+
 void DeviceFilter::call(const Call& row) {
   const auto parts = parts_of_calls_.extract(row.id);
   if (!covers(row.target)) return;
   if (parts) {
     for (const Wait& part : parts.mapped().waits) Tee::wait(part);
     for (const Phase& part : parts.mapped().phases) Tee::phase(part);
-    for (const Delay& part : parts.mapped().delays) Tee::delay(part);
   }
   Tee::call(row);
 }

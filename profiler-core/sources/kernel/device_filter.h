@@ -23,7 +23,7 @@ class DeviceFilter final : public Tee {
   void cache_op(const CacheOp& row) override;
   void wait(const Wait& row) override { parts_of_calls_[row.call].waits.push_back(row); }
   void phase(const Phase& row) override { parts_of_calls_[row.call].phases.push_back(row); }
-  void delay(const Delay& row) override { parts_of_calls_[row.call].delays.push_back(row); }
+  void delay(const Delay& row) override;
   void commit(const Commit& row) override;
   void bio(const Bio& row) override;
   void cause(const Cause& row) override { causes_.push_back(row); }
@@ -35,7 +35,6 @@ class DeviceFilter final : public Tee {
   struct PartsOfCall {
     std::vector<Wait> waits;
     std::vector<Phase> phases;
-    std::vector<Delay> delays;
   };
 
   bool covers(DeviceId id) const;

@@ -1,9 +1,9 @@
 // How long calls took: by type, by layer, and the slowest.
 #pragma once
 
-#include <absl/container/btree_map.h>
-
 #include <array>
+#include <map>
+#include <vector>
 
 #include "profiler-core/analysis/aggregator.h"
 #include "profiler-core/analysis/histogram.h"
@@ -27,7 +27,7 @@ class CallStats final : public Aggregator {
 
   explicit CallStats(std::size_t slowest_kept) : slowest(slowest_kept) {}
 
-  absl::btree_map<TextId, OfType> types;
+  std::map<TextId, OfType> types;
   std::array<Histogram, kLayers> layers;  // of the calls that spent any time there
   Nanos flush = 0;
   Nanos others = 0;
@@ -47,23 +47,9 @@ class CallStats final : public Aggregator {
     return faults;
   }
 
-  void call(const Call& row) override {
-    if (!counts_in_latency(row, catalog())) return;
-    OfType& type = types[row.type];
-    type.latency.add(row.end - row.start);
-    type.failed += row.result < 0 ? 1 : 0;
-    for (std::size_t layer = 0; layer < layers.size(); ++layer) {
-      const Nanos time = row.latency.layers[layer];
-      if (time == 0) continue;
-      layers[layer].add(time);
-      type.layers[layer] += time;
-    }
-    flush += row.latency.flush;
-    others += row.latency.others;
-    slowest.offer(row.latency.storage, row);
-  }
-
+  void call(const Call& row) override;
   Ignores ignores() const override { return kIgnoreWaits; }
+  bool can_run_in_background() const override { return true; }
   bool can_forget() const override { return true; }
   void keep(IdsInUse& ids) const override {
     for (const auto& entry : slowest.entries()) ids.keep(entry.row);
@@ -71,6 +57,9 @@ class CallStats final : public Aggregator {
 
  private:
   void clear() override { *this = CallStats(slowest.limit()); }
+  [[gnu::noinline]] OfType& add_type(TextId type);
+
+  std::vector<OfType*> by_type_;  // leads into `types`
 };
 
 }  // namespace iopro

@@ -34,20 +34,28 @@ std::vector<DelayStats::Row> DelayStats::rank(Key key, std::size_t top) const {
     if (by_cgroup || key == Key::cgroup) return std::string(catalog().texts[party.cgroup]);
     return is_known ? owner_name(catalog().texts[party.program], party.pid, Via::unknown) : "";
   };
-  std::map<std::tuple<std::string, std::string, bool, DelayReason>, std::map<PathId, Nanos>> pairs;
+  using TimeByPath = absl::flat_hash_map<PathId, Nanos>;
+  std::map<std::tuple<std::string, std::string, bool, DelayReason>, TimeByPath> pairs;
+  // A pair of parties has an entry for each file, and its names are put together only once.
+  absl::flat_hash_map<Pairing, TimeByPath*> by_parties;
   for (const auto& [each, time] : times_) {
-    pairs[{name_of(each.victim, each.has_victim, false),
-           name_of(each.culprit, each.has_culprit, each.reason == DelayReason::limit),
-           key == Key::program && each.by_itself, each.reason}]
-         [catalog().final_path(each.target)] += time;
+    Pairing parties = each;
+    parties.target = {};
+    TimeByPath*& by_path = by_parties[parties];
+    if (by_path == nullptr) {
+      by_path = &pairs[{name_of(each.victim, each.has_victim, false),
+                        name_of(each.culprit, each.has_culprit, each.reason == DelayReason::limit),
+                        key == Key::program && each.by_itself, each.reason}];
+    }
+    (*by_path)[catalog().final_path(each.target)] += time;
   }
   std::vector<Row> rows;
   for (const auto& [pair, by_path] : pairs) {
     const auto& [victim, culprit, by_itself, reason] = pair;
     Row row{victim, culprit, by_itself, reason};
     for (const auto& [path, time] : by_path) row.time += time;
-    row.main_path = std::ranges::max_element(by_path, {}, [](const auto& entry) {
-                      return entry.second;
+    row.main_path = std::ranges::min_element(by_path, {}, [](const auto& entry) {
+                      return std::pair(-entry.second, entry.first);
                     })->first;
     rows.push_back(std::move(row));
   }

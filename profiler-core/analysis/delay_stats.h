@@ -30,6 +30,7 @@ class DelayStats final : public Aggregator {
 
   void delay(const Delay& row) override;
   Ignores ignores() const override { return kIgnoreWaits; }
+  bool can_run_in_background() const override { return true; }
   bool can_forget() const override { return true; }
   void keep(IdsInUse& ids) const override;
 

@@ -49,6 +49,7 @@ class DiskStats final : public Aggregator {
 
   void transfer(const Transfer& row) override;
   Ignores ignores() const override { return kIgnoreWaits; }
+  bool can_run_in_background() const override { return true; }
   bool can_forget() const override { return true; }
   void keep(IdsInUse& ids) const override {
     for (const auto& entry : slowest.entries()) ids.keep(entry.row);

@@ -29,13 +29,13 @@ int fold_lightest(Map& entries, std::size_t most, Coarsen coarsen) {
     });
     moved.clear();
     for (auto rank = first_light; rank != ranks.end(); ++rank) {
-      const Key coarser = coarsen(rank->second->first);
+      Key coarser = coarsen(rank->second->first);
       if (coarser == rank->second->first) continue;
-      moved.emplace_back(coarser, std::move(rank->second->second));
+      moved.emplace_back(std::move(coarser), std::move(rank->second->second));
       entries.erase(rank->second);
     }
     if (moved.empty()) break;
-    for (const auto& [key, entry] : moved) entries[key] += entry;
+    for (auto& [key, entry] : moved) entries[std::move(key)] += entry;
   }
   return rounds;
 }

@@ -36,12 +36,19 @@ Bytes Ledger::read_through_cache() const {
   return read;
 }
 
+void Ledger::clear() {
+  const bool has_paths = has_paths_;
+  *this = {};
+  has_paths_ = has_paths;
+}
+
 Owner& Ledger::owner(ActorId id, Via via) {
   Owner* known = raw(id) < by_actor_.size() ? by_actor_[raw(id)] : nullptr;
   return known != nullptr ? *known : find_or_add_owner(id, via);
 }
 
 Usage& Ledger::path(const Target& target) {
+  if (!has_paths_) return of_paths_left_out_;
   const PathId id = target.path;
   NameUsage* latest = raw(id) < latest_by_path_.size() ? latest_by_path_[raw(id)] : nullptr;
   return latest != nullptr && latest->target == target ? latest->usage : find_or_add_path(target);
@@ -58,8 +65,8 @@ Owner& Ledger::find_or_add_owner(ActorId id, Via via) {
 }
 
 Usage& Ledger::find_or_add_path(const Target& target) {
-  if (raw(target.path) >= latest_by_path_.size())
-    latest_by_path_.resize(2 * catalog().paths.count() + 1);
+  if (const std::size_t id = raw(target.path); id >= latest_by_path_.size())
+    latest_by_path_.resize(2 * id + 1);
   NameUsage*& latest = latest_by_path_[raw(target.path)];
   if (latest == nullptr) {
     latest = &names_.emplace_back(NameUsage{target});
@@ -73,6 +80,7 @@ Usage& Ledger::find_or_add_path(const Target& target) {
 }
 
 void Ledger::update_paths() {
+  if (names_.empty()) return;
   latest_by_path_ = std::vector<NameUsage*>();
   further_names_.clear();
   first_by_path_.resize(catalog().paths.count() + 1);
@@ -114,16 +122,11 @@ void Ledger::keep(IdsInUse& ids) const {
 void Ledger::call(const Call& row) {
   Usage& file = path(row.target);
   for (Usage* usage : {&total, &owner(row.actor).usage, &file}) usage->add(row);
-  if (is_copy(row)) {
-    file.written.program -= row.bytes_written;
-    path({row.other_file, row.other_path}).written.program += row.bytes_written;
-  }
+  move_copied_bytes(row, file, [this](Target other) -> Usage& { return path(other); });
 }
 
 void Ledger::service(const Service& row) {
-  // The client's own call has counted these bytes already.
-  total.read.program -= row.bytes_read;
-  total.written.program -= row.bytes_written;
+  total.count_once(row);
   ServiceUsage& usage =
       services[{catalog().actors[row.daemon].program, catalog().actors[row.client].program}];
   ++usage.calls;
@@ -148,13 +151,11 @@ void Ledger::add_bytes(IoType type, Bytes bytes, const Charge& charge, Owner& su
     usage->add(type, charge.io_class, bytes);
   }
   const Kind kind{charge.io_class, charge.detail, charge.via};
-  if (last_kind_.sum == nullptr || last_kind_.key != kind) last_kind_ = {kind, &kinds[kind]};
-  (reading ? last_kind_.sum->read : last_kind_.sum->written) += bytes;
-  const std::pair submission(&who, submitter.actor.program);
-  if (last_submission_.key != submission) {
-    last_submission_ = {submission, &who.submitters[submission.second]};
-  }
-  *last_submission_.sum += bytes;
+  KindBytes& of_kind = last_kind_.get(kind, [&]() -> KindBytes& { return kinds[kind]; });
+  (reading ? of_kind.read : of_kind.written) += bytes;
+  const TextId program = submitter.actor.program;
+  last_submission_.get({&who, program}, [&]() -> Bytes& { return who.submitters[program]; }) +=
+      bytes;
   submitter.submitted += bytes;
 }
 

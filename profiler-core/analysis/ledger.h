@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "profiler-core/analysis/aggregator.h"
+#include "profiler-core/analysis/last_used.h"
 #include "profiler-core/analysis/owners.h"
 #include "profiler-core/analysis/usage.h"
 
@@ -73,6 +74,8 @@ class Ledger final : public Aggregator {
   Bytes read_through_cache() const;
   // Brings `paths` up to date. finish() calls it, as files' last names are known only then.
   void update_paths();
+  // For a reader that has no use for `paths`, which take most of the time and the memory.
+  void leave_out_paths() { has_paths_ = false; }
 
   void call(const Call& row) override;
   void cache_op(const CacheOp& row) override { cache.add(row); }
@@ -81,6 +84,7 @@ class Ledger final : public Aggregator {
   void gap(const Gap& row) override;
   void transfer(const Transfer& row) override;
   Ignores ignores() const override { return kIgnoreWaits; }
+  bool can_run_in_background() const override { return true; }
   bool can_forget() const override { return true; }
   void keep(IdsInUse& ids) const override;
   void finish(const Summary& /*summary*/) override { update_paths(); }
@@ -92,20 +96,15 @@ class Ledger final : public Aggregator {
     Usage usage;
   };
 
-  // The entry of a hash map that was used last, which the next cause mostly needs again.
-  template <typename Key, typename Sum>
-  struct LastUsed {
-    Key key{};
-    Sum* sum = nullptr;
-  };
-
-  void clear() override { *this = {}; }
+  void clear() override;
   Owner& owner(ActorId id, Via via = Via::unknown);
   Usage& path(const Target& target);
   [[gnu::noinline]] Owner& find_or_add_owner(ActorId id, Via via);
   [[gnu::noinline]] Usage& find_or_add_path(const Target& target);
   void add_bytes(IoType type, Bytes bytes, const Charge& charge, Owner& submitter);
 
+  bool has_paths_ = true;
+  Usage of_paths_left_out_;
   LastUsed<Kind, KindBytes> last_kind_;
   LastUsed<std::pair<Owner*, TextId>, Bytes> last_submission_;
   std::vector<Owner*> by_actor_;

@@ -22,11 +22,6 @@ struct Flow {
   Flow& operator+=(const Flow& other);
 };
 
-// A copy reads its target and writes its other file.
-inline bool is_copy(const Call& row) {
-  return row.bytes_read > 0 && row.other_file != FileId::none;
-}
-
 struct Usage {
   std::int64_t calls = 0;
   Nanos call_time = 0;
@@ -46,10 +41,24 @@ struct Usage {
     read.program += row.bytes_read;
     written.program += row.bytes_written;
   }
+  // For a total of all programs. The client's own call has counted a FUSE daemon's bytes already.
+  void count_once(const Service& row) {
+    read.program -= row.bytes_read;
+    written.program -= row.bytes_written;
+  }
   void add(IoType type, IoClass io_class, Bytes disk_bytes) {
     (type == IoType::read ? read : written).classes[raw(io_class)] += disk_bytes;
   }
 };
+
+// For sums by file, after a call has been added to that of its target. A copy reads its target and
+// writes its other file, whose sum `usage_of(Target)` gives.
+template <typename UsageOf>
+void move_copied_bytes(const Call& row, Usage& of_target, UsageOf usage_of) {
+  if (row.other_file == FileId::none || row.bytes_read <= 0) return;
+  of_target.written.program -= row.bytes_written;
+  usage_of(Target{row.other_file, row.other_path}).written.program += row.bytes_written;
+}
 
 // Bytes by what the page cache did with them; see CacheType.
 struct CacheUsage {

@@ -85,8 +85,10 @@ bool repeats_subfolder(const Usage& folder, const Usage& subfolder, RepeatsAt re
 
 std::vector<PathRow> rank_folders(const Ledger& ledger, std::size_t top, RepeatsAt repeats_at) {
   UsageByName direct;
+  LastUsed<std::string_view, Usage> last_folder;
   for_each_path(ledger, [&](std::string_view path, const PathUsage& entry) {
-    direct[entry.folder ? path : parent_of(path)] += entry.usage;
+    const std::string_view folder = entry.folder ? path : parent_of(path);
+    last_folder.get(folder, [&]() -> Usage& { return direct[folder]; }) += entry.usage;
   });
   UsageByName folders;
   for (const auto& [folder, usage] : direct) {

@@ -158,12 +158,10 @@ void UsageOverTime::call(const Call& row) {
   if (row.latency.storage > 0 && counts_in_latency(row, catalog())) {
     done.call_times.add(row.latency.storage);
   }
-  if (is_copy(row)) {
-    done.usage.written.program -= row.bytes_written;
-    const Charge copy{.actor = row.actor, .target = {row.other_file, row.other_path}};
-    work(interval, copy, DeviceId::none, row.bytes_written).usage.written.program +=
-        row.bytes_written;
-  }
+  move_copied_bytes(row, done.usage, [&](Target other) -> Usage& {
+    const Charge copy{.actor = row.actor, .target = other};
+    return work(interval, copy, DeviceId::none, row.bytes_written).usage;
+  });
   fold(interval);
 }
 

@@ -98,7 +98,8 @@ using Pass = std::function<void(Sink&)>;
 // Hands each row to several sinks. A filter derives from it, and overrides what it holds back.
 class Tee : public Sink {
  public:
-  explicit Tee(std::vector<Sink*> sinks) : sinks_(std::move(sinks)) {}
+  explicit Tee(std::vector<Sink*> sinks)
+      : sinks_(std::move(sinks)), only_(sinks_.size() == 1 ? sinks_.front() : nullptr) {}
 
   Wants wants() const override;
   void begin(const Catalog& catalog) override { each(&Sink::begin, catalog); }
@@ -137,10 +138,12 @@ class Tee : public Sink {
  private:
   template <typename Method, typename... Arguments>
   void each(Method method, const Arguments&... arguments) {
+    if (only_ != nullptr) return (only_->*method)(arguments...);
     for (Sink* sink : sinks_) (sink->*method)(arguments...);
   }
 
   std::vector<Sink*> sinks_;
+  Sink* only_;  // most have one sink, and pass a row on with a mere jump
 };
 
 }  // namespace iopro

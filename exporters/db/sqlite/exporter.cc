@@ -6,9 +6,10 @@
 #include <algorithm>
 
 #include "exporters/db/schema/table_sink.h"
-#include "exporters/db/sqlite/batch_writer.h"
+#include "exporters/db/sqlite/database.h"
 #include "exporters/db/sqlite/definitions.h"
 #include "exporters/db/sqlite/table_loader.h"
+#include "profiler-core/io/batch_worker.h"
 #include "profiler-core/io/output_file.h"
 
 namespace iopro::sqlite {
@@ -118,7 +119,7 @@ class Exporter final : public sql::TableSink {
   Database database_{file_.temporary_path(), std::string(file_.name())};
   PageFile pages_{file_.temporary_path(), std::string(file_.name())};
   std::vector<std::unique_ptr<TableLoader>> loaders_;  // by table; null for one with text
-  BatchWriter writer_{[this](Batch& batch) { insert(batch); }};
+  BatchWorker<Batch> writer_{[this](Batch& batch) { insert(batch); }};
   std::vector<Batch> batches_;
   absl::flat_hash_map<std::tuple<ActorId, Target, DeviceId, IoType, IoClass, Via>, Bytes> totals_;
 };

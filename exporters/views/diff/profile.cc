@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "exporters/views/report/completeness.h"
+#include "profiler-core/analysis/background.h"
 #include "profiler-core/analysis/call_stats.h"
 #include "profiler-core/analysis/disk_stats.h"
 #include "profiler-core/analysis/ledger.h"
@@ -14,12 +15,11 @@ namespace {
 class Profiler {
  public:
   Profile read(const Pass& pass) {
-    Aggregators aggregators({&ledger_, &calls_, &disks_},
-                            [this](const Catalog& catalog, const Summary& summary) {
-                              catalog_ = &catalog;
-                              fill(summary);
-                            });
-    pass(aggregators);
+    aggregate(pass, {&ledger_, &calls_, &disks_},
+              [this](const Catalog& catalog, const Summary& summary) {
+                catalog_ = &catalog;
+                fill(summary);
+              });
     return std::move(profile_);
   }
 

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "exporters/views/metrics/family.h"
+#include "profiler-core/analysis/last_used.h"
 #include "profiler-core/model/sink.h"
 
 namespace iopro::metrics {
@@ -40,23 +41,19 @@ class Counters final : public Sink {
     using Key = std::pair<std::uint64_t, std::uint32_t>;
 
     Entry& operator[](Key key) {
-      return latest_ != nullptr && key == latest_key_ ? *latest_ : look_up(key);
+      return last_.get(key, [&]() -> Entry& { return look_up(key); });
     }
     bool empty() const { return entries_.empty(); }
     void clear() {
       entries_.clear();
-      latest_ = nullptr;
+      last_.clear();
     }
 
    private:
-    [[gnu::noinline]] Entry& look_up(Key key) {
-      latest_key_ = key;
-      return *(latest_ = &entries_[key]);
-    }
+    [[gnu::noinline]] Entry& look_up(Key key) { return entries_[key]; }
 
     absl::flat_hash_map<Key, Entry> entries_;
-    Key latest_key_;
-    Entry* latest_ = nullptr;
+    LastUsed<Key, Entry> last_;
   };
   struct CallSeries {
     Series* duration = nullptr;

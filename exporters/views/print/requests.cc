@@ -148,7 +148,7 @@ class RequestPrinter final : public TransferSink {
     syntax_.word("via", name(charge.via));
     syntax_.number(bytes_name, cause.bytes);
     syntax_.number("syscall_id", or_none(charge.call));
-    syntax_.number("pid", charge.actor == ActorId::none || actor.only_cgroup ? kNone : actor.pid);
+    syntax_.number("pid", catalog().is_thread(charge.actor) ? actor.pid : kNone);
     syntax_.quoted("comm",
                    comms_.get(actor.comm, [&] { return quote(catalog().texts[actor.comm]); }));
     syntax_.quoted("path",

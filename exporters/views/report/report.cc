@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "exporters/views/report/parts.h"
+#include "profiler-core/analysis/background.h"
 #include "profiler-core/error.h"
 
 namespace iopro {
@@ -110,6 +111,11 @@ class SectionWriter {
  public:
   explicit SectionWriter(const ReportOptions& options) : options_(options) {
     for (const MakePart make : section_.parts) parts_.push_back(make());
+    const std::array<MakePart, 3> by_path{part<write_files>, part<write_folders>,
+                                          part<write_extensions>};
+    if (std::ranges::find_first_of(section_.parts, by_path) == section_.parts.end()) {
+      ledger_.leave_out_paths();
+    }
   }
 
   std::vector<Aggregator*> aggregators() {
@@ -157,11 +163,9 @@ std::vector<ReportSection> report_sections() {
 Page make_report(const Pass& pass, const ReportOptions& options) {
   report::SectionWriter writer(options);
   Page page;
-  Aggregators aggregators(writer.aggregators(),
-                          [&](const Catalog& catalog, const Summary& summary) {
-                            writer.write(page, catalog, summary);
-                          });
-  pass(aggregators);
+  aggregate(pass, writer.aggregators(), [&](const Catalog& catalog, const Summary& summary) {
+    writer.write(page, catalog, summary);
+  });
   return page;
 }
 

@@ -52,7 +52,7 @@ struct ThreadName {
 
   // Drops the thread, then the program, then the cgroup, and last the user.
   void coarsen();
-  bool operator==(const ThreadName&) const = default;
+  auto operator<=>(const ThreadName&) const = default;
   template <typename Hash>
   friend Hash AbslHashValue(Hash hash, const ThreadName& name) {
     return Hash::combine(std::move(hash), name.program, name.cgroup, name.tid, name.uid);
@@ -68,7 +68,7 @@ struct FileUse {
   // Drops the thread, and then the path from its end: /a/b/c becomes /a/b/(other), then /a/(other).
   // The topmost folder goes only after the program, the cgroup and the user.
   void coarsen();
-  bool operator==(const FileUse&) const = default;
+  auto operator<=>(const FileUse&) const = default;
   template <typename Hash>
   friend Hash AbslHashValue(Hash hash, const FileUse& use) {
     return Hash::combine(std::move(hash), use.by, use.path);
@@ -79,7 +79,7 @@ struct DiskName {
   std::string name;
 
   void coarsen() { name = kOtherName; }
-  bool operator==(const DiskName&) const = default;
+  auto operator<=>(const DiskName&) const = default;
   template <typename Hash>
   friend Hash AbslHashValue(Hash hash, const DiskName& disk) {
     return Hash::combine(std::move(hash), disk.name);

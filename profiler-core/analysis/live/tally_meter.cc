@@ -19,16 +19,15 @@ void TallyMeter::begin(const Catalog& catalog) {
                                                                    Via via) {
   const Key key{actor, options_.by_file ? target.path : PathId::none,
                 joiner_.catalog().is_thread(actor) ? Via::unknown : via};
-  return latest_ != nullptr && key == latest_key_ ? *latest_ : look_up(key, target.file);
+  return last_sum_.get(key, [&]() -> Sum& { return look_up(key, target.file); });
 }
 
 TallyMeter::Sum& TallyMeter::look_up(Key key, FileId file) {
   constexpr std::size_t kMostSums = 7000;
   if (sums_.size() == kMostSums) name_sums();
-  latest_key_ = key;
-  latest_ = &sums_[key];
-  if (file != FileId::none) latest_->file = file;
-  return *latest_;
+  Sum& sum = sums_[key];
+  if (file != FileId::none) sum.file = file;
+  return sum;
 }
 
 void TallyMeter::call(const Call& row) {
@@ -42,11 +41,9 @@ void TallyMeter::call(const Call& row) {
     tally_.call_times.add(time);
     if (time > figures.longest) note_slowest(sum, row);
   }
-  if (is_copy(row)) {
-    figures.usage.written.program -= row.bytes_written;
-    sum_for(row.actor, {row.other_file, row.other_path}).figures.usage.written.program +=
-        row.bytes_written;
-  }
+  move_copied_bytes(row, figures.usage, [&](Target other) -> Usage& {
+    return sum_for(row.actor, other).figures.usage;
+  });
 }
 
 // Evidence is costly where thousands of files are touched, so then only each thread's slowest call
@@ -71,11 +68,7 @@ void TallyMeter::add_fault(const CacheOp& row) {
     sum_for(row.actor, row.target).figures.mapped_written += cache.mapped_written;
 }
 
-// The client's own call has counted these bytes already.
-void TallyMeter::service(const Service& row) {
-  tally_.total.usage.read.program -= row.bytes_read;
-  tally_.total.usage.written.program -= row.bytes_written;
-}
+void TallyMeter::service(const Service& row) { tally_.total.usage.count_once(row); }
 
 [[gnu::always_inline]] inline void TallyMeter::add_load(const Request& request,
                                                         const Extent& extent) {
@@ -172,7 +165,7 @@ void TallyMeter::name_sums() {
     if (options_.by_file && catalog.info.source.tells_causes) tally_.files.add(use, sum.figures);
   }
   sums_.clear();
-  latest_ = nullptr;
+  last_sum_.clear();
   longest_by_actor_.clear();
   evidence_taken_ = 0;
 

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "profiler-core/analysis/delay_stats.h"
+#include "profiler-core/analysis/last_used.h"
 #include "profiler-core/analysis/live/busy_time.h"
 #include "profiler-core/analysis/live/recent_rows.h"
 #include "profiler-core/analysis/live/tally.h"
@@ -85,9 +86,7 @@ class TallyMeter final : public Sink {
   Options options_;
   TransferJoiner joiner_{OverwrittenWrites::dropped};
   absl::flat_hash_map<Key, Sum> sums_;
-  // Most rows are for the same thread and file as the one before.
-  Key latest_key_;
-  Sum* latest_ = nullptr;
+  LastUsed<Key, Sum> last_sum_;
   absl::flat_hash_map<ActorId, Nanos> longest_by_actor_;
   std::size_t evidence_taken_ = 0;
   std::vector<Disk> disks_;  // by DeviceId

@@ -8,6 +8,7 @@
 #include <cstdio>
 #include <utility>
 
+#include "cli/allocator/huge_pages.h"
 #include "cli/arguments.h"
 #include "exporters/format/units.h"
 #include "profiler-core/io/text.h"
@@ -148,6 +149,7 @@ Trace& TraceOptions::open(bool several_passes) {
 
 void TraceOptions::read_whole(Sink& sink) {
   const ProgressLine progress(open());
+  prefer_huge_pages();
   trace_->read(sink);
 }
 

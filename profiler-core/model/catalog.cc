@@ -2,6 +2,7 @@
 
 #include <absl/container/flat_hash_set.h>
 #include <absl/hash/hash.h>
+#include <absl/strings/string_view.h>
 
 #include <algorithm>
 
@@ -39,7 +40,9 @@ StringPool::~StringPool() = default;
 
 std::uint32_t StringPool::intern(std::string_view text) {
   if (text.empty()) return 0;
-  const Lookup::Wanted wanted{text, static_cast<std::uint32_t>(absl::HashOf(text)), *this};
+  // Debian's Abseil has a view type of its own, and hashes the standard one with a slower function.
+  const std::size_t hash = absl::HashOf(absl::string_view(text.data(), text.size()));
+  const Lookup::Wanted wanted{text, static_cast<std::uint32_t>(hash), *this};
   const auto add = [&](const auto& construct) {
     Text copy{std::make_unique_for_overwrite<char[]>(text.size()), text.size()};
     std::ranges::copy(text, copy.bytes.get());

@@ -98,9 +98,11 @@ bool ChunkStream::read_pack() {
   if (header->magic == kXorPackMagic) {
     unpacked_ = xor_packer_.unpack(whole.first(header->bytes), lengths_);
     if (unpacked_.empty()) return false;
+    checked_ = {};
   } else {
     if (!packer_.unpack(whole.first(header->bytes), lengths_, pack_)) return false;
     unpacked_ = pack_;
+    checked_ = packer_.checked();
   }
   source_.skip(header->bytes);
   return true;
@@ -110,7 +112,9 @@ ChunkStream::Piece ChunkStream::take_unpacked() {
   chunk_.header = load<iopro_chunk>(unpacked_.data());
   const auto whole = unpacked_.first(chunk_.header.bytes);
   unpacked_ = unpacked_.subspan(whole.size());
-  return plausible(chunk_.header) ? examine(whole) : Piece::damage;
+  std::optional<CheckedEvents> checked;
+  if (!checked_.empty()) checked = std::exchange(checked_, checked_.subspan(1)).front();
+  return plausible(chunk_.header) ? examine(whole, checked) : Piece::damage;
 }
 
 bool ChunkStream::plausible(const iopro_chunk& header) const {
@@ -136,10 +140,13 @@ ChunkStream::Piece ChunkStream::read_chunk() {
   return piece;
 }
 
-ChunkStream::Piece ChunkStream::examine(std::span<const std::byte> bytes) {
+ChunkStream::Piece ChunkStream::examine(std::span<const std::byte> bytes,
+                                        std::optional<CheckedEvents> checked) {
   const auto events = bytes.subspan(sizeof(iopro_chunk));
   if (skips_event_checks_) {
     chunk_ = {chunk_.header, events.first(events.size() / kWordBytes * kWordBytes)};
+  } else if (checked) {
+    chunk_ = {chunk_.header, events, checked->count, checked->last_ticks};
   } else {
     check_events(events);
   }

@@ -57,7 +57,7 @@ class ChunkStream {
   Piece read_chunk();
   bool read_pack();
   Piece take_unpacked();
-  Piece examine(std::span<const std::byte> bytes);
+  Piece examine(std::span<const std::byte> bytes, std::optional<CheckedEvents> checked = {});
   bool plausible(const iopro_chunk& header) const;
   void check_events(std::span<const std::byte> events);
   void skip_damage(bool in_pack);
@@ -71,6 +71,7 @@ class ChunkStream {
   XorPacker xor_packer_;
   std::vector<std::byte> pack_;
   std::span<const std::byte> unpacked_;  // the last pack's chunks that are still to be returned
+  std::span<const std::optional<CheckedEvents>> checked_;  // for each of those, or empty
   Bytes offset_ = 0;
   bool saw_restart_ = false;
   bool skips_event_checks_ = false;

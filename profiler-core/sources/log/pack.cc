@@ -76,6 +76,8 @@ std::size_t Packer::count_rows(const EventLengths& lengths) {
     const std::uint32_t words = lengths.words(kind % IOPRO_TYPES);
     Table& table = tables_[kind];
     table.width = 1 + (words == IOPRO_VARIABLE ? 0 : words);
+    table.is_plain = words != IOPRO_VARIABLE && kind % IOPRO_TYPES != IOPRO_EV_TIME &&
+                     table.width * kWordBytes <= kCopyBytes;
     bytes += table.rows * (kDeltaBytes + (table.width - 1) * kWordBytes);
   }
   return bytes;
@@ -192,26 +194,41 @@ bool Packer::restore_chunks(std::span<const std::byte> headers, std::span<const 
   auto kind = kinds_.begin();
   const auto last_kind = kinds_.end();
   Table* const tables = tables_.data();
+  std::byte* const bytes = out.data();
   std::size_t at = 0;
+  checked_.clear();
   for (; !headers.empty(); headers = headers.subspan(sizeof(iopro_chunk))) {
-    const std::size_t end = at + load<iopro_chunk>(headers.data()).bytes;
-    std::memcpy(&out[at], headers.data(), sizeof(iopro_chunk));
-    for (at += sizeof(iopro_chunk); at < end && kind != last_kind; ++kind) {
+    const auto header = load<iopro_chunk>(headers.data());
+    const std::size_t end = at + header.bytes;
+    std::memcpy(bytes + at, &header, sizeof header);
+    const auto first_kind = kind;
+    std::uint64_t ticks = header.ticks;
+    bool is_sound = true;
+    for (at += sizeof header; at < end && kind != last_kind; ++kind) {
       Table& table = tables[*kind];
       const std::size_t width = table.width;
       const std::uint32_t* row = std::exchange(table.next, table.next + width);
-      std::memcpy(out.data() + at, row, kCopyBytes);
-      if (width * kWordBytes > kCopyBytes) std::memcpy(out.data() + at, row, width * kWordBytes);
-      at += width * kWordBytes;
-      if (width > 1 || lengths.words(*kind % IOPRO_TYPES) != IOPRO_VARIABLE) continue;
+      std::byte* const event = bytes + std::exchange(at, at + width * kWordBytes);
+      ticks += EventHead{row[0]}.delta();
+      std::memcpy(event, row, kCopyBytes);
+      if (table.is_plain) [[likely]] {
+        continue;
+      }
+      std::memcpy(event, row, width * kWordBytes);
+      const std::uint8_t type = *kind % IOPRO_TYPES;
+      if (type == IOPRO_EV_TIME) ticks = load<std::uint64_t>(event + kWordBytes);
+      if (lengths.words(type) != IOPRO_VARIABLE) continue;
       if (variable.size() < kWordBytes) return false;
-      const std::size_t bytes = whole_words(load<std::uint32_t>(variable.data()));
-      if (bytes > variable.size()) return false;
-      std::memcpy(out.data() + at, variable.data(), bytes);
-      at += bytes;
-      variable = variable.subspan(bytes);
+      const std::size_t size = whole_words(load<std::uint32_t>(variable.data()));
+      if (size > variable.size()) return false;
+      std::memcpy(bytes + at, variable.data(), size);
+      at += size;
+      variable = variable.subspan(size);
+      is_sound &= lengths.checked({event, bytes + at}) != 0;
     }
     if (at != end) return false;
+    checked_.emplace_back();
+    if (is_sound) checked_.back() = {kind - first_kind, ticks};
   }
   return at == out.size();
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -20,21 +21,30 @@ struct PackHeader {
   std::uint32_t events = 0;
 };
 
+// A chunk's events, once all are known to be whole.
+struct CheckedEvents {
+  std::int64_t count = 0;
+  std::uint64_t last_ticks = 0;
+};
+
 class Packer {
  public:
   // Appends a pack of `chunks`, which must be valid. Returns the offsets in `out` where the kind of
   // content changes, which are good places for a compressor to begin a new block.
   std::vector<std::size_t> pack(std::span<const std::byte> chunks, const EventLengths& lengths,
                                 std::vector<std::byte>& out);
-  // Replaces `chunks`, whose events are still to be checked. False if the pack is damaged.
+  // Replaces `chunks`. False if the pack is damaged.
   bool unpack(std::span<const std::byte> pack, const EventLengths& lengths,
               std::vector<std::byte>& chunks);
+  // For each chunk of the last unpack(). One that has none must still have its events checked.
+  std::span<const std::optional<CheckedEvents>> checked() const { return checked_; }
 
  private:
   // The events of one type and argument, each a head and a payload of fixed length.
   struct Table {
     std::uint32_t rows = 0;
-    std::uint32_t width = 0;  // in words
+    std::uint16_t width = 0;  // in words
+    bool is_plain = false;
     std::uint32_t* next = nullptr;
   };
   static constexpr std::size_t kKinds = 1 << (IOPRO_TYPE_BITS + IOPRO_ARG_BITS);
@@ -50,6 +60,7 @@ class Packer {
   std::vector<std::uint16_t> used_;
   std::vector<std::uint32_t> words_;
   std::vector<std::uint32_t> values_;  // of one column
+  std::vector<std::optional<CheckedEvents>> checked_;
 };
 
 }  // namespace iopro

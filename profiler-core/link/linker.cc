@@ -4,6 +4,7 @@
 #include "profiler-core/link/handlers/frames.h"
 #include "profiler-core/link/handlers/submissions.h"
 #include "profiler-core/link/lookahead.h"
+#include "profiler-core/link/renewal.h"
 #include "profiler-core/link/stacks/stacks.h"
 #include "profiler-core/link/tasks/slow_calls.h"
 #include "profiler-core/sources/log/format.h"
@@ -16,7 +17,7 @@ namespace {
 // Owns the parts of the linker, decodes each event, and hands it to the part that it is for.
 class Linker final : public EventConsumer {
  public:
-  Linker(Sink& sink, Sweeps sweeps) : sweeps_(sweeps), context_(sink) {}
+  Linker(Sink& sink, LinkerOptions options) : options_(std::move(options)), context_(sink) {}
 
   void coverage(const Coverage& coverage) override {
     context_.catalog.info.coverage.recorder = coverage.recorder;
@@ -50,7 +51,7 @@ class Linker final : public EventConsumer {
 
   // Less growth than this is not worth a sweep.
   static constexpr std::size_t kLeastGrowth = 32768;
-  Sweeps sweeps_;
+  LinkerOptions options_;
   std::size_t next_sweep_ = kLeastGrowth;  // at this sweepable()
 
   // Each member uses only those before it. So every pool outlives those who hold its objects.
@@ -93,6 +94,7 @@ class Linker final : public EventConsumer {
                            file_parts_, file_systems_, culprits_.held_bios};
 
   Lookahead lookahead_{threads_, paths_, files_};
+  Renewal renewal_{options_, paths_, files_, threads_};
 };
 
 template <std::size_t kSize>
@@ -414,12 +416,19 @@ void Linker::handle(const Event& event) {
 }
 
 void Linker::events(std::span<const Event> batch) {
-  const bool looks_ahead = lookahead_.pays();
-  for (const Event& event : batch) {
-    if (looks_ahead) lookahead_.prefetch(batch, &event - batch.data());
-    handle(event);
+  const bool has_many_threads = lookahead_.has_many_threads();
+  for (std::span<const Event> rest = batch; !rest.empty();) {
+    lookahead_.prefetch_stretch(rest);
+    const std::size_t count = std::min(rest.size(), Lookahead::kStretch);
+    const bool looks_ahead = has_many_threads && rest.size() >= 2 * Lookahead::kStretch;
+    for (const Event& event : rest.first(count)) {
+      if (looks_ahead) lookahead_.prefetch_threads(&event);
+      handle(event);
+    }
+    rest = rest.subspan(count);
   }
-  if (context_.forgets && (sweepable() >= next_sweep_ || sweeps_ == Sweeps::after_every_batch)) {
+  if (context_.forgets && (renewal_.step(context_.now) || sweepable() >= next_sweep_ ||
+                           options_.sweeps == Sweeps::after_every_batch)) {
     sweep();
   }
 }
@@ -510,8 +519,8 @@ void Linker::finish(Summary summary) {
 }  // namespace
 }  // namespace link
 
-std::unique_ptr<EventConsumer> make_linker(Sink& sink, Sweeps sweeps) {
-  return std::make_unique<link::Linker>(sink, sweeps);
+std::unique_ptr<EventConsumer> make_linker(Sink& sink, const LinkerOptions& options) {
+  return std::make_unique<link::Linker>(sink, options);
 }
 
 }  // namespace iopro

@@ -2,6 +2,7 @@
 // explains its folders and its words.
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "profiler-core/model/sink.h"
@@ -13,6 +14,13 @@ namespace iopro {
 // events, so that an ID which nobody has marked is sure to end.
 enum class Sweeps : std::uint8_t { when_grown, after_every_batch };
 
-std::unique_ptr<EventConsumer> make_linker(Sink& sink, Sweeps sweeps = Sweeps::when_grown);
+struct LinkerOptions {
+  Sweeps sweeps = Sweeps::when_grown;
+  // Only a running recorder has this. It makes every object due to be announced again before its
+  // next use. It returns the time from which that holds, or kNone if it cannot be done now.
+  std::function<Nanos()> announce_again;
+};
+
+std::unique_ptr<EventConsumer> make_linker(Sink& sink, const LinkerOptions& options = {});
 
 }  // namespace iopro

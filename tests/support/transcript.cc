@@ -175,7 +175,7 @@ class Renamer final : public EventConsumer {
 std::vector<std::string> transcript(const std::filesystem::path& log, Forgetting forgetting,
                                     std::uint32_t seed) {
   Transcriber sink(forgetting);
-  const auto linker = make_linker(sink, Sweeps::after_every_batch);
+  const auto linker = make_linker(sink, {Sweeps::after_every_batch});
   Renamer renamer(*linker, seed);
   Trace(log).read_events(renamer);
   // Rows of one moment may come in the order of their IDs.

@@ -2,7 +2,8 @@
 
 namespace iopro::link {
 
-void CauseWriter::write(Cause row, std::span<const Slice> slices) {
+void CauseWriter::write(const Cause& of, std::span<const Slice> slices) {
+  Cause row{of.request, of.bio, of.device, of.type};
   for (const Slice& slice : slices) {
     if (slice.overwritten != OverwriteList::none) {
       write_overwritten(row, slice.overwritten);

@@ -10,8 +10,8 @@ class CauseWriter {
   CauseWriter(Context& context, Overwrites& overwrites)
       : context_(context), overwrites_(overwrites) {}
 
-  // `row` gives the request, bio, device and type that all the rows share.
-  void write(Cause row, std::span<const Slice> slices);
+  // `of` gives the request, bio, device and type that all the rows share.
+  void write(const Cause& of, std::span<const Slice> slices);
 
  private:
   void emit(Cause& row, const Slice& slice);

@@ -59,16 +59,32 @@ class CountingSort {
   std::vector<std::uint32_t> order_;  // empty while it is unchanged
 };
 
-// Calls that share something were mostly made close together, so their IDs suit a counting sort.
-void sort_by_call_if_dense(std::vector<Charge>& charges) {
+// Stable, and quick for a few charges that are nearly in order.
+void sort_by_insertion(std::vector<Charge>& charges) {
+  for (auto at = charges.begin(); at != charges.end(); ++at) {
+    const Charge moved = *at;
+    auto hole = at;
+    for (; hole != charges.begin() && kOwnerKey(moved) < kOwnerKey(hole[-1]); --hole)
+      *hole = hole[-1];
+    *hole = moved;
+  }
+}
+
+// Calls that share something were mostly made close together, so that their IDs take one pass of a
+// counting sort. Others take a pass for each byte.
+void sort_by_call(std::vector<Charge>& charges) {
   constexpr std::int64_t kSparsest = 16;
   const auto [first, last] = std::ranges::minmax(charges | std::views::transform(&Charge::call));
-  const std::int64_t span = raw(last) - raw(first) + 1;
-  if (span > kSparsest * std::ssize(charges)) return;
+  const std::int64_t span = raw(last) - raw(first);
+  const std::int64_t radix = span < kSparsest * std::ssize(charges) ? span + 1 : 256;
+  const int bits = std::max<int>(std::bit_width(static_cast<std::uint64_t>(radix - 1)), 1);
   CountingSort sort(charges);
-  sort.by(
-      span, [](const Charge& charge) { return charge.call; },
-      [base = raw(first)](CallId call) { return raw(call) - base; });
+  for (int shift = 0; span >> shift != 0; shift += bits) {
+    const auto digit_of = [=, base = raw(first)](const Charge& charge) {
+      return (raw(charge.call) - base) >> shift & ((std::int64_t{1} << bits) - 1);
+    };
+    sort.by(radix, digit_of, std::identity{});
+  }
   sort.apply();
 }
 
@@ -101,13 +117,15 @@ void keep_every_nth(std::vector<Charge>& charges, std::size_t stride) {
 }  // namespace
 
 void keep_distinct(std::vector<Charge>& charges) {
-  constexpr std::size_t kFew = 16;
+  constexpr std::size_t kFew = 32;
   // Mostly, each call comes once and in order already.
   const auto out_of_order = [](const Charge& a, const Charge& b) { return a.call >= b.call; };
   if (std::ranges::adjacent_find(charges, out_of_order) == charges.end()) return;
   const auto sorted = [&] { return std::ranges::is_sorted(charges, {}, kOwnerKey); };
-  if (!sorted()) {
-    if (charges.size() > kFew) sort_by_call_if_dense(charges);
+  if (charges.size() <= kFew) {
+    sort_by_insertion(charges);
+  } else if (!sorted()) {
+    sort_by_call(charges);
     if (!sorted()) std::ranges::stable_sort(charges, {}, kOwnerKey);
   }
   const auto repeats = std::ranges::unique(charges, {}, kOwnerKey);

@@ -7,8 +7,12 @@ namespace iopro::link {
 void Files::announce(const Event& event) {
   const auto inode = event.as<iopro_inode>();
   const InodeKey key{inode.id};
-  // A ring buffer announces everything again each time it wraps, which tells nothing new.
-  if (!inodes_.contains(key)) unused_.try_emplace(key, Announcement{inode, event.arg});
+  // Each epoch of the recorder announces everything again, which tells nothing new.
+  if (const auto known = inodes_.find(key); known != inodes_.end()) {
+    known->second.is_stale = false;
+  } else {
+    unused_.try_emplace(key, Announcement{inode, event.arg}).first->second.is_stale = false;
+  }
 }
 
 void Files::set_dirtier(InodeKey inode, ActorId cgroup) {
@@ -29,7 +33,7 @@ Inode* Files::add_to_catalog(InodeKey inode, FileId reserved, bool needs_path) {
     ++context_.counters.unannounced_objects;
     return nullptr;
   }
-  const auto& [announced, flags, dirtied_by, subvolume] = entry.mapped();
+  const auto& [announced, flags, is_stale, dirtied_by, subvolume] = entry.mapped();
   Catalog& catalog = context_.catalog;
   const DeviceId device = devices_[DeviceKey{announced.device}];
   const bool raw_device = (flags & IOPRO_INODE_RAW) != 0;
@@ -59,6 +63,7 @@ Inode* Files::add_to_catalog(InodeKey inode, FileId reserved, bool needs_path) {
       inodes_[inode] = {
           .file = identity.file,
           .block_bits = static_cast<std::uint8_t>(std::clamp<int>(announced.block_bits, 9, 24)),
+          .is_stale = is_stale,
           .unseen_dirty_end = dirty ? Range{0, file.size}.widened(context_.page_size).to : 0});
 }
 
@@ -118,6 +123,7 @@ void Files::stack(FileId upper, Target lower, bool is_write) {
 }
 
 void Files::forget(InodeKey inode, bool deleted) {
+  if (has_dropped_stale_ && !inodes_.contains(inode) && !unused_.contains(inode)) return;
   if (const Inode* found = deleted ? find(inode) : nullptr) {
     File& file = context_.catalog.files[found->file];
     file.deleted = true;
@@ -137,12 +143,25 @@ void Files::gap(bool announced_again) {
   for (auto& [key, inode] : inodes_) inode.unseen_dirty_end = kMaxOffset;
 }
 
+void Files::mark_stale() {
+  for (auto& [key, inode] : inodes_) inode.is_stale = true;
+  for (auto& [key, announced] : unused_) announced.is_stale = true;
+}
+
 void Files::keep(IdsInUse& ids) const {
-  for (const auto& [key, inode] : inodes_) ids.keep(inode.file);
+  for (const auto& [key, inode] : inodes_) {
+    if (keeps_stale_ || !inode.is_stale) ids.keep(inode.file);
+  }
   for (const auto& [key, announced] : unused_) ids.keep(announced.dirtied_by);
 }
 
 void Files::forget_unused(const IdsInUse& ids) {
+  if (!std::exchange(keeps_stale_, true)) {
+    // A stale inode stays if anything else needs its file, such as dirty data or a call under way.
+    absl::erase_if(inodes_, [&](const auto& entry) { return !ids.has(entry.second.file); });
+    absl::erase_if(unused_, [](const auto& entry) { return entry.second.is_stale; });
+    has_dropped_stale_ = true;
+  }
   absl::erase_if(by_number_, [&](const auto& entry) { return !ids.has(entry.second.file); });
 }
 

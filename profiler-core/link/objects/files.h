@@ -13,6 +13,7 @@ namespace iopro::link {
 struct Inode {
   FileId file{};
   std::uint8_t block_bits = 0;
+  bool is_stale = false;
   // Below this offset, the inode may hold dirty data whose writes are not in the log.
   Bytes unseen_dirty_end = 0;
 };
@@ -33,9 +34,12 @@ class Files {
   // Called at a gap. The kernel announces inodes again after a gap that it knows of, but not after
   // damage to the file.
   void gap(bool announced_again);
-  // A file is needed for as long as the kernel has its inode.
+  // A file is needed for as long as the kernel has its inode, unless that is stale: see renewal.h.
+  void mark_stale();
+  void release_stale() { keeps_stale_ = false; }
   void keep(IdsInUse& ids) const;
   void forget_unused(const IdsInUse& ids);
+  std::size_t inodes() const { return inodes_.size() + unused_.size(); }
 
   void prefetch(InodeKey inode) const { inodes_.prefetch(inode); }
   // Returns null if it was never announced. The pointer is valid until the next call.
@@ -61,6 +65,7 @@ class Files {
   struct Announcement {
     iopro_inode inode;
     std::uint8_t flags;
+    bool is_stale = false;
     ActorId dirtied_by{};
     std::uint64_t subvolume = 0;
   };
@@ -79,6 +84,8 @@ class Files {
   absl::flat_hash_map<InodeKey, Inode> inodes_;
   // By device, subvolume and inode number.
   absl::flat_hash_map<std::tuple<DeviceId, std::uint64_t, std::uint64_t>, Identity> by_number_;
+  bool keeps_stale_ = true;  // false from release_stale() to the end of that sweep
+  bool has_dropped_stale_ = false;
 };
 
 }  // namespace iopro::link

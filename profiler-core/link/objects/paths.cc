@@ -23,9 +23,12 @@ void Paths::announce_name(const Event& event) {
   const std::string_view text = event.tail<iopro_name>().substr(0, kLongestName);
   const auto [at, fresh] = names_.try_emplace(NameKey{announced.id});
   Name& name = at->second;
+  name.is_stale = false;
   if (!fresh) {
     if (name.parent == parent && name.text() == text) return;
-    invalidate();
+    if (name.is_in_other_paths) invalidate();
+    name.cached_path = PathId::none;
+    ++version_;
   }
   name.parent = parent;
   name.size = text.size();
@@ -70,6 +73,7 @@ TextId Paths::path_within_file_system(NameKey name) {
                                  : context_.catalog.texts.intern(join_components(true));
     }
     components_.push_back(at->second.text());
+    at->second.is_in_other_paths = true;
   }
   return TextId::none;
 }
@@ -104,6 +108,7 @@ PathId Paths::build(MountedName place, MountedName root) {
     }
     const auto name = names_.find(place.name);
     if (name == names_.end()) break;
+    name->second.is_in_other_paths |= step > 0;
     if (name->second.parent == NameKey::none) return paths.intern(join_components(false));
     components_.push_back(name->second.text());
     place.name = name->second.parent;
@@ -118,6 +123,7 @@ void Paths::select_view(Viewpoint viewpoint) {
   if (view.number == 0) {
     view.number = ++view_count_;
     if (const auto mount = mounts_.find(mount_key); mount != mounts_.end()) {
+      view.top = mount->second.root;
       view.mount_root =
           path_within_file_system(root.mount == mount_key ? root.name : mount->second.root);
       if (root.mount != mount_key && !mount->second.in_catalog) {
@@ -130,6 +136,28 @@ void Paths::select_view(Viewpoint viewpoint) {
   last_view_ = view;
 }
 
+// The same as build(), for a place in the last view.
+PathId Paths::build_in_view(MountedName place, const Name& name) {
+  Strings<PathId>& paths = context_.catalog.paths;
+  const MountedName root = last_viewpoint_.root;
+  const bool is_in_folder = name.parent != NameKey::none && name.size > 0 && place != root &&
+                            place.name != last_view_.top;
+  Folder& folder = last_folder_;
+  if (is_in_folder && folder.name == name.parent && folder.view == last_view_.number) {
+    const std::size_t size = folder.path.size();
+    const PathId path = paths.intern(folder.path.append(name.text()));
+    folder.path.resize(size);
+    return path;
+  }
+  const PathId path = build(place, root);
+  if (is_in_folder && path != PathId::none) {
+    folder.name = name.parent;
+    folder.view = last_view_.number;
+    folder.path = paths[path].substr(0, paths[path].size() - name.size);
+  }
+  return path;
+}
+
 PathId Paths::resolve(MountedName place, MountedName root) {
   const auto found = names_.find(place.name);
   if (found == names_.end() || place.mount == MountKey::none) return build(place, root);
@@ -137,10 +165,43 @@ PathId Paths::resolve(MountedName place, MountedName root) {
   if (last_view_.number == 0 || last_viewpoint_ != viewpoint) select_view(viewpoint);
   Name& name = found->second;
   if (name.cached_view != last_view_.number || name.cached_path == PathId::none) {
-    name.cached_path = build(place, root);
+    name.cached_path = build_in_view(place, name);
     name.cached_view = last_view_.number;
   }
   return name.cached_path;
+}
+
+void Paths::mark_stale() {
+  for (auto& [key, name] : names_) name.is_stale = true;
+  for (auto& [key, mount] : mounts_) mount.is_stale = true;
+}
+
+void Paths::renew_with_ancestors(NameKey name) {
+  auto at = names_.find(name);
+  for (int step = 0; at != names_.end() && step < kMaxSteps; ++step) {
+    at->second.is_stale = false;
+    at = names_.find(at->second.parent);
+  }
+}
+
+void Paths::forget_stale() {
+  // Writeback names no mount, and finds its way through those that calls have used. So they stay.
+  for (const auto& [top, viewpoint] : used_mounts_) {
+    auto at = mounts_.find(viewpoint.mount);
+    for (int step = 0; at != mounts_.end() && step < kMaxSteps; ++step) {
+      at->second.is_stale = false;
+      const MountKey parent = at->second.mountpoint.mount;
+      at = parent == at->first ? mounts_.end() : mounts_.find(parent);
+    }
+  }
+  absl::erase_if(mounts_, [](const auto& entry) { return entry.second.is_stale; });
+  for (const auto& [key, mount] : mounts_) {
+    renew_with_ancestors(mount.root);
+    renew_with_ancestors(mount.mountpoint.name);
+  }
+  absl::erase_if(names_, [](const auto& entry) { return entry.second.is_stale; });
+  // A folder that was dropped could be renamed unnoticed.
+  invalidate();
 }
 
 void Paths::forget_dead_mounts() {

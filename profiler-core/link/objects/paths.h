@@ -25,8 +25,14 @@ class Paths {
 
   void announce_name(const Event& event);
   void announce_mount(const Event& event);
-  void forget_name(NameKey name) { names_.erase(name); }
+  void forget_name(NameKey name) {
+    names_.erase(name);
+    if (name == last_folder_.name) last_folder_.view = 0;
+  }
   void clear();
+  // See renewal.h.
+  void mark_stale();
+  void forget_stale();
   // No event tells of a mount's end. This drops those whose root has been freed.
   void forget_dead_mounts();
   void keep(IdsInUse& ids) const;
@@ -37,6 +43,7 @@ class Paths {
   PathId resolve(MountedName place, MountedName root);
   // For the last path that was resolved with a mount: its entry for Catalog::mount_roots.
   TextId mount_root() const { return last_view_.mount_root; }
+  std::size_t mounts() const { return mounts_.size(); }
   std::size_t names() const { return names_.size(); }
   void prefetch(NameKey name) const { names_.prefetch(name); }
   // Changes whenever a path that was resolved earlier may be out of date.
@@ -47,6 +54,7 @@ class Paths {
     MountedName mountpoint;
     NameKey root{};
     std::optional<PathId> in_catalog;  // its entry in Catalog::mount_points
+    bool is_stale = false;
   };
   // The same name has a different path through each mount, and under each thread's root.
   struct Viewpoint {
@@ -58,19 +66,31 @@ class Paths {
   struct View {
     std::uint32_t number = 0;
     TextId mount_root{};
+    NameKey top{};  // the name at the mount's root
   };
   struct Name {
     NameKey parent{};
-    std::uint32_t size = 0;
+    std::uint16_t size = 0;
+    bool is_stale = false;
+    bool is_in_other_paths = false;  // something that is cached for another name was built from it
     PathId cached_path{};
     std::uint32_t cached_view = 0;
     std::unique_ptr<char[]> bytes;  // with `size`, this takes half the room of a std::string
     std::string_view text() const { return {bytes.get(), size}; }
   };
 
+  // The folder that the last path was built in, as the next is mostly in the same.
+  struct Folder {
+    NameKey name{};
+    std::uint32_t view = 0;
+    std::string path;  // with a slash at its end
+  };
+
   void invalidate();
+  void renew_with_ancestors(NameKey name);
   void select_view(Viewpoint viewpoint);
   PathId build(MountedName place, MountedName root);
+  PathId build_in_view(MountedName place, const Name& name);
   std::string_view join_components(bool absolute);
   TextId path_within_file_system(NameKey name);
 
@@ -84,6 +104,7 @@ class Paths {
   std::uint32_t view_count_ = 0;
   Viewpoint last_viewpoint_;
   View last_view_;
+  Folder last_folder_;
   std::vector<std::string_view> components_;  // from the last to the first
   std::string text_;
 };

@@ -2,20 +2,21 @@
 
 namespace iopro::link {
 
-// The charge of a thread that is inside a call, and works for nobody else.
-Charge Attribution::charge_of_call(Thread& thread, const Call& call) const {
+// For a thread that is inside a call, and works for nobody else. The charge is filled in in place,
+// as copying one right after setting its fields stalls the CPU.
+void Attribution::charge_call(Thread& thread, const Call& call, Charge& charge) const {
   const Frame* operation = thread.operation();
   const Via via = context_.catalog.actors[thread.actor].recorder ? Via::recorder : Via::direct;
-  return {.call = call.id,
-          .actor = call.actor,
-          .target = operation != nullptr ? operation->target : call.target,
-          .via = call.actor == ActorId::none ? Via::unknown : via};
+  charge.call = call.id;
+  charge.actor = call.actor;
+  charge.target = operation != nullptr ? operation->target : call.target;
+  charge.via = call.actor == ActorId::none ? Via::unknown : via;
 }
 
 Owners Attribution::owners(Thread& thread) {
   if (const Work* work = thread.owning_work()) return {work->owners, work->identity};
   if (const LiveCall* call = thread.call()) {
-    single_ = charge_of_call(thread, call->row);
+    charge_call(thread, call->row, single_);
     return Owners::of_call(single_);
   }
 
@@ -53,7 +54,9 @@ void Attribution::charge_file_range(Thread& thread, Target file, Range range, Vi
   if (thread.call() == nullptr || !thread.works.empty()) {
     return charge_file_range_of_work(thread, file, range, via, to);
   }
-  append_file_range(charge_of_call(thread, thread.call()->row), file, range, via, to);
+  Charge charge;
+  charge_call(thread, thread.call()->row, charge);
+  append_file_range(charge, file, range, via, to);
 }
 
 void Attribution::charge_file_range_of_work(Thread& thread, Target file, Range range, Via via,

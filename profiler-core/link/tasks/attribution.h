@@ -22,7 +22,8 @@ class Attribution {
   void charge_file_range(Thread& thread, Target file, Range range, Via via, Slices& to);
 
  private:
-  [[gnu::always_inline]] inline Charge charge_of_call(Thread& thread, const Call& call) const;
+  [[gnu::always_inline]] inline void charge_call(Thread& thread, const Call& call,
+                                                 Charge& charge) const;
   [[gnu::always_inline]] static inline void append_file_range(Charge charge, Target file,
                                                               Range range, Via via, Slices& to);
   [[gnu::noinline]] void charge_file_range_of_work(Thread& thread, Target file, Range range,

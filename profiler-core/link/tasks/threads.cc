@@ -49,8 +49,16 @@ void Threads::announce(const Event& event) {
 }
 
 void Threads::announce_cgroup(const Event& event) {
-  cgroups_[std::uint64_t{event.as<iopro_cgroup>().id}] =
-      context_.catalog.texts.intern(event.tail<iopro_cgroup>());
+  cgroups_[std::uint64_t{event.as<iopro_cgroup>().id}] = {
+      context_.catalog.texts.intern(event.tail<iopro_cgroup>())};
+}
+
+void Threads::mark_cgroups_stale() {
+  for (auto& [id, known] : cgroups_) known.is_stale = true;
+}
+
+void Threads::forget_stale_cgroups() {
+  absl::erase_if(cgroups_, [](const auto& entry) { return entry.second.is_stale; });
 }
 
 ActorId Threads::actor_of_cgroup(std::uint64_t id) {
@@ -60,7 +68,7 @@ ActorId Threads::actor_of_cgroup(std::uint64_t id) {
 
 TextId Threads::cgroup(std::uint64_t id) const {
   const auto found = cgroups_.find(id);
-  return found == cgroups_.end() ? TextId::none : found->second;
+  return found == cgroups_.end() ? TextId::none : found->second.path;
 }
 
 Thread& Threads::switch_to(std::uint16_t cpu, Tid tid) {
@@ -96,7 +104,7 @@ void Threads::clear() {
 
 void Threads::keep(SliceMarker& marker) {
   IdsInUse& ids = marker.ids;
-  for (const auto& [id, path] : cgroups_) ids.keep(path);
+  for (const auto& [id, known] : cgroups_) ids.keep(known.path);
   for (const auto& [tid, thread] : threads_) {
     ids.keep(thread->actor, thread->last_target, thread->limited.value_or(TextId::none));
     if (thread->block_wait) ids.keep(thread->block_wait->limited);

@@ -44,11 +44,20 @@ class Threads {
 
   void forget(Tid tid);
   void clear();
+  // See renewal.h.
+  std::size_t cgroups() const { return cgroups_.size(); }
+  void mark_cgroups_stale();
+  void forget_stale_cgroups();
   void keep(SliceMarker& marker);
   void forget_unused(const IdsInUse& ids);
 
  private:
   using ActorKey = std::tuple<ProcessId, std::uint32_t, std::int64_t, TextId, TextId, bool, TextId>;
+
+  struct Cgroup {
+    TextId path{};
+    bool is_stale = false;
+  };
 
   Thread& find_or_add(Tid tid);
   ActorId intern(const Actor& actor);
@@ -57,7 +66,7 @@ class Threads {
   Processes& processes_;
   absl::flat_hash_map<Tid, std::unique_ptr<Thread>> threads_;
   std::vector<Thread*> running_;  // by CPU
-  absl::flat_hash_map<std::uint64_t, TextId> cgroups_;
+  absl::flat_hash_map<std::uint64_t, Cgroup> cgroups_;
   absl::flat_hash_map<ActorKey, ActorId> actors_;
 };
 

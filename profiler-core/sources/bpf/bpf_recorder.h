@@ -22,6 +22,10 @@ class BpfRecorder final : public Recorder {
   void start() override;
   void stop() noexcept override;
   bool is_recording() const override { return pump_ && pump_->is_running(); }
+  bool announce_again() override {
+    pump_->announce_again();
+    return true;
+  }
 
   std::int64_t buffer_mib() const override { return buffer_mib_; }
   Bytes buffer_used() const override { return log_->used(); }

@@ -69,6 +69,7 @@ void Pump::wait_for_round() const {
 }
 
 void Pump::round(Nanos until) {
+  if (must_announce_.exchange(false)) converter_.announce_again();
   buffer_.collect();
   account_for_overflow();
   account_for_skips();

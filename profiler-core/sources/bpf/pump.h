@@ -23,6 +23,8 @@ class Pump {
 
   // Switches them off. The rest of the log is written in the background.
   void stop();
+  // The log announces each object again before any use from now on.
+  void announce_again() { must_announce_ = true; }
   bool is_running() const { return stop_time_ == 0; }
   std::int64_t events_lost() const { return events_lost_; }
   bool saw_skips() const { return saw_skips_; }
@@ -51,6 +53,7 @@ class Pump {
   std::atomic<Nanos> stop_time_ = 0;
   std::atomic<std::int64_t> events_lost_ = 0;
   std::atomic<bool> saw_skips_ = false;
+  std::atomic<bool> must_announce_ = false;
   std::jthread thread_;
 };
 

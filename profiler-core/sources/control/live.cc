@@ -28,7 +28,11 @@ void stream(Watch& watch, const Signals& signals, Clock::time_point deadline, Si
     watch.stop();
   });
   ByteSource source(watch.log(), watch.log_name());
-  read_log(source, *make_linker(sink), LogState::live);
+  const auto announce_again = [&]() -> Nanos {
+    if (!watch.announce_again()) return kNone;
+    return std::chrono::nanoseconds(Clock::now().time_since_epoch()).count();
+  };
+  read_log(source, *make_linker(sink, {.announce_again = announce_again}), LogState::live);
   if (!was_stopped) throw Error("{} has ended too early", watch.log_name());
 }
 

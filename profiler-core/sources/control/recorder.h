@@ -64,6 +64,8 @@ class Recorder {
   virtual void stop() noexcept = 0;
   // False after stop(), after the trigger has fired, and if another program has stopped it.
   virtual bool is_recording() const = 0;
+  // As in Watch, for a recorder whose recordings serve as watches.
+  virtual bool announce_again() { return false; }
 
   // Before start(), this is the size that was asked for. It may be smaller afterwards.
   virtual std::int64_t buffer_mib() const = 0;

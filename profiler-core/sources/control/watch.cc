@@ -14,6 +14,7 @@ class RecordingWatch final : public Watch {
   Descriptor log() override { return recorder_->log(); }
   std::string log_name() const override { return recorder_->log_name(); }
   void stop() noexcept override { recorder_->stop(); }
+  bool announce_again() override { return recorder_->announce_again(); }
 
  private:
   std::unique_ptr<Recorder> recorder_;

@@ -15,6 +15,8 @@ class Watch {
   // What error messages call the log.
   virtual std::string log_name() const = 0;
   virtual void stop() noexcept = 0;
+  // From now on, the log announces each object again before its next use. False if that has failed.
+  virtual bool announce_again() = 0;
   // If the log has other devices than were asked for, a sink that passes only those to `sink`.
   virtual std::unique_ptr<Sink> make_device_filter(Sink& /*sink*/) const { return nullptr; }
   // What the user should know at the start.

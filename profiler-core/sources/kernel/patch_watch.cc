@@ -24,7 +24,8 @@ std::optional<std::string> put_unread_log_away(const ControlFiles& files) {
 
 }  // namespace
 
-PatchWatch::PatchWatch(const ControlFiles& files, const std::vector<std::string>& devices) {
+PatchWatch::PatchWatch(const ControlFiles& files, const std::vector<std::string>& devices)
+    : files_(files) {
   const bpf::DeviceStack stack(files.root());
   const std::vector<std::string> names = stack.chosen_by(devices);
   if (!names.empty()) covered_devices_ = stack.covered_by(names);
@@ -43,6 +44,16 @@ PatchWatch::PatchWatch(const ControlFiles& files, const std::vector<std::string>
 std::unique_ptr<Sink> PatchWatch::make_device_filter(Sink& sink) const {
   return covered_devices_.empty() ? nullptr
                                   : std::make_unique<DeviceFilter>(covered_devices_, sink);
+}
+
+// The kernel announces everything again for each new watcher, and all watchers share one buffer.
+bool PatchWatch::announce_again() {
+  try {
+    files_.open_live_log();
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 void PatchWatch::stop() noexcept {

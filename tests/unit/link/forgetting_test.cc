@@ -129,7 +129,7 @@ struct Survivors : Sink {
   }
   void read(LogBuilder& log) {
     Trace(MemoryFile(log.finish()).path())
-        .read_events(*make_linker(*this, Sweeps::after_every_batch));
+        .read_events(*make_linker(*this, {Sweeps::after_every_batch}));
   }
 };
 

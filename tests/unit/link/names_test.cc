@@ -27,6 +27,19 @@ TEST_F(Names, ARenameChangesTheFinalPathButNotThatOfEarlierCalls) {
   EXPECT_EQ(final_path(call(1).target.file), "/db/new");
 }
 
+TEST_F(Names, ANameThatMovesGivesNewPathsToItselfAndToAllBeneathIt) {
+  operate(IOPRO_OP_STAT, kFile);
+  log.add(IOPRO_EV_NAME, 0, iopro_name{0, kFile.name, kFolderName}, "moved");
+  operate(IOPRO_OP_STAT, kFile);
+  log.add(IOPRO_EV_NAME, 0, iopro_name{0, kFolderName, 1}, "folder");
+  operate(IOPRO_OP_STAT, add_file(8, "sibling"));
+  operate(IOPRO_OP_STAT, kFile);
+  link();
+  EXPECT_EQ(path(call(2).target.path), "/db/moved");
+  EXPECT_EQ(path(call(3).target.path), "/folder/sibling");
+  EXPECT_EQ(path(call(4).target.path), "/folder/moved");
+}
+
 TEST_F(Names, AFailedRenameChangesNothing) {
   operate(IOPRO_OP_RENAME, kFile, kNewName, -EACCES);
   link();

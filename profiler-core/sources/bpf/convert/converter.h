@@ -21,6 +21,7 @@ class Converter {
   // `from`. Those up to `to` are dropped too, and nothing is linked across them.
   void lose(Nanos from, Nanos to, std::int64_t lost, iopro_gap_reason reason);
   void note_missing(const std::string& phrase) { log_.note_missing(phrase); }
+  void announce_again() { log_.begin_epoch(); }
   void finish(Nanos time);
 
   // After this, further records are ignored.

@@ -33,6 +33,7 @@ class Encoder {
   Nanos now() const { return now_; }
   // It changes whenever all objects must be announced again.
   std::uint32_t epoch() const { return epoch_; }
+  void begin_epoch() { ++epoch_; }
   // For a bio, a request or an asynchronous call.
   std::uint32_t new_io_id() { return ++last_io_id_ == 0 ? ++last_io_id_ : last_io_id_; }
 

@@ -1,9 +1,9 @@
 #include "profiler-core/analysis/stack_stats.h"
 
+#include <absl/container/flat_hash_set.h>
 #include <fmt/core.h>
 
 #include <map>
-#include <set>
 
 #include "profiler-core/analysis/call_stats.h"
 #include "profiler-core/analysis/ranking.h"
@@ -52,9 +52,12 @@ void StackStats::clear() {
 
 std::uint32_t StackStats::index_of(ActorId actor, StackId stack, TextId call_type) {
   const TextId program = catalog().actors[actor].program;
-  const auto [entry, is_new] = indexes_.try_emplace({program, stack, call_type}, rows_.size());
-  if (is_new) rows_.push_back({program, stack, call_type});
-  return entry->second;
+  const Key key{program, stack, call_type};
+  return last_index_.get(key, [&]() -> std::uint32_t& {
+    const auto [entry, is_new] = indexes_.try_emplace(key, rows_.size());
+    if (is_new) rows_.push_back({program, stack, call_type});
+    return entry->second;
+  });
 }
 
 void StackStats::call(const Call& row) {
@@ -97,20 +100,24 @@ std::vector<StackStats::Function> StackStats::rank_functions(StackMeasure measur
   using Name = std::pair<std::string, TextId>;
   struct Sum {
     StackCost cost;
-    std::set<const Name*> callees;  // null for a call into another object, or into the kernel
+    const Row* last_row = nullptr;  // a recursive function counts once
+    absl::flat_hash_set<const Name*>
+        callees;  // null for a call into another object, or into the kernel
     std::map<std::pair<TextId, std::uint32_t>, std::int64_t> by_line;
   };
   std::map<Name, Sum> sums;
+  ByFrame<std::pair<const Name, Sum>*> sum_of_frame;
   for (const Row& row : rows_) {
     if (row.cost.of(measure) == 0) continue;
-    std::set<const Name*> counted;  // a recursive function counts once
     const Name* callee = nullptr;
     const std::vector<StackFrame>& frames = catalog().stacks[row.stack].frames;
     for (std::size_t index = 0; index < frames.size(); ++index) {
       if (is_inlined_from_library(frames, index, catalog())) continue;
       const StackFrame& frame = frames[index];
-      auto& [name, sum] = *sums.try_emplace({function_name(frame, catalog()), frame.object}).first;
-      if (counted.insert(&name).second) {
+      auto& [name, sum] = *sum_of_frame.get(frame, [&] {
+        return &*sums.try_emplace({function_name(frame, catalog()), frame.object}).first;
+      });
+      if (std::exchange(sum.last_row, &row) != &row) {
         sum.cost += row.cost;
         sum.by_line[{frame.source_file, frame.line}] += row.cost.of(measure);
         sum.callees.insert(callee != nullptr && callee->second == frame.object ? callee : nullptr);

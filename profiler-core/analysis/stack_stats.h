@@ -7,12 +7,32 @@
 #include <vector>
 
 #include "profiler-core/analysis/aggregator.h"
+#include "profiler-core/analysis/last_used.h"
 #include "profiler-core/model/id_set.h"
 
 namespace iopro {
 
 // Its symbol, or else such as "libfoo.so+0x1a2b".
 std::string function_name(const StackFrame& frame, const Catalog& catalog);
+
+// Something that is worked out once for each frame, as a few frames recur in a great many stacks.
+template <typename Value>
+class ByFrame {
+ public:
+  // The reference lasts until the next call.
+  template <typename Make>
+  const Value& get(const StackFrame& frame, Make make) {
+    const auto [entry, is_new] = values_.try_emplace(
+        Key{frame.symbol, frame.source_file, frame.line, frame.object, frame.address});
+    if (is_new) entry->second = make();
+    return entry->second;
+  }
+
+ private:
+  using Key = std::tuple<TextId, TextId, std::uint32_t, TextId, std::uint64_t>;
+
+  absl::flat_hash_map<Key, Value> values_;
+};
 
 struct StackCost {
   std::int64_t calls = 0;
@@ -46,6 +66,7 @@ class StackStats final : public Aggregator {
 
   void call(const Call& row) override;
   void transfer(const Transfer& row) override;
+  Ignores ignores() const override { return kIgnoreWaits | kIgnoreCacheOps; }
   void finish(const Summary& summary) override;
 
   const std::vector<Row>& rows() const { return rows_; }
@@ -59,7 +80,9 @@ class StackStats final : public Aggregator {
   std::uint32_t index_of(ActorId actor, StackId stack, TextId call_type);
 
   std::vector<Row> rows_;
-  absl::flat_hash_map<std::tuple<TextId, StackId, TextId>, std::uint32_t> indexes_;
+  using Key = std::tuple<TextId, StackId, TextId>;
+  absl::flat_hash_map<Key, std::uint32_t> indexes_;
+  LastUsed<Key, std::uint32_t> last_index_;
   // A call's bytes can come before its row, or long after it.
   absl::flat_hash_map<CallId, std::pair<ActorId, Bytes>> early_bytes_;
   IdSet<CallId> seen_;

@@ -21,12 +21,13 @@ std::string encode_folded(const StackStats& stats, StackMeasure measure) {
   const Catalog& catalog = stats.catalog();
   // Stacks that differ only in their lines are one here.
   std::map<std::string, std::int64_t> lines;
+  ByFrame<std::string> texts;
   for (const StackStats::Row& row : stats.rows()) {
     if (row.cost.of(measure) == 0) continue;
     std::string line = frame_text(outermost_frame(row, catalog));
     const std::vector<StackFrame>& frames = catalog.stacks[row.stack].frames;
     for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
-      line += ';' + frame_text(function_name(*frame, catalog));
+      line += texts.get(*frame, [&] { return ';' + frame_text(function_name(*frame, catalog)); });
     }
     lines[line + ';' + frame_text(innermost_frame(row, catalog))] += row.cost.of(measure);
   }

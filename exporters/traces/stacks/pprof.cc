@@ -55,7 +55,8 @@ class ProfileWriter {
   void add(const StackStats::Row& row) {
     std::vector<std::uint64_t> locations{location_of(innermost_frame(row, catalog_), {})};
     for (const StackFrame& frame : catalog_.stacks[row.stack].frames) {
-      locations.push_back(location_of(function_name(frame, catalog_), frame));
+      locations.push_back(
+          by_frame_.get(frame, [&] { return location_of(function_name(frame, catalog_), frame); }));
     }
     locations.push_back(location_of(outermost_frame(row, catalog_), {}));
     const std::array values{row.cost.bytes, row.cost.time, row.cost.calls};
@@ -132,6 +133,7 @@ class ProfileWriter {
   std::map<TextId, std::uint64_t> mappings_;
   std::map<std::array<std::int64_t, 2>, std::uint64_t> functions_;
   std::map<std::array<std::uint64_t, 4>, std::uint64_t> locations_;
+  ByFrame<std::uint64_t> by_frame_;  // leads to the same
 };
 
 std::string gzip(std::string_view bytes) {

@@ -28,6 +28,8 @@ class ProfileExporter final : private ProfileParts, public Tee {
  public:
   ProfileExporter(const Destination& destination, EncodeProfile encode)
       : ProfileParts(destination, encode), Tee({&aggregators}) {}
+
+  Ignores ignores() const override { return ignored_by_all(); }
 };
 
 }  // namespace

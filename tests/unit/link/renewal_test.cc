@@ -10,7 +10,7 @@ class Renewing : public Linking, public Sink {
   static constexpr Nanos kSecond = 1'000'000'000;
 
   // Ends the first batch of events, after which the linker makes its request.
-  void request() { requested_at_ = log.after(10).watermark().now(); }
+  void let_linker_ask() { requested_at_ = log.after(10).watermark().now(); }
   // Ends a batch so much later that whatever is still stale goes.
   void let_time_pass() {
     log.after(kSecond).add(IOPRO_EV_NAME, 0, iopro_name{0, 99, 0}, "other");
@@ -55,7 +55,7 @@ class Renewing : public Linking, public Sink {
 TEST_F(Renewing, ACachedFileGoesUnlessItIsAnnouncedAgain) {
   stat(add_file(8, "idle"));
   stat(add_file(9, "busy"));
-  request();
+  let_linker_ask();
   announce();
   const iopro_subject busy = add_file(9, "busy");
   let_time_pass();
@@ -69,7 +69,7 @@ TEST_F(Renewing, ACachedFileGoesUnlessItIsAnnouncedAgain) {
 
 TEST_F(Renewing, NothingGoesUntilTheLogHasPassedTheRequest) {
   const iopro_subject file = add_file(8, "late");
-  request();
+  let_linker_ask();
   requested_at_ += 5 * kSecond;
   let_time_pass();
   stat(file);
@@ -89,7 +89,7 @@ TEST_F(Renewing, NothingGoesIfTheRequestFails) {
 
 TEST_F(Renewing, DirtyDataKeepsItsFileAndItsWriter) {
   write(kAlice, 0, 4096);
-  request();
+  let_linker_ask();
   let_time_pass();
   write_back(0, 4096);
   read();
@@ -99,7 +99,7 @@ TEST_F(Renewing, DirtyDataKeepsItsFileAndItsWriter) {
 
 TEST_F(Renewing, AFolderThatWasRenamedAfterItWentGivesItsNewName) {
   stat(kFile);
-  request();
+  let_linker_ask();
   log.add(IOPRO_EV_NAME, 0, iopro_name{0, kFile.name, kFolderName}, "log");
   let_time_pass();
   log.add(IOPRO_EV_NAME, 0, iopro_name{0, kFolderName, 1}, "moved");
@@ -112,7 +112,7 @@ TEST_F(Renewing, ACgroupGoesUnlessAThreadIsInIt) {
   log.add(IOPRO_EV_CGROUP, 0, iopro_cgroup{.id = 5}, "/ended");
   log.add(IOPRO_EV_CGROUP, 0, iopro_cgroup{.id = 6}, "/idle");
   log.add(IOPRO_EV_THREAD, 0, iopro_thread{.tid = 301, .pid = 301, .cgroup = 6});
-  request();
+  let_linker_ask();
   let_time_pass();
   read();
   EXPECT_FALSE(texts.contains("/ended"));

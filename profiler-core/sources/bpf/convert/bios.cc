@@ -22,11 +22,14 @@ unsigned error_index(unsigned status) {
   constexpr std::array kByStatus{0,       EOPNOTSUPP, ETIMEDOUT, ENOSPC, ENOLINK, EREMOTEIO, EBADE,
                                  ENODATA, EILSEQ,     ENOMEM,    EIO,    EIO,     EAGAIN};
   constexpr auto kErrnos = std::to_array<int>(IOPRO_ERRNOS);
+  static_assert(kErrnos[0] == 0);
+  if (status == 0) return 0;
   const int error = status < kByStatus.size() ? kByStatus.at(status) : EIO;
   return std::ranges::find(kErrnos, error) - kErrnos.begin();
 }
 
 std::uint32_t LoopRequests::remove(Address request) {
+  if (requests_.empty()) return 0;
   const auto removed = requests_.extract(request);
   return removed.empty() ? 0 : removed.mapped().tid;
 }
@@ -35,20 +38,15 @@ std::optional<iopro_range> LoopRequests::work_for(const Thread& thread, Address 
                                                   std::uint64_t offset) {
   // More than a struct request, and less than one with its struct loop_cmd and the next.
   constexpr Address kFarthestKiocb = 512;
+  if (!thread.is_kernel()) return std::nullopt;
   auto found = requests_.upper_bound(kiocb);
-  if (!thread.is_kernel() || found == requests_.begin() ||
-      kiocb - (--found)->first > kFarthestKiocb) {
+  if (found == requests_.begin() || kiocb - (--found)->first > kFarthestKiocb) {
     return std::nullopt;
   }
   Served& request = found->second;
   if (!request.offset) request.offset = offset;
   request.tid = thread.tid;
   return iopro_range{request.id, *request.offset, request.size};
-}
-
-Bio* Bios::find(Address address) {
-  const auto found = bios_.find(address);
-  return found == bios_.end() ? nullptr : &found->second;
 }
 
 Bio* Bios::find(BioRef bio) {
@@ -288,8 +286,10 @@ void Bios::end_own_part(BioRef bio, unsigned error) {
 }
 
 void Bios::end(BioRef bio, unsigned error) {
-  if (find(bio) == nullptr) return;
-  const Bio ending = std::move(bios_.extract(bio.address).mapped());
+  Bio* const found = find(bio);
+  if (found == nullptr) return;
+  const Bio ending = std::move(*found);
+  bios_.erase(bio.address);
   for (const BioRef& clone : ending.empty_clones) end(clone, 0);
   log_.put(IOPRO_EV_BIO_END, error, iopro_id{bio.id});
   Bio* parent = find(ending.split_from);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <absl/container/btree_map.h>
-#include <absl/container/flat_hash_map.h>
 
 #include "profiler-core/sources/bpf/convert/journals.h"
 
@@ -77,8 +76,8 @@ class Bios {
   // The thread sleeps for I/O. Opens the wait that fits what it has submitted, if any does.
   void sleep(Thread& thread, const raw_range& record);
 
-  // The pointers are valid until the next bio is added or ends.
-  Bio* find(Address address);
+  // The pointers are valid until their bio ends.
+  Bio* find(Address address) { return bios_.find(address); }
   Bio* find(BioRef bio);
   Bio* find_submitted(Address address);
   void clear() { bios_.clear(); }
@@ -97,7 +96,7 @@ class Bios {
   PageCache& cache_;
   Journals& journals_;
   LoopRequests& loop_;
-  absl::flat_hash_map<Address, Bio> bios_;
+  RecentMap<Address, Bio> bios_;
 };
 
 // The kernel's enum req_op.

@@ -46,7 +46,7 @@ bool Converter::take_description(const raw_head& record) {
 void Converter::take(std::uint32_t cpu, const raw_head& record) {
   if (has_triggered()) return;
   const auto time = static_cast<Nanos>(record.time);
-  end_loss_before(time);
+  if (loss_) end_loss_before(time);
   if (loss_ && time >= loss_->from) {
     // The programs will not say these things again, so they are kept.
     if (!take_description(record)) ++loss_->lost;
@@ -54,7 +54,7 @@ void Converter::take(std::uint32_t cpu, const raw_head& record) {
   }
   log_.flush_if_full();
   log_.move_to(cpu, time);
-  if (take_description(record)) return;
+  if (record.kind < RAW_CALL && take_description(record)) return;
 
   if (record.kind > RAW_BIO && record.kind < RAW_INSERT) return take_pair(as<raw_pair>(record));
   // The thread is the one that an interrupt has landed on.

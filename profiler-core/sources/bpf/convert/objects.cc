@@ -134,11 +134,6 @@ void Objects::describe(const raw_inode& record) {
   inode.file_system = file_system_of(text_of(record.fs), (inode.flags & IOPRO_INODE_RAW) != 0);
 }
 
-Inode* Objects::find_inode(Address address) {
-  const auto found = inodes_.find(address);
-  return found == inodes_.end() ? nullptr : &found->second;
-}
-
 std::uint32_t Objects::inode_id(Address address) {
   Inode* inode = find_inode(address);
   if (inode == nullptr) return 0;
@@ -171,9 +166,17 @@ void Objects::forget_inode(Address address, std::uint32_t id, bool deleted) {
 }
 
 iopro_subject Objects::subject(const raw_subject& subject) {
-  const std::uint32_t name = name_id(subject.name);
-  if (Inode* inode = name != 0 ? find_inode(subject.inode) : nullptr) inode->name = subject.name;
-  return {name == 0 ? 0 : mount_id(subject.mount), name, inode_id(subject.inode)};
+  KnownPath& path = last_path_;
+  // What had no ID may have been described since, which changes no version.
+  if (path.mount != subject.mount || path.name != subject.name || path.version != version() ||
+      path.mount_id == 0) {
+    const std::uint32_t name = name_id(subject.name);
+    path = {subject.mount, subject.name, version(), name == 0 ? 0 : mount_id(subject.mount), name};
+  }
+  if (Inode* inode = path.name_id != 0 ? find_inode(subject.inode) : nullptr) {
+    inode->name = subject.name;
+  }
+  return {path.mount_id, path.name_id, inode_id(subject.inode)};
 }
 
 void Objects::describe_cgroup(const raw_name& record) {
@@ -228,15 +231,10 @@ void Objects::add_device(const DeviceDescription& description) {
   }
 }
 
-const Device* Objects::find_device(DeviceNumber number) const {
-  const auto found = devices_.find(number);
-  return found == devices_.end() ? nullptr : &found->second;
-}
-
 DeviceNumber Objects::announce_device(DeviceNumber number) {
-  const auto found = devices_.find(number);
-  if (found == devices_.end()) return number;
-  Device& device = found->second;
+  Device* const found = devices_.find(number);
+  if (found == nullptr) return number;
+  Device& device = *found;
   if (std::exchange(device.announced, log_.epoch()) == log_.epoch()) return number;
 
   const DeviceDescription& its = device.description;

@@ -3,11 +3,11 @@
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
-#include <absl/container/node_hash_map.h>
 
 #include <string>
 
 #include "profiler-core/sources/bpf/convert/encoder.h"
+#include "profiler-core/sources/bpf/convert/recent_map.h"
 
 namespace iopro::bpf {
 
@@ -54,8 +54,8 @@ class Objects {
   // Returns `number`.
   DeviceNumber announce_device(DeviceNumber number);
 
-  Inode* find_inode(Address address);
-  const Device* find_device(DeviceNumber number) const;
+  Inode* find_inode(Address address) { return inodes_.find(address); }
+  const Device* find_device(DeviceNumber number) const { return devices_.find(number); }
   // The kernel has freed it. `id` tells it from a later inode at the same address.
   void forget_inode(Address address, std::uint32_t id, bool deleted);
 
@@ -86,6 +86,15 @@ class Objects {
     std::uint32_t announced = 0;
   };
 
+  // The last mount and name that subject() found IDs for, which hold until version() changes.
+  struct KnownPath {
+    Address mount = 0;
+    Address name = 0;
+    std::uint64_t version = 0;
+    std::uint32_t mount_id = 0;
+    std::uint32_t name_id = 0;
+  };
+
   std::uint32_t new_id() { return ++last_id_ == 0 ? ++last_id_ : last_id_; }
   std::uint64_t version() const { return std::uint64_t{log_.epoch()} << 32 | changes_; }
   void retire(const Name& name);
@@ -95,9 +104,10 @@ class Objects {
   const ConverterOptions& options_;
   absl::flat_hash_map<Address, Name> names_;
   absl::flat_hash_map<Address, Mount> mounts_;
-  absl::node_hash_map<Address, Inode> inodes_;
-  absl::node_hash_map<DeviceNumber, Device> devices_;
+  RecentMap<Address, Inode> inodes_;
+  RecentMap<DeviceNumber, Device> devices_;
   absl::flat_hash_map<std::uint64_t, Cgroup> cgroups_;
+  KnownPath last_path_;
   std::uint32_t last_id_ = 0;
   std::uint32_t changes_ = 0;  // of names and mounts that were known
 };

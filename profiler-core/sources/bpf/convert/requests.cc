@@ -12,20 +12,17 @@ bool tells_command_end(iopro_driver driver) {
 
 }  // namespace
 
-Requests::Request* Requests::find(std::uint32_t id) {
-  const auto found = requests_.find(id);
-  return found == requests_.end() ? nullptr : &found->second;
-}
-
 Requests::Request* Requests::at(Address address) {
-  const auto found = by_address_.find(address);
-  return found == by_address_.end() ? nullptr : find(found->second);
+  const std::uint32_t* id = by_address_.find(address);
+  return id == nullptr || *id == 0 ? nullptr : find(*id);
 }
 
 void Requests::forget(Request& request) {
   if (at(request.address) == &request) {
-    by_address_.erase(request.address);
-    Thread* worker = threads_.find(loop_.remove(request.address));
+    // The kernel will soon use the address again, so its entry stays.
+    by_address_[request.address] = 0;
+    const std::uint32_t tid = loop_.remove(request.address);
+    Thread* worker = tid == 0 ? nullptr : threads_.find(tid);
     // A buffered read for a loop device has no record of its end.
     while (worker != nullptr && worker->top() != nullptr && worker->top()->place == 0 &&
            worker->frames.front().is(FrameKind::work, IOPRO_WORK_REQUEST) &&

@@ -1,8 +1,6 @@
 // Follows requests, and the commands that drivers make of them.
 #pragma once
 
-#include <absl/container/node_hash_map.h>
-
 #include "profiler-core/sources/bpf/convert/bios.h"
 
 namespace iopro::bpf {
@@ -40,7 +38,7 @@ class Requests {
     std::optional<iopro_driver> driver;  // that has sent a command for it
   };
 
-  Request* find(std::uint32_t id);
+  Request* find(std::uint32_t id) { return requests_.find(id); }
   Request* at(Address address);
   Request* gather(Thread& thread, const raw_request& record);
   Request* adopt(Thread& thread, const raw_request& record, std::uint64_t size);
@@ -57,8 +55,8 @@ class Requests {
   Bios& bios_;
   LoopRequests& loop_;
   const ConverterOptions& options_;
-  absl::node_hash_map<std::uint32_t, Request> requests_;
-  absl::flat_hash_map<Address, std::uint32_t> by_address_;
+  RecentMap<std::uint32_t, Request> requests_;
+  RecentMap<Address, std::uint32_t> by_address_;
 };
 
 }  // namespace iopro::bpf

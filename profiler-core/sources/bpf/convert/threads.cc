@@ -32,16 +32,12 @@ bool is_storage(const Frame& frame) {
 
 }  // namespace
 
-Thread* Threads::find(std::uint32_t tid) {
-  if (last_found_ != nullptr && last_found_->tid == tid) return last_found_;
+Thread* Threads::look_up(std::uint32_t tid) {
   const auto found = threads_.find(tid);
   return found == threads_.end() ? nullptr : last_found_ = &found->second;
 }
 
-Thread& Threads::get(std::uint32_t tid) {
-  if (Thread* thread = find(tid)) return *thread;
-  return threads_[tid] = {.tid = tid};
-}
+Thread& Threads::add(std::uint32_t tid) { return threads_[tid] = {.tid = tid}; }
 
 void Threads::describe(const raw_thread& record) {
   if (Thread* old = find(record.head.tid);

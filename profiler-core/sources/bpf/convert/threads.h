@@ -111,8 +111,13 @@ class Threads {
   Threads(Encoder& log, Objects& objects, const ConverterOptions& options)
       : log_(log), objects_(objects), options_(options) {}
 
-  Thread& get(std::uint32_t tid);
-  Thread* find(std::uint32_t tid);
+  Thread& get(std::uint32_t tid) {
+    Thread* thread = find(tid);
+    return thread != nullptr ? *thread : add(tid);
+  }
+  Thread* find(std::uint32_t tid) {
+    return last_found_ != nullptr && last_found_->tid == tid ? last_found_ : look_up(tid);
+  }
   void describe(const raw_thread& record);
   void gone(std::uint32_t tid, std::uint64_t start_ns);
   bool is_recorder(const Thread& thread) const {
@@ -151,6 +156,8 @@ class Threads {
   void forget_frames();
 
  private:
+  Thread* look_up(std::uint32_t tid);
+  Thread& add(std::uint32_t tid);
   void announce(Thread& thread);
   void forget(Thread& thread);
   void time_frame(Thread& thread, const Frame& frame);

@@ -68,13 +68,14 @@ void KernelBtf::add_modules(const std::vector<std::string_view>& modules) {
     info.name_len = name.size();
     std::uint32_t size = sizeof info;
     if (!descriptor || bpf_obj_get_info_by_fd(descriptor.get(), &info, &size) != 0) continue;
-    const auto module = std::ranges::find(modules, name.data());
-    if (info.kernel_btf == 0 || module == modules.end()) continue;
+    if (info.kernel_btf == 0 || std::string_view(name.data()) == "vmlinux") continue;
     Btf types(btf__load_from_kernel_by_id_split(id, kernel_.get()), btf__free);
     if (!types) continue;
-    index(*types, btf__type_cnt(kernel_.get()), {0, descriptor.get(), *module});
+    if (const auto module = std::ranges::find(modules, name.data()); module != modules.end()) {
+      index(*types, btf__type_cnt(kernel_.get()), {0, descriptor.get(), *module});
+      module_descriptors_.push_back(std::move(descriptor));
+    }
     modules_.push_back(std::move(types));
-    module_descriptors_.push_back(std::move(descriptor));
   }
 }
 

@@ -18,6 +18,8 @@ namespace iopro::bpf {
 
 class KernelBtf {
  public:
+  using Btf = std::unique_ptr<btf, void (*)(btf*)>;
+
   // Something that a program can attach to.
   struct Target {
     std::uint32_t id = 0;
@@ -25,7 +27,7 @@ class KernelBtf {
     std::string_view module_name;
   };
 
-  // Reads the kernel's BTF and that of `modules`, where they are loaded. Throws if there is none.
+  // Throws if the kernel has no BTF. Targets are found in `modules` too, where they are loaded.
   explicit KernelBtf(const std::vector<std::string_view>& modules);
 
   std::optional<Target> function(std::string_view name) const;
@@ -35,9 +37,11 @@ class KernelBtf {
   // 1 << constant(name), or 0 if there is none.
   std::uint32_t mask(std::string_view name) const;
 
- private:
-  using Btf = std::unique_ptr<btf, void (*)(btf*)>;
+  const btf& types() const { return *kernel_; }
+  // Those of all modules that are loaded. Each one's own types follow the kernel's.
+  const std::vector<Btf>& modules() const { return modules_; }
 
+ private:
   void index(const btf& types, std::uint32_t first_id, Target place);
   void add_modules(const std::vector<std::string_view>& modules);
 

@@ -110,8 +110,11 @@ ObjectFile::ObjectFile(const KernelBtf& kernel) : object_(nullptr, bpf_object__c
   std::size_t size = 0;
   const void* bytes = kernel.function("bpf_rdonly_cast") ? iopro_casting_bpf__elf_bytes(&size)
                                                          : iopro_peeking_bpf__elf_bytes(&size);
-  const bpf_object_open_opts options{.sz = sizeof options, .object_name = "iopro"};
+  const std::string types = types_.path();
+  const bpf_object_open_opts options{
+      .sz = sizeof options, .object_name = "iopro", .btf_custom_path = types.c_str()};
   object_.reset(allocated(bpf_object__open_mem(bytes, size, &options)));
+  types_.fill(kernel, *bpf_object__btf(object_.get()));
   for (bpf_program* at = nullptr; (at = bpf_object__next_program(object_.get(), at)) != nullptr;) {
     if (section_of(at).size() > 3) {
       hooks_.push_back(hook_of(at, kernel));
@@ -195,6 +198,9 @@ int ObjectFile::prepare(bpf_program* program, bpf_prog_load_opts* options, long 
     options->line_info = nullptr;
     options->line_info_cnt = options->line_info_rec_size = 0;
   }
+  // libbpf lets this callback change the code, but gives it as constant.
+  loading_->types_.restore_ids(
+      {const_cast<bpf_insn*>(bpf_program__insns(program)), bpf_program__insn_cnt(program)});
   loading_->load_standby_copies(its, *options);
   return 0;
 }

@@ -12,6 +12,7 @@
 
 #include "profiler-core/sources/bpf/kernel_btf.h"
 #include "profiler-core/sources/bpf/programs/records.h"
+#include "profiler-core/sources/bpf/small_btf.h"
 
 struct bpf_map;
 struct bpf_object;
@@ -81,6 +82,7 @@ class ObjectFile {
   static int prepare(bpf_program* program, bpf_prog_load_opts* options, long cookie);
   void load_standby_copies(Program& program, const bpf_prog_load_opts& options) const;
 
+  SmallBtf types_;
   std::unique_ptr<bpf_object, void (*)(bpf_object*)> object_;
   std::vector<Hook> hooks_;
   std::vector<Dispatcher> dispatchers_;

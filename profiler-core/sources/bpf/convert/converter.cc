@@ -90,6 +90,9 @@ void Converter::take_range(Thread& thread, const raw_range& record) {
       return;
     case RAW_BTRFS:
       return btrfs_.take(thread, record);
+    case RAW_REPLAY:
+      threads_.push(thread, {.kind = FrameKind::replay, .place = record.frame});
+      return;
     case RAW_DIRTIED:
       return cache_.dirtied(thread, record);
     case RAW_DROP:

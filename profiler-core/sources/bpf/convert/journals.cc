@@ -203,6 +203,10 @@ bool Journals::declare_buffer(Thread& thread, std::uint32_t bio_id, const raw_bi
   const bool has_changes = (record.size & RAW_BUFFER_EXT4) != 0 && options_.sees_ext4;
   if (!mounted || (writes && !has_changes)) return false;
   threads_.act(thread);
+  // No hook sees a replay change a block. It writes all that it has changed before it ends.
+  if (writes && thread.innermost(FrameKind::replay, 0) != nullptr) {
+    log_.put(IOPRO_EV_CHANGE, record.head.arg, iopro_change{bio.device, bio.sector});
+  }
   log_.put(IOPRO_EV_META_PART,
            writes ? record.head.arg : detail_of_block(thread, record.head.arg, bio.sector),
            iopro_meta_part{bio_id, size});

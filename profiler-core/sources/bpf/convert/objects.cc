@@ -212,13 +212,13 @@ void Objects::describe_pool(const raw_name& record) {
 }
 
 void Objects::add_member(DeviceNumber pool, DeviceNumber member) {
-  const auto found = devices_.find(pool);
+  Device* const found = devices_.find(pool);
   const Device* device = find_device(member);
-  if (found == devices_.end() || device == nullptr) return;
-  std::vector<DeviceDescription>& members = found->second.facts.lower;
+  if (found == nullptr || device == nullptr) return;
+  std::vector<DeviceDescription>& members = found->facts.lower;
   if (std::ranges::find(members, member, &DeviceDescription::number) != members.end()) return;
   members.push_back(device->description);
-  if (std::exchange(found->second.announced, 0) != 0) announce_device(pool);
+  if (std::exchange(found->announced, 0) != 0) announce_device(pool);
 }
 
 void Objects::add_device(const DeviceDescription& description) {

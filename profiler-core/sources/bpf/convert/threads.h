@@ -21,6 +21,7 @@ enum class FrameKind : std::uint8_t {
   work,
   wait,
   zeroing,
+  replay,
   compressed_read,
 };
 

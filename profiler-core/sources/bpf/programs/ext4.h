@@ -351,6 +351,11 @@ AROUND(space_wait, "ext4-waits", "__jbd2_log_wait_for_space")
 	put_journal_range(ctx, RAW_WAIT, IOPRO_WAIT_JOURNAL_SPACE, 0);
 }
 
+AROUND(replay, "ext4", "jbd2_journal_recover")
+{
+	put_journal_range(ctx, RAW_REPLAY, 0, 0);
+}
+
 /* ---- Fast commits ---- */
 
 ON_EVENT(fast_change, "ext4-fast", "ext4_fc_track_inode")

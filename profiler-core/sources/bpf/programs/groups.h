@@ -42,7 +42,7 @@
 #define RAW_GROUP_jbd2(X) \
 	X(commit, BOTH) X(checkpoint, BOTH) X(commit_wait, BOTH) X(transaction_wait, BOTH) \
 	X(space_wait, BOTH) X(commit_wanted, ENTRY) X(fast_commit_end, ENTRY) \
-	X(fast_commit_failed, ENTRY) X(fast_commit, EXIT)
+	X(fast_commit_failed, ENTRY) X(fast_commit, EXIT) X(replay, BOTH)
 
 #define RAW_GROUP_xfs(X) \
 	X(xfs_push, BOTH) X(xfs_force_sequence, BOTH) X(xfs_force, BOTH) \

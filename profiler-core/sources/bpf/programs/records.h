@@ -151,6 +151,7 @@ enum raw_kind {
 	RAW_WAIT,		/* + arg: iopro_wait */
 	RAW_SLEEP,		/* + a sleep for I/O; arg: raw_sleep */
 	RAW_ZEROING,		/* + the bios in it hold zeros */
+	RAW_REPLAY,		/* + the blocks that it writes are copies from a journal */
 	RAW_ASYNC_END,		/* object: its key; offset: its result; arg: 1 if not known */
 	RAW_DIRTIED,		/* a folio was clean, and is now dirty; arg: raw_dirtied */
 	RAW_DROP,		/* arg: raw_drop */

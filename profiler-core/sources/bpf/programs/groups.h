@@ -12,28 +12,30 @@
 #ifndef IOPRO_BPF_GROUPS_H
 #define IOPRO_BPF_GROUPS_H
 
+/* A kprobe session adds about 500 instructions to a call, so this group has none. */
+#define RAW_GROUP_frequent(X) \
+	X(path_walk, ENTRY) X(open, ENTRY) X(open, EXIT) X(stat, ENTRY) X(stat, EXIT) \
+	X(close, BOTH) X(ring_issue, BOTH) X(ring_read, ENTRY) X(ring_write, ENTRY) \
+	X(split, EXIT) X(clone, EXIT) X(bio_wait, EXIT)
+
 #define RAW_GROUP_files(X) \
 	X(readv, BOTH) X(writev, BOTH) X(iter_read, BOTH) X(iter_write, BOTH) \
 	X(splice_read, BOTH) X(sendfile, BOTH) X(splice, BOTH) X(copy_range, BOTH) \
 	X(execve, BOTH) X(msync, BOTH) X(advice, BOTH) X(fdatasync, BOTH) X(syncfs, BOTH) \
-	X(close, BOTH) X(readdir, BOTH) X(fstat, BOTH) X(sync_range, BOTH) X(sync, BOTH) \
-	X(fallocate, BOTH) X(device_ioctl, BOTH) X(ftruncate, BOTH) X(chmod, BOTH) \
-	X(chown, BOTH) X(utimes, BOTH) X(truncate, BOTH) X(aio_read, BOTH) \
-	X(aio_write, BOTH) X(aio_fsync_work, BOTH) X(direct_work, BOTH) X(ring_issue, BOTH) \
-	X(path_walk, ENTRY) X(open, ENTRY) X(stat, ENTRY) X(unlink, ENTRY) X(rmdir, ENTRY) \
-	X(mkdir, ENTRY) X(mknod, ENTRY) X(symlink, ENTRY) X(link, ENTRY) X(rename, ENTRY) \
-	X(instantiate, ENTRY) X(aio_fsync, ENTRY) X(ring_read, ENTRY) X(ring_write, ENTRY) \
-	X(open, EXIT) X(stat, EXIT) X(unlink, EXIT) X(rmdir, EXIT) X(mkdir, EXIT) \
-	X(mknod, EXIT) X(symlink, EXIT) X(link, EXIT) X(rename, EXIT) X(lookup, EXIT) \
-	X(move, EXIT)
+	X(readdir, BOTH) X(fstat, BOTH) X(sync_range, BOTH) X(sync, BOTH) X(fallocate, BOTH) \
+	X(device_ioctl, BOTH) X(ftruncate, BOTH) X(chmod, BOTH) X(chown, BOTH) X(utimes, BOTH) \
+	X(truncate, BOTH) X(aio_read, BOTH) X(aio_write, BOTH) X(aio_fsync_work, BOTH) \
+	X(direct_work, BOTH) X(unlink, ENTRY) X(rmdir, ENTRY) X(mkdir, ENTRY) X(mknod, ENTRY) \
+	X(symlink, ENTRY) X(link, ENTRY) X(rename, ENTRY) X(instantiate, ENTRY) \
+	X(aio_fsync, ENTRY) X(unlink, EXIT) X(rmdir, EXIT) X(mkdir, EXIT) X(mknod, EXIT) \
+	X(symlink, EXIT) X(link, EXIT) X(rename, EXIT) X(lookup, EXIT) X(move, EXIT)
 
 #define RAW_GROUP_pages(X) \
 	X(read_pages, BOTH) X(read_folio, BOTH) X(fault, BOTH) X(map_around, BOTH) \
 	X(mkwrite, BOTH) X(evict, BOTH) X(folio_wait, BOTH) X(folio_lock, BOTH) \
 	X(buffer_wait, BOTH) X(buffer_lock, BOTH) X(sleep, BOTH) X(timed_sleep, BOTH) \
 	X(frozen_queue, BOTH) X(flusher_wait, BOTH) X(read_lock, BOTH) X(write_lock, BOTH) \
-	X(zeroing, BOTH) X(refault, ENTRY) X(shared_fault, ENTRY) X(drop, EXIT) \
-	X(split, EXIT) X(clone, EXIT) X(bio_wait, EXIT)
+	X(zeroing, BOTH) X(refault, ENTRY) X(shared_fault, ENTRY) X(drop, EXIT)
 
 #define RAW_GROUP_ext4(X) \
 	X(ext4_convert, BOTH) X(ext4_superblock, ENTRY) X(ext4_label, EXIT) \
@@ -47,21 +49,21 @@
 #define RAW_GROUP_xfs(X) \
 	X(xfs_push, BOTH) X(xfs_force_sequence, BOTH) X(xfs_force, BOTH) \
 	X(xfs_inactivate, BOTH) X(xfs_allocate, BOTH) X(xfs_convert, BOTH) \
-	X(xfs_end_cow, BOTH) X(xfs_extend, BOTH) X(xfs_commit, ENTRY) \
-	X(xfs_committed, ENTRY) X(xfs_flush_inode, ENTRY) X(xfs_forget_inode, ENTRY) \
-	X(xfs_fill, EXIT) X(xfs_recover, BOTH)
+	X(xfs_end_cow, BOTH) X(xfs_extend, BOTH) X(xfs_commit, ENTRY) X(xfs_committed, ENTRY) \
+	X(xfs_flush_inode, ENTRY) X(xfs_forget_inode, ENTRY) X(xfs_fill, EXIT) \
+	X(xfs_recover, BOTH)
 
 #define RAW_GROUP_btrfs(X) \
-	X(btrfs_compressed_read, BOTH) X(btrfs_finish_ordered, BOTH) \
-	X(btrfs_writepages, BOTH) X(btrfs_compress, BOTH) X(btrfs_update_inode, BOTH) \
-	X(btrfs_commit, BOTH) X(btrfs_sync_log, BOTH) X(btrfs_commit_wait, BOTH) \
-	X(btrfs_log_wait, BOTH) X(btrfs_tree_wait, BOTH) X(btrfs_ordered_wait, BOTH) \
-	X(btrfs_ioctl, BOTH) X(btrfs_balance, BOTH) X(btrfs_relocate, BOTH) \
-	X(btrfs_scrub, BOTH) X(btrfs_scrub_supers, BOTH) X(btrfs_defrag, BOTH) \
-	X(btrfs_drop, BOTH) X(btrfs_label, ENTRY) X(btrfs_clear, ENTRY) \
-	X(btrfs_delay_inode, ENTRY)
+	X(btrfs_compressed_read, BOTH) X(btrfs_finish_ordered, BOTH) X(btrfs_writepages, BOTH) \
+	X(btrfs_compress, BOTH) X(btrfs_update_inode, BOTH) X(btrfs_commit, BOTH) \
+	X(btrfs_sync_log, BOTH) X(btrfs_commit_wait, BOTH) X(btrfs_log_wait, BOTH) \
+	X(btrfs_tree_wait, BOTH) X(btrfs_ordered_wait, BOTH) X(btrfs_ioctl, BOTH) \
+	X(btrfs_balance, BOTH) X(btrfs_relocate, BOTH) X(btrfs_scrub, BOTH) \
+	X(btrfs_scrub_supers, BOTH) X(btrfs_defrag, BOTH) X(btrfs_drop, BOTH) \
+	X(btrfs_label, ENTRY) X(btrfs_clear, ENTRY) X(btrfs_delay_inode, ENTRY)
 
-#define RAW_GROUPS(X) X(files) X(pages) X(ext4) X(jbd2) X(xfs) X(btrfs)
+#define RAW_SESSION_GROUPS(X)	X(files) X(pages) X(ext4) X(jbd2) X(xfs) X(btrfs)
+#define RAW_GROUPS(X)		X(frequent) RAW_SESSION_GROUPS(X)
 
 #define RAW_GROUPED_ITEM(name, sides)	RAW_GROUPED_##name##_##sides,
 #define RAW_GROUPED_ITEMS(group)	RAW_GROUP_##group(RAW_GROUPED_ITEM)

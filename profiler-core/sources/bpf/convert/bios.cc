@@ -49,6 +49,17 @@ std::optional<iopro_range> LoopRequests::work_for(const Thread& thread, Address 
   return iopro_range{request.id, *request.offset, request.size};
 }
 
+std::optional<iopro_range> LoopRequests::converted_by(const Thread& thread,
+                                                      const raw_range& extents) const {
+  if (!thread.frames.empty() || extents.object != thread.loop_file) return std::nullopt;
+  for (const auto& [address, request] : requests_) {
+    if (request.tid == thread.tid && request.offset == std::uint64_t{extents.offset}) {
+      return iopro_range{request.id, extents.offset, request.size};
+    }
+  }
+  return std::nullopt;
+}
+
 Bio* Bios::find(BioRef bio) {
   Bio* found = find(bio.address);
   return found != nullptr && found->id == bio.id && bio.id != 0 ? found : nullptr;
@@ -107,7 +118,10 @@ void Bios::submit(Thread& thread, const raw_bio& record) {
 
   const bool direct = !continues && (raw_flags & RAW_BIO_DIRECT) != 0;
   const auto served = direct ? loop_.work_for(thread, record.owner, record.offset) : std::nullopt;
-  if (served) threads_.begin_work(thread, IOPRO_LAYER_BLOCK, IOPRO_WORK_REQUEST, 0, *served);
+  if (served) {
+    threads_.begin_work(thread, IOPRO_LAYER_BLOCK, IOPRO_WORK_REQUEST, 0, *served);
+    thread.loop_file = record.inode;
+  }
   if (!continues) declare(thread, id, record);
   objects_.announce_device(record.device);
   threads_.act(thread);

@@ -38,6 +38,9 @@ class LoopRequests {
   void clear() { requests_.clear(); }
   // The range for an IOPRO_WORK_REQUEST, if `kiocb` is such a one. `offset` is in the backing file.
   std::optional<iopro_range> work_for(const Thread& thread, Address kiocb, std::uint64_t offset);
+  // The same for the conversion of extents after a direct write. The worker that submitted the
+  // write does that itself if the disk is done first.
+  std::optional<iopro_range> converted_by(const Thread& thread, const raw_range& extents) const;
 
  private:
   struct Served {

@@ -80,6 +80,12 @@ void Converter::take(std::uint32_t cpu, const raw_head& record) {
 
 void Converter::take_range(Thread& thread, const raw_range& record) {
   lost_exits_.check(thread, record.frame);
+  if (record.head.kind == RAW_WORK && record.head.arg == IOPRO_WORK_CONVERT) {
+    if (const auto served = loop_.converted_by(thread, record)) {
+      return threads_.begin_work(thread, IOPRO_LAYER_BLOCK, IOPRO_WORK_REQUEST, record.frame,
+                                 *served);
+    }
+  }
   switch (record.head.kind) {
     case RAW_WAIT:
       return wait(thread, record);

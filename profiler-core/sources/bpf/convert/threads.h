@@ -88,6 +88,7 @@ struct Thread {
   std::vector<raw_range> labels;
   BioRef last_bio;
   BioRef awaited_bio;
+  Address loop_file = 0;  // the inode of its last direct I/O for a loop device
 
   bool is_kernel() const { return facts && (facts->head.arg & IOPRO_THREAD_KERNEL) != 0; }
   Frame* top() { return frames.empty() ? nullptr : &frames.back(); }

@@ -266,6 +266,17 @@ static __always_inline u32 describe_contents(u64 address, u32 write)
 	return 0;
 }
 
+__global int know_direct_file(u64 address)
+{
+	struct bio *bio = (void *)address;
+	struct iomap_dio *dio = (void *)address_of(GET(bio, bi_private));
+	struct address_space *mapping = GET(dio, iocb, ki_filp, f_mapping);
+
+	if (address_of(GET(mapping, host, i_sb, s_bdev)) == address_of(GET(bio, bi_bdev)))
+		know_cache(address_of(mapping));
+	return 0;
+}
+
 /*
  * If iomap made the bio for direct I/O, fills in its file and offset, and
  * returns raw_bio_flags.

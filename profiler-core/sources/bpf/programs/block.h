@@ -59,6 +59,9 @@ ON_ENTRY(bio, "block", "submit_bio_noacct")
 		flags = RAW_BIO_OWN_PAGES;
 	else if (size && (write || op == REQ_OP_READ))
 		flags = describe_contents(address_of(bio), write);
+	/* A loop device's worker does direct I/O on a file that no other hook may have seen. */
+	if (task->flags & PF_KTHREAD && flags & RAW_BIO_OWN_PAGES)
+		know_direct_file(address_of(bio));
 
 	if (!RESERVE_FOR(task, record))
 		return;
@@ -73,7 +76,7 @@ ON_ENTRY(bio, "block", "submit_bio_noacct")
 	else if (flags & RAW_BIO_OWN_PAGES && owner)
 		flags |= describe_direct(bio, write, record);
 	PUBLISH(record, RAW_BIO, flags | (bio_flags & config.bio_remapped ? RAW_BIO_REMAPPED : 0));
-	if (!size && op == REQ_OP_WRITE)
+	if (!size && op == REQ_OP_WRITE && !(flags & RAW_BIO_AWAITED))
 		end_needless_flush(address_of(bio));
 }
 
@@ -137,7 +140,7 @@ ON_END_EVENT(bio, "block", "block_bio_complete")
 	put_pair(TAG(RAW_BIO_END, bio->bi_status), address_of(bio), 0, 0);
 }
 
-/* A bio that is refused ends with no other sign. */
+/* A needless flush, or a bio that is refused, ends with no other sign. */
 ON_EXIT(bio_wait, "block", "submit_bio_wait")
 {
 	struct bio *bio = ARG(struct bio *, 0);

@@ -193,7 +193,7 @@ const volatile bool has_exit[256] SEC(".rodata.exits") = { false, RAW_GROUPS(HAV
 		return 1;							\
 	}
 
-RAW_GROUPS(SESSION)
+RAW_SESSION_GROUPS(SESSION)
 
 #endif
 

@@ -159,7 +159,7 @@ enum { HAS_EXIT_ENTRY = false, HAS_EXIT_BOTH = true, HAS_EXIT_EXIT = true };
 #define HAVE_EXITS(group)	RAW_GROUP_##group(HAS_EXIT)
 
 /* By enum raw_grouped. */
-const volatile bool has_exit[256] SEC(".rodata.exits") = { false, RAW_GROUPS(HAVE_EXITS) };
+const volatile __u8 has_exit[256] SEC(".rodata.exits") = { false, RAW_GROUPS(HAVE_EXITS) };
 
 /* At the entry, returning 1 spares the run at the exit. */
 #define SESSION(group)								\

@@ -98,7 +98,8 @@ void Program::explain(std::string_view problem) const {
   if (is_debugging()) fmt::print(stderr, "{}: {}\n", bpf_program__section_name(program), problem);
 }
 
-ObjectFile::ObjectFile(const KernelBtf& kernel) : object_(nullptr, bpf_object__close) {
+ObjectFile::ObjectFile(const KernelBtf& kernel, bool all_types)
+    : object_(nullptr, bpf_object__close) {
   // With its own sections, libbpf would search all of BTF for each hook. The handlers are
   // never unregistered: libbpf before 1.3 would go on using memory that it frees then.
   static constexpr libbpf_prog_handler_opts kHandler{.sz = sizeof kHandler,
@@ -111,10 +112,11 @@ ObjectFile::ObjectFile(const KernelBtf& kernel) : object_(nullptr, bpf_object__c
   const void* bytes = kernel.function("bpf_rdonly_cast") ? iopro_casting_bpf__elf_bytes(&size)
                                                          : iopro_peeking_bpf__elf_bytes(&size);
   const std::string types = types_.path();
-  const bpf_object_open_opts options{
-      .sz = sizeof options, .object_name = "iopro", .btf_custom_path = types.c_str()};
+  const bpf_object_open_opts options{.sz = sizeof options,
+                                     .object_name = "iopro",
+                                     .btf_custom_path = all_types ? nullptr : types.c_str()};
   object_.reset(allocated(bpf_object__open_mem(bytes, size, &options)));
-  types_.fill(kernel, *bpf_object__btf(object_.get()));
+  if (!all_types) types_.fill(kernel, *bpf_object__btf(object_.get()));
   for (bpf_program* at = nullptr; (at = bpf_object__next_program(object_.get(), at)) != nullptr;) {
     if (section_of(at).size() > 3) {
       hooks_.push_back(hook_of(at, kernel));

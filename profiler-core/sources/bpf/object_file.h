@@ -64,7 +64,8 @@ class ObjectFile {
   static constexpr std::string_view kDispatcher = "dispatcher";
 
   // Opens the programs that suit this kernel, and finds their places in it.
-  explicit ObjectFile(const KernelBtf& kernel);
+  // With `all_types`, libbpf searches all of the kernel's types itself, which is slow.
+  explicit ObjectFile(const KernelBtf& kernel, bool all_types = false);
 
   std::span<const Hook> hooks() const { return hooks_; }
   std::span<const Dispatcher> dispatchers() const { return dispatchers_; }

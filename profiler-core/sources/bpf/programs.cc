@@ -125,7 +125,7 @@ void Programs::give_up(std::string_view feature) {
 
 // A kernel that we have not met may refuse a program. Then that feature is left out.
 void Programs::load(const Plan& plan) {
-  for (;; object_ = ObjectFile(kernel_)) {
+  for (bool all_types = false;; object_ = ObjectFile(kernel_, all_types)) {
     bpf_map__set_max_entries(object_.map("chunks"), plan.config.chunks);
     const auto [error, feature] =
         object_.load(plan.config, grouping_, [&](std::string_view each) { return has(each); });
@@ -137,7 +137,7 @@ void Programs::load(const Plan& plan) {
       grouping_ = Grouping::none;
     } else if (has(feature)) {
       give_up(feature);
-    } else {
+    } else if (std::exchange(all_types, true)) {
       throw refusal(error);
     }
   }

@@ -95,6 +95,12 @@ void SmallBtf::fill(const KernelBtf& kernel, const btf& programs) {
   }
   const KernelBtf::Btf small(allocated(btf__new_empty()), btf__free);
   for (const Source& source : sources) copy(*small, kernel.types(), source);
+  // A module may hold its own copy of a kernel's structure. With its name, libbpf would find two.
+  for (const Source& source : sources) copies_.erase(btf__type_by_id(source.types, source.id));
+  for (const auto& [original, id] : copies_) {
+    btf_type* type = type_to_edit(*small, id);
+    if (btf_is_composite(type) || btf_is_any_enum(type)) type->name_off = 0;
+  }
   std::uint32_t size = 0;
   const auto* bytes = static_cast<const std::byte*>(allocated(btf__raw_data(small.get(), &size)));
   write_all(file_.get(), {bytes, size}, "the kernel's types");

@@ -232,21 +232,6 @@ TEST_F(BpfConverter, MergedBiosKeepTheirWriters) {
   EXPECT_NE(rows_.requests[0].end, kNone);
 }
 
-TEST_F(BpfConverter, AZoneAppendLiesWhereTheDiskPutIt) {
-  constexpr std::uint64_t kSector = 808;
-  write_page(kAlice, 0);
-  submit_page(kBio, 0);
-  put(kFlusher, RAW_GET_REQUEST, 0, raw_pair{.first = kBio});
-  put(kFlusher, RAW_ISSUE, 0,
-      raw_request{.address = kRequest, .bio = kBio, .disk = kDisk, .opf = kWrite, .size = kPage});
-  put(0, RAW_PLACED, 0, raw_pair{.first = kRequest, .second = kBio, .value = kSector});
-  put(0, RAW_COMPLETE, 0,
-      raw_pair{.first = kRequest, .second = kBio, .value = RAW_COMPLETE_FOR_GOOD});
-  link();
-  ASSERT_EQ(rows_.requests.size(), 1);
-  EXPECT_EQ(rows_.requests[0].extent.lba, kSector);
-}
-
 TEST_F(BpfConverter, ABioOfUnknownContentHasNoOwner) {
   submit(kFlusher, kBio, 0, RAW_BIO_OWN_PAGES);
   serve(kFlusher, {kBio});

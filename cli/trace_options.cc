@@ -8,7 +8,6 @@
 #include <cstdio>
 #include <utility>
 
-#include "cli/allocator/huge_pages.h"
 #include "cli/arguments.h"
 #include "exporters/format/units.h"
 #include "profiler-core/io/text.h"
@@ -149,7 +148,6 @@ Trace& TraceOptions::open(bool several_passes) {
 
 void TraceOptions::read_whole(Sink& sink) {
   const ProgressLine progress(open());
-  prefer_huge_pages();
   trace_->read(sink);
 }
 

@@ -16,9 +16,9 @@ class Aggregator : public Sink {
   void begin(const Catalog& catalog) final { catalog_ = &catalog; }
   // Comes in place of cause() and request(), and also for each bio that stands in for a request.
   virtual void transfer(const Transfer& /*row*/) {}
-  // Yes if it needs no more than calls, cache operations, services, delays, commits, gaps and
-  // transfers without their bios and commands, and if until finish() it looks up nothing in the
-  // catalog but actors.
+  // Yes if it needs no more than calls, cache operations, services, delays, commits, gaps, the bios
+  // that stacked devices send, and transfers without their bios and commands, and if until finish()
+  // it looks up nothing in the catalog but actors.
   virtual bool can_run_in_background() const { return false; }
 
   // Forgets all rows so far.

@@ -111,7 +111,9 @@ const InBackground::Disk& InBackground::update_disk(DeviceId id) {
 }
 
 void InBackground::bio(const Bio& row) {
-  if (!update_disk(row.extent.device).has_requests) add(Kind::bio, filling_.bios, row);
+  if (!update_disk(row.extent.device).has_requests || row.sender != DeviceId::none) {
+    add(Kind::bio, filling_.bios, row);
+  }
 }
 
 void InBackground::request(const Request& row, std::span<const RequestBio> /*bios*/,

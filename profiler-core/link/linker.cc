@@ -2,6 +2,7 @@
 
 #include "profiler-core/link/cache/page_cache.h"
 #include "profiler-core/link/handlers/frames.h"
+#include "profiler-core/link/handlers/stacked_io.h"
 #include "profiler-core/link/handlers/submissions.h"
 #include "profiler-core/link/lookahead.h"
 #include "profiler-core/link/renewal.h"
@@ -305,7 +306,15 @@ void Linker::handle(const Event& event) {
       if (thread != nullptr) frames_.enter_block_layer(*thread);
       return submissions_.submit_bio(thread, BioEvent::decode(event));
     case IOPRO_EV_BIO_LINK:
-      return block_.bios.link(BioLinkEvent::decode(event));
+      return block_.link(BioLinkEvent::decode(event));
+    case IOPRO_EV_STRIPE:
+      return block_.stripes.describe(StripeEvent::decode(event));
+    case IOPRO_EV_COPY:
+      return block_.mappings.copy(CopyEvent::decode(event),
+                                  bytes_being_mapped(*thread, block_.bios));
+    case IOPRO_EV_MAPPING:
+      return block_.mappings.step(MappingEvent::decode(event),
+                                  bytes_being_mapped(*thread, block_.bios));
     case IOPRO_EV_LIMITED:
       return culprits_.held_bios.limited(LimitedEvent::decode(event));
     case IOPRO_EV_BIO_END:
@@ -391,8 +400,7 @@ void Linker::handle(const Event& event) {
       return devices_.announce(event);
     case IOPRO_EV_DEVICE_UNDER: {
       const auto [upper, lower] = event.as<iopro_pair>();
-      const DeviceId above = devices_[DeviceKey{upper}];
-      return devices_.stack(above, devices_[DeviceKey{lower}]);
+      return block_.stack(DeviceKey{upper}, DeviceKey{lower});
     }
     case IOPRO_EV_GONE:
       return handle_gone(event);
@@ -457,6 +465,7 @@ void Linker::sweep() {
   readahead_.keep(ids);
   block_.bios.keep(marker);
   block_.requests.keep(marker);
+  block_.mappings.keep(ids);
   file_systems_.keep(ids);
   culprits_.keep(ids);
   context_.sink.keep(ids);
@@ -486,6 +495,8 @@ void Linker::write_unfinished() {
   calls_.clear();
   block_.requests.clear();
   block_.bios.clear();
+  block_.stripes.clear();
+  block_.mappings.clear();
   file_systems_.clear();
   readahead_.clear();
   culprits_.clear();

@@ -51,7 +51,9 @@ std::string_view name(DelayReason value) {
   return pick(value, {"queue", "commit", "lock", "throttle", "limit", "worker"});
 }
 
-std::string_view name(LinkKind value) { return pick(value, {"split", "clone", "remap", "loop"}); }
+std::string_view name(LinkKind value) {
+  return pick(value, {"split", "clone", "remap", "loop", "extra"});
+}
 
 std::string_view name(Completion value) {
   return pick(value, {"interrupt", "polling", "inline", ""});

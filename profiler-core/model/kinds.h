@@ -36,7 +36,7 @@ constexpr bool is_write(IoType type) {
 }
 constexpr bool moves_bytes(IoType type) { return type == IoType::read || is_write(type); }
 
-enum class LinkKind : std::uint8_t { split, clone, remap, loop };
+enum class LinkKind : std::uint8_t { split, clone, remap, loop, extra };
 enum class Completion : std::uint8_t { interrupt, polling, in_line, none };
 enum class CommitReason : std::uint8_t { sync, forced, timer, fast, background, unknown };
 enum class IoClass : std::uint8_t { data, metadata, journal, other };

@@ -98,6 +98,7 @@ struct Bio {
   Nanos end = kNone;
   Extent extent;
   DeviceId volume{};
+  DeviceId sender{};  // the stacked device that sent it down, if any
   Sector volume_lba = Sector::none;
   std::int32_t error = 0;  // a positive errno
   ActorId submitter{};

@@ -115,7 +115,7 @@ class Player {
                           Completion::interrupt,
                           1,
                           1};
-    sink_.bio({part.bio, at(start), at(start + 100), extent, disk_, extent.lba, 0, actor_});
+    sink_.bio({part.bio, at(start), at(start + 100), extent, disk_, {}, extent.lba, 0, actor_});
     sink_.cause({request_, part.bio, disk_, extent.type, extent.size,
                  charge.io_class == IoClass::data ? 0 : kNone, charge});
     sink_.request({request_, at(start), at(start + 5), kNone, at(start + 20), at(start + 100),

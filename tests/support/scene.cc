@@ -88,6 +88,7 @@ class Scene {
                at(203'000),
                {IoType::read, 0, dm_, Sector{0}, 64 * kKiB},
                dm_,
+               {},
                Sector{0},
                0,
                db_});
@@ -132,8 +133,15 @@ class Scene {
     if (type == IoType::flush) extent.lba = Sector::none;
     for (const Share& share : shares) extent.size += share.bytes;
     const RequestBio part{next(bio_), extent.size};
-    sink_.bio({part.bio, at(start), at(end), extent, volume == DeviceId::none ? sda1_ : volume,
-               extent.lba, 0, submitter});
+    sink_.bio({part.bio,
+               at(start),
+               at(end),
+               extent,
+               volume == DeviceId::none ? sda1_ : volume,
+               {},
+               extent.lba,
+               0,
+               submitter});
     for (const auto& [bytes, why] : shares)
       sink_.cause({id, part.bio, sda_, type, bytes, kNone, why});
     const Command command{CommandId{raw(id)},

@@ -345,6 +345,66 @@ TEST_F(BpfConverter, TheTriggerFiresAtTheEndOfTheFirstSlowCall) {
   EXPECT_TRUE(rows_.calls[1].fired_trigger);
 }
 
+class BpfStacked : public BpfConverter {
+ protected:
+  static constexpr DeviceNumber kUpper = 9 << 20;
+  static constexpr Address kUpperBio = kKernel + 0x1000;
+  static constexpr Address kStripe = kKernel + 0x2000;
+  static constexpr Address kArray = kKernel + 0x3000;
+
+  // Alice's page is on its way through the stacked device.
+  BpfStacked() {
+    put(0, RAW_DEVICE, 0, raw_device{.device = kUpper, .disk = kUpper, .name = "md0"});
+    write_page(kAlice, 0);
+    put(kFlusher, RAW_PAGES, 0, raw_range{.object = kInode, .size = kPage});
+    put(kFlusher, RAW_BIO, 0,
+        raw_bio{
+            .address = kUpperBio, .sector = 64, .device = kUpper, .opf = kWrite, .size = kPage});
+  }
+  void tell(raw_stacked what, Address object, std::uint64_t offset, std::uint64_t size = 0,
+            std::uint32_t frame = 0) {
+    put(kFlusher, RAW_STACKED, what,
+        raw_range{.frame = frame, .object = object, .offset = offset, .size = size});
+  }
+  void write_member(Address bio, Address owner = 0) {
+    put(kFlusher, RAW_BIO, RAW_BIO_OWN_PAGES,
+        raw_bio{.address = bio, .device = kDisk, .opf = kWrite, .size = kPage, .owner = owner});
+    serve(kFlusher, {bio});
+  }
+};
+
+TEST_F(BpfStacked, AStripeFindsItsWriterThroughMdsCloneAlsoForAReplacement) {
+  constexpr std::uint64_t kBioBytes = 128;
+  constexpr Address kClone = kKernel + 0x4000;
+  put(kFlusher, RAW_BIO_CLONE, 0, raw_pair{.first = kClone, .second = kUpperBio});
+  tell(RAW_STRIPE, kStripe, IOPRO_DETAIL_NONE, kBioBytes);
+  tell(RAW_STRIPE_WRITTEN, kStripe, 64, kClone);
+  tell(RAW_STRIPE_WAITING, kStripe, 96, kKernel + 0x5000);
+  tell(RAW_STRIPE_BLOCK, kStripe, 64, kBio);
+  tell(RAW_STRIPE_BLOCK, kStripe, RAW_PARITY, kOtherBio);
+  for (const Address bio : {kBio, kBio + kBioBytes, kOtherBio}) write_member(bio, kStripe);
+  EXPECT_THAT(link(), ElementsAre("11 /file 4096", "11 /file 4096", "11 /file 4096"));
+  EXPECT_EQ(rows_.causes.at(1).charge.io_class, IoClass::data);
+  EXPECT_EQ(name(rows_.causes.at(2).charge.detail), "parity");
+  EXPECT_THAT(log_, Not(HasSubstr("\xbc\x9a\xff\xff")));
+}
+
+TEST_F(BpfStacked, ACloneThatItsTargetSubmitsByItselfKeepsItsOwner) {
+  tell(RAW_DM_CLONE, kBio, 64, kUpperBio);
+  write_member(kBio);
+  EXPECT_THAT(link(), ElementsAre("11 /file 4096"));
+}
+
+TEST_F(BpfStacked, AMirrorsThreadWritesForItsSyncOnlyWhatIsNoClone) {
+  tell(RAW_MD_THREAD, kArray, IOPRO_DETAIL_RECOVERY, 0, kOuter);
+  write_member(kBio);
+  put(kFlusher, RAW_BIO_CLONE, 0, raw_pair{.first = kBio, .second = kKernel + 0x5000});
+  write_member(kBio);
+  leave(kFlusher, kOuter, 0);
+  EXPECT_THAT(link(), ElementsAre("kernel 4096", "unknown 4096"));
+  EXPECT_EQ(name(rows_.causes.at(0).charge.detail), "recovery");
+}
+
 TEST(BpfRawBuffer, RecordsOfAllCpusComeInOrderOfTimeAndFreeTheirChunks) {
   raw_state state{.chunks_taken = 2};
   std::vector<raw_cpu> cpus(2);

@@ -109,7 +109,9 @@ std::string describe(const RequestEvidence& request, const Call& call, const Cat
   ProgramShares others;
   for (const Cause& cause : request.causes) {
     const Charge& charge = cause.charge;
-    const bool detailed = charge.io_class == IoClass::metadata && charge.detail != Detail::none;
+    const bool detailed =
+        (charge.io_class == IoClass::metadata || charge.io_class == IoClass::other) &&
+        charge.detail != Detail::none;
     contents[detailed ? name(charge.detail) : name(charge.io_class)] += cause.bytes;
     if (!same_process(cause, call, catalog)) others.add(cause, catalog);
   }

@@ -13,6 +13,7 @@
 #include "profiler-core/analysis/disk_stats.h"
 #include "profiler-core/analysis/duplicates.h"
 #include "profiler-core/analysis/ledger.h"
+#include "profiler-core/analysis/levels.h"
 #include "profiler-core/analysis/seeks.h"
 #include "profiler-core/analysis/stack_stats.h"
 #include "profiler-core/analysis/working_set.h"
@@ -64,6 +65,7 @@ void write_percentiles(Page& page, const Findings& found);
 
 // Each of these needs an aggregator of its own, which runs only if its section was asked for.
 void write_health(Page& page, const Findings& found, Annotations& annotations);
+void write_levels(Page& page, const Findings& found, Levels& levels);
 void write_marks(Page& page, const Findings& found, BetweenMarks& marks);
 void write_delays(Page& page, const Findings& found, DelayStats& delays);
 void write_stacks(Page& page, const Findings& found, StackStats& stacks);

@@ -233,6 +233,24 @@ struct BtrfsLogSync {
 struct BtrfsUpkeep {
   Via via;
 };
+// A thin pool or a snapshot finds a place for these bytes of a bio.
+struct MapBio {
+  BioKey bio;
+  Sector sector;
+  Bytes size;
+};
+// dm-kcopyd reads or writes `device`.
+struct Copy {
+  CopyKey copy;
+  DeviceKey device;
+};
+struct CommitMappings {
+  DeviceKey device;
+};
+struct MapperMetadata {
+  DeviceKey device;
+  Detail detail;
+};
 
 }  // namespace work
 
@@ -241,7 +259,8 @@ using WorkEvent =
                  work::LoopRequest, work::Kernel, work::Item, work::Jbd2Commit,
                  work::Jbd2FastCommit, work::Jbd2Checkpoint, work::XfsLogPush, work::F2fsCheckpoint,
                  work::F2fsGc, work::F2fsMergedFlush, work::BtrfsCommit, work::BtrfsLogSync,
-                 work::BtrfsUpkeep>;
+                 work::BtrfsUpkeep, work::MapBio, work::Copy, work::CommitMappings,
+                 work::MapperMetadata>;
 
 inline WorkEvent decode_work(const Event& event) {
   const auto raw = event.as<iopro_range>();
@@ -289,6 +308,15 @@ inline WorkEvent decode_work(const Event& event) {
       constexpr std::array kVias{Via::balance, Via::scrub, Via::defrag, Via::snapshot_cleaning};
       return work::BtrfsUpkeep{raw.offset < kVias.size() ? kVias.at(raw.offset) : Via::unknown};
     }
+    case IOPRO_WORK_MAP_BIO:
+      return work::MapBio{BioKey{raw.object}, bounded_sector(raw.offset),
+                          static_cast<std::uint32_t>(raw.size)};
+    case IOPRO_WORK_COPY:
+      return work::Copy{CopyKey{raw.object}, static_cast<DeviceKey>(raw.offset)};
+    case IOPRO_WORK_COMMIT_MAPPINGS:
+      return work::CommitMappings{device};
+    case IOPRO_WORK_DM_METADATA:
+      return work::MapperMetadata{device, static_cast<Detail>(raw.offset)};
     default:
       return work::Unknown{};
   }
@@ -485,18 +513,68 @@ struct LimitedEvent {
 };
 
 struct BioLinkEvent {
-  enum class Kind : std::uint8_t { split = IOPRO_LINK_SPLIT, clone = IOPRO_LINK_CLONE };
+  enum class Kind : std::uint8_t {
+    split = IOPRO_LINK_SPLIT,
+    clone = IOPRO_LINK_CLONE,
+    stripe = IOPRO_LINK_STRIPE,
+    stripe_missing = IOPRO_LINK_STRIPE_MISSING,
+  };
 
   Kind kind{};
   BioKey child{};
   BioKey parent{};
   Bytes split_bytes = 0;  // taken from the parent's front
-  Sector clone_sector{};  // where on the parent's disk the clone's bytes begin
+  Sector clone_sector{};  // where on the parent's disk the clone's bytes, or the block, begin
 
   static BioLinkEvent decode(const Event& event) {
     const auto raw = event.as<iopro_bio_link>();
     return {Kind{event.arg}, BioKey{raw.child}, BioKey{raw.parent}, bounded(raw.at),
             bounded_sector(raw.at)};
+  }
+};
+
+// A bio that is about to be submitted is a block of a RAID 4, 5 or 6 stripe.
+struct StripeEvent {
+  BioKey bio{};
+  bool is_parity = false;
+  Sector sector{};  // of a data block, in the array
+  Detail sync{};
+
+  static StripeEvent decode(const Event& event) {
+    const auto raw = event.as<iopro_stripe>();
+    return {BioKey{raw.bio}, event.arg == IOPRO_STRIPE_PARITY, bounded_sector(raw.sector),
+            static_cast<Detail>(raw.sync)};
+  }
+};
+
+struct CopyEvent {
+  enum class Step : std::uint8_t {
+    begun = IOPRO_COPY_BEGUN,
+    zeroing_begun = IOPRO_COPY_ZEROING_BEGUN,
+    ended = IOPRO_COPY_ENDED,
+  };
+
+  Step step{};
+  CopyKey copy{};
+
+  static CopyEvent decode(const Event& event) { return {Step{event.arg}, key_of<CopyKey>(event)}; }
+};
+
+struct MappingEvent {
+  enum class Step : std::uint8_t {
+    begun = IOPRO_MAPPING_BEGUN,
+    added = IOPRO_MAPPING_ADDED,
+    awaited = IOPRO_MAPPING_AWAITED,
+    flush = IOPRO_MAPPING_FLUSH,
+  };
+
+  Step step{};
+  DeviceKey device{};  // which holds the mappings
+  std::uint64_t block = 0;
+
+  static MappingEvent decode(const Event& event) {
+    const auto raw = event.as<iopro_mapping>();
+    return {Step{event.arg}, DeviceKey{raw.device}, raw.block};
   }
 };
 

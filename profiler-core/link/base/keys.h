@@ -14,6 +14,7 @@ enum class NameKey : std::uint32_t { none };  // a dentry
 enum class MountKey : std::uint32_t { none };
 enum class AsyncKey : std::uint32_t { none };  // an AIO or io_uring operation
 enum class BioKey : std::uint32_t { none };
+enum class CopyKey : std::uint32_t { none };  // a job of dm-kcopyd
 enum class RequestKey : std::uint32_t { none };
 enum class QueueKey : std::uint32_t { none };  // a driver's submission queue
 enum class FuseKey : std::uint32_t { none };   // a FUSE request

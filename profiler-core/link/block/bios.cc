@@ -52,6 +52,7 @@ void LiveBio::clear() {
   last_child_end = 0;
   limited.reset();
   in_request = false;
+  passed_on = false;
   sent_back = false;
 }
 
@@ -82,9 +83,19 @@ void Bios::add_parent(LiveBio& child, const BioRef& parent, LinkKind kind) {
   child.parents.push_back({parent, kind});
   if (!child.submitted()) return;
   context_.sink.bio_link({parent->row.id, child.row.id, kind});
-  if (kind != LinkKind::split && !parent->sent_back) {
-    devices_.stack(parent->row.extent.device, child.row.volume);
-  }
+  if (kind == LinkKind::split || parent->sent_back) return;
+  child.row.sender = parent->row.extent.device;
+  // Extra I/O may go to a device that is not beneath the parent's, such as a snapshot's store.
+  if (kind == LinkKind::extra) return;
+  parent->passed_on = true;
+  devices_.stack(parent->row.extent.device, child.row.volume);
+}
+
+void Bios::adopt(LiveBio& child, const BioRef& parent, LinkKind kind) {
+  if (std::ranges::find(child.parents, parent, &LiveBio::Parent::bio) != child.parents.end())
+    return;
+  add_parent(child, parent, kind);
+  child.commit = std::max(child.commit, parent->commit);
 }
 
 // A clone learns its size when it is submitted, and only then takes its parent's slices.

@@ -45,6 +45,7 @@ struct LiveBio {
   Nanos last_child_end = 0;
   std::optional<TextId> limited;  // the cgroup that the kernel says holds it back
   bool in_request = false;
+  bool passed_on = false;  // it has a clone on a device beneath
   bool sent_back = false;  // to the multipath device above, which will pick another path for it
   std::uint64_t last_visit = 0;
 
@@ -85,6 +86,8 @@ class Bios {
   // Makes the slices add up to the bio's size. Bytes that nobody declared get no owner.
   void pad_slices(LiveBio& bio);
   void add_parent(LiveBio& child, const BioRef& parent, LinkKind kind);
+  // For a submitted bio of a stacked device's own, which `parent` waits for. It may be repeated.
+  void adopt(LiveBio& child, const BioRef& parent, LinkKind kind);
   void link(const BioLinkEvent& event);
   // Called when the disk has told where it put the data of a zone append.
   void place(BioKey key, Sector sector);

@@ -21,6 +21,28 @@ std::optional<WaitChannel> BlockLayer::channel_of(const WaitEvent& wait) {
   }
 }
 
+void BlockLayer::link(const BioLinkEvent& event) {
+  using Kind = BioLinkEvent::Kind;
+  if (event.kind == Kind::stripe || event.kind == Kind::stripe_missing) return stripes.link(event);
+  bios.link(event);
+}
+
+void BlockLayer::stack(DeviceKey upper, DeviceKey lower) {
+  const DeviceId above = devices_[upper];
+  const DeviceId below = devices_[lower];
+  devices_.stack(above, below);
+  // A loop device shares its volume with a file system, and Btrfs is one.
+  const Device& device = context_.catalog.devices[above];
+  if (device.has_requests || device.major == 0) return;
+  DeviceId& holder = holders_.try_emplace(below, above).first->second;
+  if (holder != above) holder = DeviceId::none;
+}
+
+DeviceId BlockLayer::holder_of(DeviceId volume) const {
+  const auto found = holders_.find(volume);
+  return found == holders_.end() ? DeviceId::none : found->second;
+}
+
 void BlockLayer::write_action(char action, ActorId actor, BlockAction row) {
   if (!context_.wants_block_actions()) return;
   row.time = context_.now;

@@ -2,13 +2,15 @@
 
 #include <cmath>
 
+#include "profiler-core/link/block/extra_io.h"
+
 namespace iopro::link {
 
-Purpose purpose_of_zeroing(const Thread& thread) {
+Purpose purpose_of_kernel_work(const Thread& thread) {
   const Work* work = thread.owning_work();
   const auto* kernel = work != nullptr ? work->as<work::Kernel>() : nullptr;
-  if (kernel == nullptr || kernel->detail == Detail::none) return {};
-  return {IoClass::metadata, kernel->detail};
+  if (kernel == nullptr) return {};
+  return {class_of(kernel->detail), kernel->detail};
 }
 
 void FileParts::add_direct(Thread& thread, InodeKey inode, Target file, Range range, LiveBio& bio) {
@@ -63,12 +65,14 @@ void FileParts::add(Thread& thread, const FilePart& part, LiveBio& bio) {
                                             bio.slices);
     case FilePartKind::zeros:
       return attribution_.share(
-          thread, inode != InodeKey::none ? Purpose{IoClass::data} : purpose_of_zeroing(thread),
+          thread, inode != InodeKey::none ? Purpose{IoClass::data} : purpose_of_kernel_work(thread),
           range.size(), bio.slices);
     case FilePartKind::swap:
-      append(bio.slices,
-             {{.actor = thread.actor, .detail = Detail{IOPRO_DETAIL_SWAP}, .via = Via::kernel},
-              range.size()});
+      append(bio.slices, {{.actor = thread.actor,
+                           .target = files_.swap_area(inode),
+                           .detail = Detail{IOPRO_DETAIL_SWAP},
+                           .via = Via::kernel},
+                          range.size()});
       return bio.add_channel(WaitChannel::pages(InodeKey::none, range));
     default:
       append(bio.slices, {.bytes = range.size()});

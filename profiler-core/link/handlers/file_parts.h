@@ -32,7 +32,7 @@ class FileParts {
   CacheOps& cache_ops_;
 };
 
-// The purpose of zeros that belong to no file. They are metadata if the kernel initialises that.
-Purpose purpose_of_zeroing(const Thread& thread);
+// The purpose of bytes that belong to no file. The kernel's own work may say what they are.
+Purpose purpose_of_kernel_work(const Thread& thread);
 
 }  // namespace iopro::link

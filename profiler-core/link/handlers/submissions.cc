@@ -1,5 +1,7 @@
 #include "profiler-core/link/handlers/submissions.h"
 
+#include "profiler-core/link/handlers/stacked_io.h"
+
 namespace iopro::link {
 namespace {
 
@@ -83,8 +85,8 @@ void Submissions::charge_undeclared(Thread& thread, LiveBio& bio) {
       (owning == nullptr || !(owning->is<work::Kernel>() || owning->is<work::BtrfsUpkeep>())))
     return;
   Purpose purpose;
-  if (extent.type == IoType::write_zeroes) {
-    purpose = purpose_of_zeroing(thread);
+  if (moves_bytes(extent.type)) {
+    purpose = purpose_of_kernel_work(thread);
   } else if (const Work* work = thread.innermost_work_in_call(
                  [](const Work& each) { return each.flush_purpose.has_value(); })) {
     purpose = *work->flush_purpose;
@@ -99,7 +101,11 @@ void Submissions::submit_bio(Thread* thread, const BioEvent& event) {
   if (thread == nullptr || !context_.catalog.info.source.tells_causes) {
     file_systems_.bio_submitted(nullptr, *bio);
   } else {
-    if (event.continues_direct_io) file_parts_.continue_direct_io(*thread, *bio);
+    if (event.continues_direct_io) {
+      file_parts_.continue_direct_io(*thread, *bio);
+    } else if (bio->slices.empty() && bio->parents.empty()) {
+      charge_stacked_io(*thread, block_, event.bio, *bio);
+    }
     tie_to_thread(*thread, *bio);
     file_systems_.bio_submitted(thread, *bio);
     if (!thread->works.empty()) tie_to_loop_request(*thread, *bio);

@@ -1,5 +1,7 @@
 #include "profiler-core/link/handlers/work_frames.h"
 
+#include "profiler-core/link/handlers/stacked_io.h"
+
 namespace iopro::link {
 
 void WorkFrames::find_owners(Thread& thread, Work& work) {
@@ -16,6 +18,8 @@ void WorkFrames::find_owners(Thread& thread, Work& work) {
     if (work.owners.empty()) work.owners.emplace_back();
   } else if (work.is<work::Kernel>()) {
     work.owners.push_back({.actor = thread.actor, .via = Via::kernel});
+  } else if (is_mapper_work(work)) {
+    work.layer = Layer::block;
   } else if (file_systems_.begin_work(thread, work)) {
     return;
   } else if (const auto* repack = work.as<work::Repack>()) {

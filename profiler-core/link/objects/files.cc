@@ -79,6 +79,13 @@ Target Files::target(InodeKey inode) {
   return {found->file, context_.catalog.files[found->file].path};
 }
 
+Target Files::swap_area(InodeKey inode) {
+  if (const auto found = unused_.find(inode); found != unused_.end()) {
+    paths_.use_mount_of(NameKey{found->second.inode.name});
+  }
+  return target(inode);
+}
+
 Target Files::target(const FileKey& key, MountedName root) {
   if (key.name == NameKey::none) return target(key.inode);
   Target result{.path = paths_.resolve({key.mount, key.name}, root)};

@@ -46,6 +46,8 @@ class Files {
   Inode* find(InodeKey inode);
   // Returns the file with its latest path.
   Target target(InodeKey inode);
+  // The same for a swap file. Its mount is announced with it, though no call may ever use that.
+  Target swap_area(InodeKey inode);
   // Returns the file with the path that a thread with that `root` reached it by.
   Target target(const FileKey& key, MountedName root);
   // Changes whenever a path that target() returned may be out of date.

@@ -117,6 +117,17 @@ PathId Paths::build(MountedName place, MountedName root) {
   return PathId::none;
 }
 
+void Paths::use_mount_of(NameKey name) {
+  for (int step = 0; step < kMaxSteps && names_.contains(name); ++step) {
+    MountKey first{};
+    for (const auto& [key, mount] : mounts_) {
+      if (mount.root == name && (first == MountKey::none || key < first)) first = key;
+    }
+    if (first != MountKey::none) used_mounts_.try_emplace(name, Viewpoint{first});
+    name = names_.at(name).parent;
+  }
+}
+
 void Paths::select_view(Viewpoint viewpoint) {
   const auto [mount_key, root] = viewpoint;
   View& view = views_[{mount_key, root.mount, root.name}];

@@ -41,6 +41,8 @@ class Paths {
   // Returns the path as a thread with that `root` sees it. If `place` has no mount, the path goes
   // through a mount that an earlier call used, or else is relative to its file system.
   PathId resolve(MountedName place, MountedName root);
+  // Lets paths with no mount go through the first announced one that leads to `name`.
+  void use_mount_of(NameKey name);
   // For the last path that was resolved with a mount: its entry for Catalog::mount_roots.
   TextId mount_root() const { return last_view_.mount_root; }
   std::size_t mounts() const { return mounts_.size(); }

@@ -141,6 +141,7 @@ bpf::Programs::Plan BpfRecorder::plan() const {
       // The order changed when iomap learnt to bounce direct I/O.
       .dio_size_lags = kernel_.function("bio_iov_iter_bounce").has_value(),
       .io_uring_opcodes = io_uring_opcodes(),
+      .swap_areas = survey_.swap_areas,
       .bio_traced = kernel_.mask("BIO_TRACE_COMPLETION"),
       .bio_cloned = kernel_.mask("BIO_CLONED"),
       .bio_pinned = kernel_.mask("BIO_PAGE_PINNED"),

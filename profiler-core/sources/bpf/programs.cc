@@ -90,6 +90,8 @@ void Programs::choose_features(const Plan& plan) {
     if ((feature.layers & plan.layers) != 0) attached_.insert(feature.name);
   }
   for (const Feature& feature : features()) {
+    // What it needs may be in a module that is not loaded.
+    if (!feature.needs.empty() && !has(feature.needs)) attached_.erase(feature.name);
     if (!incomplete.contains(feature.name) || !has(feature.name)) continue;
     // A module that is built in may have no folder in sysfs.
     if (feature.module.empty() || is_loaded(feature.module) || found.contains(feature.name)) {

@@ -20,6 +20,7 @@ obj-y += syscall.o vfs.o async.o
 
 # The block layer and below
 obj-y += bio.o request.o driver.o loop.o fingerprint.o
+obj-$(CONFIG_MD) += stacked.o
 
 # File systems, the page cache and journals
 obj-y += fsops.o cache.o parts.o buffers.o

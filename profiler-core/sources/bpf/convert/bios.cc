@@ -93,6 +93,9 @@ void Bios::submit(Thread& thread, const raw_bio& record) {
   const Bio* known = find(record.address);
   if (known != nullptr && known->pool != 0) [[unlikely]] {
     leave_pool(record.address, record.device);
+  } else if (known != nullptr && known->source_sector && find(known->source) != nullptr)
+      [[unlikely]] {
+    link_clone(record.address, known->source, *known->source_sector);
   }
   // Anything else at this address is an earlier bio, whose end was not seen.
   const bool continues =
@@ -141,12 +144,14 @@ void Bios::declare(Thread& thread, std::uint32_t id, const raw_bio& record) {
   const raw_range* first = thread.parts.empty() ? nullptr : &thread.parts.front();
   if (first != nullptr && first->head.kind == RAW_ITEM_PART) {
     journals_.declare_item(thread, id, *first);
+  } else if ((record.head.arg & RAW_BIO_SWAP) != 0) {
+    const raw_subject area =
+        first != nullptr ? raw_subject{first->offset, first->size, first->object} : raw_subject{};
+    put_part(thread, IOPRO_PART_SWAP, {id, objects_.subject(area).inode, 0, size});
   } else if (first != nullptr) {
     if (first->head.kind != RAW_BUFFER || !journals_.declare_buffer(thread, id, record, *first)) {
       declare_pages(thread, id, record);
     }
-  } else if ((record.head.arg & RAW_BIO_SWAP) != 0) {
-    put_part(thread, IOPRO_PART_SWAP, {id, 0, 0, size});
   } else if (thread.top() != nullptr && thread.top()->kind == FrameKind::zeroing) {
     if (size > 0) put_part(thread, IOPRO_PART_ZEROS, {id, 0, 0, size});
   } else if ((record.head.arg & RAW_BIO_OWN_PAGES) != 0) {
@@ -239,7 +244,9 @@ void Bios::split(Thread& thread, const raw_pair& record) {
   Bio child{.device = parent->device,
             .size = bytes,
             .submitted = parent->submitted,
-            .source = parent->source};
+            .source = parent->source,
+            .source_sector = parent->source_sector};
+  if (parent->source_sector) *parent->source_sector += bytes / kSectorBytes;
   child.pool = parent->pool;
   if (parent->id != 0) {
     child.id = log_.new_io_id();
@@ -260,11 +267,21 @@ void Bios::clone(const raw_pair& record) {
     bios_[record.first] = copy;
     return;
   }
-  BioRef source;
-  if (const Bio* original = find(record.second)) {
-    source = original->submitted ? BioRef{record.second, original->id} : original->source;
-  }
-  bios_[record.first] = {.source = source};
+  const Bio* original = find(record.second);
+  const Bio made{.source = original_of(record.second),
+                 .source_sector = original != nullptr ? original->source_sector : std::nullopt};
+  bios_[record.first] = made;
+}
+
+BioRef Bios::original_of(Address address) {
+  const Bio* bio = find(address);
+  if (bio == nullptr) return {};
+  return bio->submitted ? BioRef{address, bio->id} : bio->source;
+}
+
+void Bios::place_clone(Address clone, Address original, std::uint64_t sector) {
+  const BioRef source = original_of(original);
+  bios_[clone] = {.source = source, .source_sector = sector};
 }
 
 void Bios::remap(const raw_pair& record) {

@@ -13,7 +13,8 @@ struct Bio {
   std::uint64_t size = 0;  // less what was split off
   bool submitted = false;
   std::uint32_t request = 0;
-  BioRef source;  // what it is a clone of
+  BioRef source;                               // what it is a clone of
+  std::optional<std::uint64_t> source_sector;  // of a clone that may be submitted with no remap
   // Of a bio that Btrfs has filled, until it is submitted.
   DeviceNumber pool = 0;
   std::uint64_t logical_address = 0;
@@ -72,6 +73,11 @@ class Bios {
   // For one whose parts are not known after all.
   void forget(Address address) { bios_.erase(address); }
   void declare_direct(Thread& thread, std::uint32_t id, const raw_bio& record);
+  void place_clone(Address clone, Address original, std::uint64_t sector);
+  // Returns the ID of a bio that is about to be submitted, and whose content the caller declares.
+  std::uint32_t expect(Address address) { return (bios_[address] = {.id = log_.new_io_id()}).id; }
+  // The submitted bio that this one is, or is a clone of. Its ID is 0 if the log lacks it.
+  BioRef original_of(Address address);
   // The kernel says that it has ended.
   void ended(const raw_pair& record);
   // Its request has ended, with an index into IOPRO_ERRNOS.

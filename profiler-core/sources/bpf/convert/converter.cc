@@ -73,7 +73,7 @@ void Converter::take(std::uint32_t cpu, const raw_head& record) {
   if (record.kind == RAW_MARK) return mark(thread, as<raw_mark>(record));
   if (record.kind < RAW_BIO) return take_range(thread, as<raw_range>(record));
   if (record.kind >= RAW_INSERT) return requests_.pass(thread, as<raw_request>(record));
-  if (options_.logs(IOPRO_LAYER_BLOCK)) bios_.submit(thread, as<raw_bio>(record));
+  if (options_.logs(IOPRO_LAYER_BLOCK)) stacked_.submit(thread, as<raw_bio>(record));
   thread.parts.clear();
   if ((record.arg & RAW_BIO_DIRECT) != 0) calls_.expect_direct_work(thread, as<raw_bio>(record));
 }
@@ -105,6 +105,10 @@ void Converter::take_range(Thread& thread, const raw_range& record) {
       return cache_.drop(thread, record);
     case RAW_REFAULT:
       return cache_.refault(thread, record);
+    case RAW_STACKED:
+      if (options_.logs(IOPRO_LAYER_BLOCK)) stacked_.take(thread, record);
+      return;
+    case RAW_SWAP_AREA:
     case RAW_PAGES:
     case RAW_BUFFER:
     case RAW_ITEM_PART:
@@ -186,6 +190,7 @@ void Converter::end_loss_before(Nanos time) {
   btrfs_.clear();
   requests_.clear();
   bios_.clear();
+  stacked_.clear();
 }
 
 void Converter::watermark(Nanos time) {

@@ -5,6 +5,7 @@
 #include "profiler-core/sources/bpf/convert/calls.h"
 #include "profiler-core/sources/bpf/convert/lost_exits.h"
 #include "profiler-core/sources/bpf/convert/requests.h"
+#include "profiler-core/sources/bpf/convert/stacked.h"
 
 namespace iopro::bpf {
 
@@ -53,6 +54,7 @@ class Converter {
   Journals journals_{log_, objects_, threads_, cache_, options_};
   LoopRequests loop_;
   Bios bios_{log_, objects_, threads_, cache_, journals_, loop_};
+  StackedDevices stacked_{log_, objects_, threads_, bios_};
   Requests requests_{log_, objects_, threads_, bios_, loop_, options_};
   BtrfsBios btrfs_{log_, objects_, threads_, cache_, bios_, options_};
   Calls calls_{log_, objects_, threads_, cache_, journals_, loop_, trigger_, options_};

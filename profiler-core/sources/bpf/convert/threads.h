@@ -23,6 +23,7 @@ enum class FrameKind : std::uint8_t {
   zeroing,
   replay,
   compressed_read,
+  mirror,  // the thread of an md mirror is at work. Its offset is the array
 };
 
 // What one raw record opened. In the log that is several frames, or none if their layers are off.

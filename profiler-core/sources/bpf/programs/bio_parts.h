@@ -7,6 +7,7 @@
 #ifndef IOPRO_BPF_BIO_PARTS_H
 #define IOPRO_BPF_BIO_PARTS_H
 
+#include "swap.h"
 #include "xfs.h"
 
 #define JBD2_MAGIC 0xc03b3998U
@@ -256,8 +257,12 @@ static __always_inline u32 describe_contents(u64 address, u32 write)
 	page = address_of(GET((struct bio_vec *)first_vector(bio), bv_page));
 	folio = cached_folio_of(page, state);
 	flags = folio_flags(folio);
-	if (flags & config.page_swap_backed)
-		return !cloned && flags & state ? RAW_BIO_SWAP : RAW_BIO_OWN_PAGES;
+	if (flags & config.page_swap_backed) {
+		if (cloned || !(flags & state))
+			return RAW_BIO_OWN_PAGES;
+		describe_swap_area(address_of(folio));
+		return RAW_BIO_SWAP;
+	}
 	mapping = cache_of(folio, flags, state);
 	/* A clone stands for a bio that was described. */
 	if (!mapping || cloned)

@@ -3,6 +3,8 @@
 #include "async.h"
 #include "block.h"
 #include "btrfs.h"
+#include "dm.h"
+#include "md.h"
 #include "page_cache.h"
 
 /* This needs all the hooks above. */

@@ -20,6 +20,7 @@ struct raw_config {
 	__u32 dio_size_lags;		/* iomap_dio.size leaves out the bio being submitted */
 	__u64 mark_inode;
 	__u64 io_uring_opcodes;		/* a bit for each that may reach storage */
+	__u64 swap_areas;		/* the address of swap_info[], or 0 */
 
 	/* Masks whose values differ among kernels. 0 if this one lacks the flag. */
 	__u32 bio_traced;
@@ -109,6 +110,7 @@ struct raw_state {
 struct raw_survey {
 	__u32 pid;		/* the loader's, outside any PID namespace */
 	__s32 preempt_mode;	/* the kernel's preempt_dynamic_mode, or -1 */
+	__u64 swap_areas;	/* as in raw_config */
 };
 
 struct raw_symbol {
@@ -170,6 +172,8 @@ enum raw_kind {
 	RAW_INODE_FLUSH,	/* object: the inode's item; offset: its buffer's */
 	RAW_ITEM_PART,		/* of the next bio; object: number; offset: use; arg: detail */
 	RAW_BTRFS,		/* arg: raw_btrfs */
+	RAW_SWAP_AREA,		/* of the next bio; offset: its mount; size: its name */
+	RAW_STACKED,		/* arg: raw_stacked */
 
 	RAW_BIO,		/* raw_bio; arg: raw_bio_flags */
 	/* These are a raw_pair. */

@@ -11,7 +11,7 @@ char LICENSE[] SEC("license") = "GPL";
 /* Under confidentiality lockdown this is refused, as it reads kernel memory. */
 SEC("syscall") int survey(struct raw_survey *result)
 {
-	char name[] = "preempt_dynamic_mode";
+	char name[] = "preempt_dynamic_mode", swap_name[] = "swap_info";
 	__u64 address = 0;
 	int mode = -1;
 
@@ -20,6 +20,8 @@ SEC("syscall") int survey(struct raw_survey *result)
 		mode = -1;
 	result->pid = bpf_get_current_pid_tgid() >> 32;
 	result->preempt_mode = mode;
+	if (!bpf_kallsyms_lookup_name(swap_name, sizeof(swap_name), 0, &address))
+		result->swap_areas = address;
 	return 0;
 }
 

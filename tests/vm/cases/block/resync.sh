@@ -1,5 +1,4 @@
 # What md reads and writes to rebuild a mirror is the kernel's own work
-NOT_ON_STOCK="only the patched kernel names md's own I/O"
 
 in_guest() {
   mdadm --create /dev/md0 --quiet --run --level=1 --raid-devices=2 --size=4M --metadata=1.2 \

@@ -1,4 +1,4 @@
-# Swap traffic is the kernel's own work, and never a file's data
+# Swap traffic is the kernel's own work and names its area, but is never a file's data
 VARIANTS=(disk file)
 
 in_guest() {
@@ -31,6 +31,7 @@ in_guest() {
   echo >&"$input"
   wait "$child"
   stop_recording
+  remember AREA "$area"
 }
 
 on_host() {
@@ -39,5 +40,6 @@ on_host() {
     expect_between "swap bytes $direction" $((257 * 4096)) $((4 << 20)) \
       "SELECT sum(bytes) FROM $direction WHERE detail = 'swap' AND via = 'kernel'"
   done
+  expect "the swap area" "$AREA" "SELECT DISTINCT path FROM causes WHERE detail = 'swap'"
   expect_data ""
 }

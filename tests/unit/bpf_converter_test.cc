@@ -400,8 +400,11 @@ TEST_F(BpfStacked, AMirrorsThreadWritesForItsSyncOnlyWhatIsNoClone) {
   write_member(kBio);
   put(kFlusher, RAW_BIO_CLONE, 0, raw_pair{.first = kBio, .second = kKernel + 0x5000});
   write_member(kBio);
+  put(kFlusher, RAW_BIO_CLONE, 0, raw_pair{.first = kBio, .second = kUpperBio});
+  put(kFlusher, RAW_BIO_REMAP, 0, raw_pair{.first = kBio, .value = 64});
+  write_member(kBio);
   leave(kFlusher, kOuter, 0);
-  EXPECT_THAT(link(), ElementsAre("kernel 4096", "unknown 4096"));
+  EXPECT_THAT(link(), ElementsAre("kernel 4096", "unknown 4096", "11 /file 4096"));
   EXPECT_EQ(name(rows_.causes.at(0).charge.detail), "recovery");
 }
 

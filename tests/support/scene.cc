@@ -138,7 +138,7 @@ class Scene {
                at(end),
                extent,
                volume == DeviceId::none ? sda1_ : volume,
-               {},
+               volume == sda2_ ? dm_ : DeviceId::none,
                extent.lba,
                0,
                submitter});

@@ -47,6 +47,7 @@ class Linker final : public EventConsumer {
   void add_part(Thread& thread, const Event& event);
   void note_layer(Thread* thread, const LiveRequest* request, Layer layer);
   void write_unfinished();
+  std::vector<std::uint32_t> inodes_in_use() const;
   std::size_t sweepable() const;
   [[gnu::noinline]] void sweep();
 
@@ -435,10 +436,19 @@ void Linker::events(std::span<const Event> batch) {
     }
     rest = rest.subspan(count);
   }
-  if (context_.forgets && (renewal_.step(context_.now) || sweepable() >= next_sweep_ ||
-                           options_.sweeps == Sweeps::after_every_batch)) {
+  if (!context_.forgets) return;
+  const bool renewed = renewal_.step(context_.now);
+  if (renewed || sweepable() >= next_sweep_ || options_.sweeps == Sweeps::after_every_batch)
     sweep();
-  }
+  if (renewed && options_.renewed) options_.renewed(inodes_in_use());
+}
+
+std::vector<std::uint32_t> Linker::inodes_in_use() const {
+  std::vector<std::uint32_t> inodes;
+  files_.list_inodes(inodes);
+  dirty_.list_inodes(inodes);
+  file_systems_.list_inodes(inodes);
+  return inodes;
 }
 
 // How many entries there are of the kinds that only a sweep ends.

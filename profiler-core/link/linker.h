@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <memory>
+#include <vector>
 
 #include "profiler-core/model/sink.h"
 #include "profiler-core/sources/log/event.h"
@@ -19,6 +20,9 @@ struct LinkerOptions {
   // Only a running recorder has this. It makes every object due to be announced again before its
   // next use. It returns the time from which that holds, or kNone if it cannot be done now.
   std::function<Nanos()> announce_again;
+  // Ends such a renewal. Of the inodes that were not announced again, the linker has dropped all
+  // but these, so the recorder may give the others new IDs.
+  std::function<void(std::vector<std::uint32_t> kept_inodes)> renewed;
 };
 
 std::unique_ptr<EventConsumer> make_linker(Sink& sink, const LinkerOptions& options = {});

@@ -203,6 +203,37 @@ TEST_F(BpfConverter, WritebackIsChargedToTheWriterAndNoAddressIsStored) {
   EXPECT_THAT(log_, Not(HasSubstr("\xbc\x9a\xff\xff")));
 }
 
+TEST_F(BpfConverter, AnIdleFileIsForgottenButNotItsMount) {
+  write_page(kAlice, 0);
+  write_back(0);
+  converter_->announce_again();
+  Objects& objects = converter_->objects();
+  objects.forget_inodes_idle_since(now_, {});
+  objects.forget_names_described_before(now_);
+  EXPECT_EQ(objects.find_inode(kInode), nullptr);
+  EXPECT_EQ(objects.name_id(kName), 0);
+  EXPECT_NE(objects.name_id(kRoot), 0);
+}
+
+TEST_F(BpfConverter, AnIdleFileThatTheReaderKeepsStillHasItsWriter) {
+  write_page(kAlice, 0);
+  converter_->announce_again();
+  Objects& objects = converter_->objects();
+  objects.forget_inodes_idle_since(now_, {objects.find_inode(kInode)->facts.id});
+  write_back(0);
+  EXPECT_THAT(link(), ElementsAre("11 /file 4096"));
+}
+
+TEST_F(BpfConverter, AWriteThatEndsDuringARenewalKeepsItsFile) {
+  begin_write(kAlice, 0, kPage);
+  converter_->announce_again();
+  const Nanos start = now_;
+  end_write(kAlice, kPage);
+  converter_->objects().forget_inodes_idle_since(start, {});
+  write_back(0);
+  EXPECT_THAT(link(), ElementsAre("11 /file 4096"));
+}
+
 TEST_F(BpfConverter, AShortWriteDirtiesOnlyWhatItCopied) {
   write_page(kAlice, 1);
   begin_write(kBob, 0, 2 * kPage);

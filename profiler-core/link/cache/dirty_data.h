@@ -40,6 +40,9 @@ class DirtyData {
   void forget(InodeKey inode);
   void clear();
   void keep(SliceMarker& marker);
+  void list_inodes(std::vector<std::uint32_t>& keys) const {
+    for (const auto& [key, state] : states_) keys.push_back(raw(key));
+  }
   Bytes dirty_bytes() const { return dirty_bytes_; }
   // How often ranges have become dirty or clean.
   std::int64_t changes() const { return changes_; }

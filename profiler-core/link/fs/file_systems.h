@@ -49,6 +49,7 @@ class FileSystems {
   std::int64_t dirty_metadata() const { return blocks_.dirty_count() + items_.dirty_count(); }
   void clear();
   void keep(IdsInUse& ids);
+  void list_inodes(std::vector<std::uint32_t>& keys) const { items_.list_inodes(keys); }
 
  private:
   // Offers an event to each policy in turn, and returns whether one handled it.

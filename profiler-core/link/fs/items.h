@@ -32,6 +32,9 @@ class Items {
   std::int64_t dirty_count() const;
   void clear() { groups_.clear(); }
   void keep(IdsInUse& ids) const;
+  void list_inodes(std::vector<std::uint32_t>& keys) const {
+    for (const auto& [group, items] : groups_) keys.push_back(raw(group.first));
+  }
 
  private:
   // The items of one inode, or else those of one device that have no inode.

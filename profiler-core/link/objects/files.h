@@ -39,6 +39,9 @@ class Files {
   void release_stale() { keeps_stale_ = false; }
   void keep(IdsInUse& ids) const;
   void forget_unused(const IdsInUse& ids);
+  void list_inodes(std::vector<std::uint32_t>& keys) const {
+    for (const auto& [key, inode] : inodes_) keys.push_back(raw(key));
+  }
   std::size_t inodes() const { return inodes_.size() + unused_.size(); }
 
   void prefetch(InodeKey inode) const { inodes_.prefetch(inode); }

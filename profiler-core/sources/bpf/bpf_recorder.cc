@@ -24,6 +24,9 @@ namespace {
 constexpr std::uint32_t kAllLayers = (1U << IOPRO_LAYERS) - 1;
 constexpr std::int64_t kDefaultBufferMib = 64;
 constexpr std::int64_t kLeastMibBehindRing = 16;
+constexpr std::int64_t kWatchBufferMib = 32;
+// Events take about a quarter of the room of the records that they are made from.
+constexpr std::int64_t kWatchLogMib = kWatchBufferMib / 4;
 
 std::uint32_t layers_named(const std::vector<std::string>& names) {
   std::uint32_t layers = names.empty() ? kAllLayers : 0;
@@ -99,11 +102,13 @@ void BpfRecorder::configure(const Settings& settings, const std::function<void()
 
   // There are two buffers of this size: one in the kernel for raw records, and one for the log.
   const std::int64_t most = available_mib() / 3;
-  buffer_mib_ =
-      settings.buffer_mib.value_or(std::clamp<std::int64_t>(most / 2, 1, kDefaultBufferMib));
+  const std::int64_t usual = settings.is_watch ? kWatchBufferMib : kDefaultBufferMib;
+  buffer_mib_ = settings.buffer_mib.value_or(std::clamp<std::int64_t>(most / 2, 1, usual));
   if (buffer_mib_ > most) throw no_room_for_buffer(buffer_mib_);
   buffer_mib_ = std::min(buffer_mib_, settings.enough_buffer_mib.value_or(buffer_mib_));
-  log_.emplace(buffer_mib_ << 20, settings.ring);
+  const std::int64_t log_mib =
+      settings.is_watch ? std::min(buffer_mib_, kWatchLogMib) : buffer_mib_;
+  log_.emplace(log_mib << 20, settings.ring);
 
   // It is forked before the programs are loaded, so it does not keep them in the kernel.
   guardian_.emplace([] {},

@@ -26,6 +26,9 @@ class BpfRecorder final : public Recorder {
     pump_->announce_again();
     return true;
   }
+  void forget_idle(std::vector<std::uint32_t>&& kept_inodes) override {
+    pump_->forget_idle(std::move(kept_inodes));
+  }
 
   std::int64_t buffer_mib() const override { return buffer_mib_; }
   Bytes buffer_used() const override { return log_->used(); }

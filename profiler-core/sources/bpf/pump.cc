@@ -42,6 +42,29 @@ void Pump::stop() {
   std::atomic_ref(state_.enabled).store(0);
 }
 
+void Pump::announce_again() {
+  const std::scoped_lock lock(renewal_mutex_);
+  renewal_.must_announce = true;
+  renewal_.start = monotonic_time();
+  begin_epoch();
+}
+
+void Pump::forget_idle(std::vector<std::uint32_t> kept_inodes) {
+  const std::scoped_lock lock(renewal_mutex_);
+  renewal_.idle_since = renewal_.start;
+  renewal_.kept_inodes = std::move(kept_inodes);
+}
+
+// The end of one renewal comes before the start of the next.
+void Pump::renew() {
+  const std::scoped_lock lock(renewal_mutex_);
+  if (const Nanos since = std::exchange(renewal_.idle_since, 0)) {
+    converter_.objects().forget_inodes_idle_since(since, std::exchange(renewal_.kept_inodes, {}));
+    converter_.objects().forget_names_described_before(since);
+  }
+  if (std::exchange(renewal_.must_announce, false)) converter_.announce_again();
+}
+
 void Pump::run() {
   for (bool last = false; !last && !converter_.has_triggered();) {
     wait_for_round();
@@ -69,7 +92,7 @@ void Pump::wait_for_round() const {
 }
 
 void Pump::round(Nanos until) {
-  if (must_announce_.exchange(false)) converter_.announce_again();
+  renew();
   buffer_.collect();
   account_for_overflow();
   account_for_skips();

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <atomic>
+#include <mutex>
 #include <thread>
 
 #include "profiler-core/sources/bpf/convert/converter.h"
@@ -24,15 +25,26 @@ class Pump {
   // Switches them off. The rest of the log is written in the background.
   void stop();
   // The log announces each object again before any use from now on.
-  void announce_again() { must_announce_ = true; }
+  void announce_again();
+  // Drops what has been idle since announce_again(), except for these inodes.
+  void forget_idle(std::vector<std::uint32_t> kept_inodes);
   bool is_running() const { return stop_time_ == 0; }
   std::int64_t events_lost() const { return events_lost_; }
   bool saw_skips() const { return saw_skips_; }
 
  private:
+  // What the log's reader has asked for since the last round.
+  struct Renewal {
+    bool must_announce = false;
+    Nanos start = 0;
+    Nanos idle_since = 0;  // 0 if nothing is to be forgotten
+    std::vector<std::uint32_t> kept_inodes;
+  };
+
   void run();
   void wait_for_round() const;
   void round(Nanos until);
+  void renew();
   void check_modules(Nanos now);
   void account_for_skips();
   void account_for_overflow();
@@ -53,7 +65,8 @@ class Pump {
   std::atomic<Nanos> stop_time_ = 0;
   std::atomic<std::int64_t> events_lost_ = 0;
   std::atomic<bool> saw_skips_ = false;
-  std::atomic<bool> must_announce_ = false;
+  std::mutex renewal_mutex_;
+  Renewal renewal_;
   std::jthread thread_;
 };
 

@@ -32,7 +32,9 @@ void stream(Watch& watch, const Signals& signals, Clock::time_point deadline, Si
     if (!watch.announce_again()) return kNone;
     return std::chrono::nanoseconds(Clock::now().time_since_epoch()).count();
   };
-  read_log(source, *make_linker(sink, {.announce_again = announce_again}), LogState::live);
+  const auto renewed = [&](std::vector<std::uint32_t> kept) { watch.forget_idle(std::move(kept)); };
+  read_log(source, *make_linker(sink, {.announce_again = announce_again, .renewed = renewed}),
+           LogState::live);
   if (!was_stopped) throw Error("{} has ended too early", watch.log_name());
 }
 

@@ -38,6 +38,7 @@ struct Settings {
   // A larger buffer would be of no use, so the recorder shrinks its own to this if it can.
   std::optional<std::int64_t> enough_buffer_mib;
   bool ring = false;
+  bool is_watch = false;  // its log is linked as it comes, and it may run for weeks
   bool fingerprint = false;
   std::chrono::nanoseconds trigger{};  // 0 for none
   Filter trigger_filter;               // which calls may fire it; see call_filter.h
@@ -66,6 +67,7 @@ class Recorder {
   virtual bool is_recording() const = 0;
   // As in Watch, for a recorder whose recordings serve as watches.
   virtual bool announce_again() { return false; }
+  virtual void forget_idle(std::vector<std::uint32_t>&& /*kept_inodes*/) {}
 
   // Before start(), this is the size that was asked for. It may be smaller afterwards.
   virtual std::int64_t buffer_mib() const = 0;

@@ -17,6 +17,8 @@ class Watch {
   virtual void stop() noexcept = 0;
   // From now on, the log announces each object again before its next use. False if that has failed.
   virtual bool announce_again() = 0;
+  // The reader has dropped what was not announced since then, except for these inodes.
+  virtual void forget_idle(std::vector<std::uint32_t>&& /*kept_inodes*/) {}
   // If the log has other devices than were asked for, a sink that passes only those to `sink`.
   virtual std::unique_ptr<Sink> make_device_filter(Sink& /*sink*/) const { return nullptr; }
   // What the user should know at the start.

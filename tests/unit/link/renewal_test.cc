@@ -24,8 +24,9 @@ class Renewing : public Linking, public Sink {
   // Only the first request succeeds.
   void read() {
     const auto announce_again = [this] { return std::exchange(requested_at_, kNone); };
+    const auto renewed = [this](const auto& kept) { kept_inodes = {kept.begin(), kept.end()}; };
     Trace(MemoryFile(log.finish()).path())
-        .read_events(*make_linker(*this, {Sweeps::after_every_batch, announce_again}));
+        .read_events(*make_linker(*this, {Sweeps::after_every_batch, announce_again, renewed}));
   }
 
   bool can_forget() const override { return true; }
@@ -49,6 +50,7 @@ class Renewing : public Linking, public Sink {
   std::vector<std::pair<std::string, std::int64_t>> charged;
   std::vector<std::string> files;
   std::set<std::string> texts;
+  std::set<std::uint32_t> kept_inodes;
   std::int64_t unannounced = 0;
 };
 
@@ -63,6 +65,7 @@ TEST_F(Renewing, ACachedFileGoesUnlessItIsAnnouncedAgain) {
   log.add(IOPRO_EV_GONE, IOPRO_GONE_DELETED_INODE, iopro_id{8});
   read();
   EXPECT_THAT(files, ElementsAre("/db/busy"));
+  EXPECT_THAT(kept_inodes, testing::Not(testing::Contains(8)));
   EXPECT_THAT(used, ElementsAre("/db/idle", "/db/busy", "/db/busy"));
   EXPECT_EQ(unannounced, 0);
 }
@@ -94,6 +97,7 @@ TEST_F(Renewing, DirtyDataKeepsItsFileAndItsWriter) {
   write_back(0, 4096);
   read();
   EXPECT_THAT(charged, ElementsAre(Pair("/db/log", 1)));
+  EXPECT_THAT(kept_inodes, ElementsAre(7));
   EXPECT_EQ(unannounced, 0);
 }
 

@@ -39,12 +39,34 @@ void Objects::retire(const Name& name) {
   log_.put(IOPRO_EV_GONE, IOPRO_GONE_NAME, iopro_id{name.id});
 }
 
+void Objects::keep_path(Address name, Nanos until) {
+  for (auto at = names_.find(name); at != names_.end() && at->second.described < until;
+       at = names_.find(at->second.parent)) {
+    at->second.described = until;
+  }
+}
+
 void Objects::forget_names_described_before(Nanos time) {
+  // Writeback names no mount, so the linker needs the idle ones too.
+  for (const auto& [address, mount] : mounts_) {
+    keep_path(mount.facts.root, time);
+    keep_path(mount.facts.mountpoint, time);
+  }
+  absl::erase_if(cgroups_, [&](const auto& entry) { return entry.second.described < time; });
   absl::erase_if(names_, [&](const auto& entry) {
     if (entry.second.described >= time) return false;
     retire(entry.second);
     log_.flush_if_full();
     return true;
+  });
+}
+
+void Objects::forget_inodes_idle_since(Nanos time, std::vector<std::uint32_t> kept) {
+  std::ranges::sort(kept);
+  inodes_.erase_if([&](const Inode& inode) {
+    // The end of a long call may have announced it, with no description.
+    return inode.described < time && inode.announced != log_.epoch() &&
+           !std::ranges::binary_search(kept, std::uint32_t{inode.facts.id});
   });
 }
 
@@ -121,6 +143,7 @@ void Objects::describe(const raw_inode& record) {
     if (inode.announced != 0) log_.put(IOPRO_EV_GONE, IOPRO_GONE_INODE, iopro_id{facts.id});
     inode = {.facts = {new_id(), record.device, record.number, 0, record.generation}};
   }
+  inode.described = static_cast<Nanos>(record.head.time);
   inode.subvolume = record.subvolume;
   facts.size = record.size;
   facts.mode = record.mode;
@@ -180,7 +203,8 @@ iopro_subject Objects::subject(const raw_subject& subject) {
 }
 
 void Objects::describe_cgroup(const raw_name& record) {
-  cgroups_[record.address] = {record.parent, std::string(text_of(record.text))};
+  cgroups_[record.address] = {record.parent, std::string(text_of(record.text)),
+                              static_cast<Nanos>(record.head.time)};
 }
 
 void Objects::announce_cgroup(std::uint64_t id) {

@@ -22,6 +22,7 @@ struct Inode {
   FileSystem file_system = FileSystem::other;
   bool is_dax = false;
   std::uint32_t announced = 0;  // the epoch
+  Nanos described = 0;
 
   std::uint64_t block_size() const { return std::uint64_t{1} << (facts.block_bits & 31); }
 };
@@ -59,10 +60,13 @@ class Objects {
   // The kernel has freed it. `id` tells it from a later inode at the same address.
   void forget_inode(Address address, std::uint32_t id, bool deleted);
 
-  // No hook tells when a name is freed. To bound their number, the recorder has all live ones
-  // described again, and then drops the rest.
-  std::size_t name_count() const { return names_.size(); }
+  // No hook tells when a name or a cgroup is freed. To bound their number, the recorder has those
+  // that are in use described again, and then drops the rest.
+  std::size_t name_count() const { return names_.size() + cgroups_.size(); }
   void forget_names_described_before(Nanos time);
+  // The same for inodes, which the kernel may cache for good. One that is used again gets a new ID,
+  // so those for which the log's reader still has unwritten changes must be `kept`.
+  void forget_inodes_idle_since(Nanos time, std::vector<std::uint32_t> kept);
 
  private:
   struct Name {
@@ -83,6 +87,7 @@ class Objects {
   struct Cgroup {
     std::uint64_t parent = 0;
     std::string name;
+    Nanos described = 0;
     std::uint32_t announced = 0;
   };
 
@@ -98,6 +103,7 @@ class Objects {
   std::uint32_t new_id() { return ++last_id_ == 0 ? ++last_id_ : last_id_; }
   std::uint64_t version() const { return std::uint64_t{log_.epoch()} << 32 | changes_; }
   void retire(const Name& name);
+  void keep_path(Address name, Nanos until);
   void add_device(const DeviceDescription& description);
 
   Encoder& log_;

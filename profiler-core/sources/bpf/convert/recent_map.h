@@ -34,6 +34,11 @@ class RecentMap {
     *spare_ = {};
     values_.erase(found);
   }
+  template <typename Predicate>
+  void erase_if(Predicate is_unwanted) {
+    absl::erase_if(values_, [&](const auto& entry) { return is_unwanted(*entry.second); });
+    recent_ = nullptr;
+  }
   void clear() {
     values_.clear();
     recent_ = nullptr;

@@ -133,15 +133,8 @@ class Scene {
     if (type == IoType::flush) extent.lba = Sector::none;
     for (const Share& share : shares) extent.size += share.bytes;
     const RequestBio part{next(bio_), extent.size};
-    sink_.bio({part.bio,
-               at(start),
-               at(end),
-               extent,
-               volume == DeviceId::none ? sda1_ : volume,
-               volume == sda2_ ? dm_ : DeviceId::none,
-               extent.lba,
-               0,
-               submitter});
+    sink_.bio({part.bio, at(start), at(end), extent, volume == DeviceId::none ? sda1_ : volume,
+               volume == sda2_ ? dm_ : DeviceId::none, extent.lba, 0, submitter});
     for (const auto& [bytes, why] : shares)
       sink_.cause({id, part.bio, sda_, type, bytes, kNone, why});
     const Command command{CommandId{raw(id)},

@@ -5,6 +5,9 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
+#include <map>
+#include <random>
+
 #include "profiler-core/sources/bpf/convert/converter.h"
 #include "profiler-core/sources/bpf/raw_buffer.h"
 #include "profiler-core/sources/log/header.h"
@@ -437,6 +440,43 @@ TEST_F(BpfStacked, AMirrorsThreadWritesForItsSyncOnlyWhatIsNoClone) {
   leave(kFlusher, kOuter, 0);
   EXPECT_THAT(link(), ElementsAre("kernel 4096", "unknown 4096", "11 /file 4096"));
   EXPECT_EQ(name(rows_.causes.at(0).charge.detail), "recovery");
+}
+
+TEST(BpfSlotMap, HoldsWhatAnOrdinaryMapHolds) {
+  std::mt19937 random(1);
+  SlotMap<Address, int> map;
+  std::map<Address, int> expected;
+  for (int step = 0; step < 50'000; ++step) {
+    const Address key = kKernel + random() % 2000 * 64;
+    const int* found = map.find(key);
+    ASSERT_EQ(found != nullptr ? *found : -1, expected.contains(key) ? expected[key] : -1);
+    if (random() % 2 == 0) {
+      map[key] = expected[key] = step;
+    } else {
+      map.erase(key);
+      expected.erase(key);
+    }
+    if (step % 10'000 != 0) continue;
+    map.erase_if([](int value) { return value % 3 == 0; });
+    std::erase_if(expected, [](const auto& entry) { return entry.second % 3 == 0; });
+  }
+}
+
+TEST(BpfRawBuffer, ARecordThatWasInterruptedComesAfterThoseOfTheInterrupt) {
+  raw_state state{.chunks_taken = 1};
+  std::vector<raw_cpu> cpus(1);
+  std::vector<raw_chunk> chunks(1);
+  const std::array<raw_head, 3> records{{{.bytes = sizeof(raw_head), .tid = 1, .time = 30},
+                                         {.bytes = sizeof(raw_head), .tid = 2, .time = 20},
+                                         {.bytes = sizeof(raw_head), .tid = 3, .time = 20}}};
+  std::memcpy(chunks[0].records, records.data(), sizeof records);
+  cpus[0].cursor = sizeof records;
+  RawBuffer buffer(state, cpus, chunks);
+  buffer.collect();
+  std::vector<std::uint32_t> tids;
+  buffer.deliver_until(30,
+                       [&](std::uint32_t, const raw_head& record) { tids.push_back(record.tid); });
+  EXPECT_THAT(tids, ElementsAre(2, 3, 1));
 }
 
 TEST(BpfRawBuffer, RecordsOfAllCpusComeInOrderOfTimeAndFreeTheirChunks) {

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <atomic>
 #include <cstring>
+#include <queue>
 #include <thread>
+#include <utility>
 
 namespace iopro::bpf {
 namespace {
@@ -51,13 +53,17 @@ void RawBuffer::copy_out(raw_chunk& chunk) {
   // Tries to reserve room past the last offset have moved the end on, and written nothing.
   const std::uint32_t end =
       std::min<std::uint32_t>(chunk.end & ~RAW_CHUNK_CLOSED, RAW_LAST_OFFSET + 1);
+  std::vector<Entry>& entries = queues_.at(chunk.cpu).entries;
+  const std::size_t first_word = words_.size();
   std::uint32_t offset = 0;
   while (offset < end) {
     auto* record = reinterpret_cast<raw_head*>(&chunk.records[offset]);
     while (read_shared(*reinterpret_cast<std::uint32_t*>(record)) == 0) let_others_run();
-    entries_.push_back({record->time,
-                        static_cast<std::uint32_t>(words_.size() + offset / sizeof(std::uint64_t)),
-                        chunk.cpu});
+    entries.push_back({record->time, first_word + offset / sizeof(std::uint64_t)});
+    // A program that was interrupted before it read the clock is later than some that follow it.
+    for (auto at = entries.end() - 1; at != entries.begin() && at[-1].time > at->time; --at) {
+      std::iter_swap(at - 1, at);
+    }
     offset += record->bytes;
   }
   const auto* words = reinterpret_cast<const std::uint64_t*>(chunk.records);
@@ -66,25 +72,45 @@ void RawBuffer::copy_out(raw_chunk& chunk) {
   chunk.end = 0;
 }
 
+// Merges the CPUs' queues. Each turn takes all that one has before the first of the others.
 void RawBuffer::deliver_until(Nanos time, const Take& take) {
-  if (!std::ranges::is_sorted(entries_, {}, &Entry::time)) {
-    std::ranges::stable_sort(entries_, {}, &Entry::time);
-  }
-  std::vector<std::uint64_t> later_words;
-  std::vector<Entry> later_entries;
-  for (const Entry& entry : entries_) {
-    const std::uint64_t* words = &words_[entry.word];
-    const auto& record = *reinterpret_cast<const raw_head*>(words);
-    if (static_cast<Nanos>(entry.time) <= time) {
-      take(entry.cpu, record);
-      continue;
+  using Turn = std::pair<std::uint64_t, std::uint32_t>;  // a CPU's next time, and its number
+  const auto until = static_cast<std::uint64_t>(time);
+  std::priority_queue<Turn, std::vector<Turn>, std::greater<>> turns;
+  const auto wait_for_turn = [&](std::uint32_t cpu) {
+    const Queue& queue = queues_[cpu];
+    if (queue.next < queue.entries.size() && queue.entries[queue.next].time <= until) {
+      turns.emplace(queue.entries[queue.next].time, cpu);
     }
-    later_entries.push_back(
-        {entry.time, static_cast<std::uint32_t>(later_words.size()), entry.cpu});
-    later_words.insert(later_words.end(), words, words + record.bytes / sizeof(std::uint64_t));
+  };
+  for (std::uint32_t cpu = 0; cpu < queues_.size(); ++cpu) wait_for_turn(cpu);
+  while (!turns.empty()) {
+    const std::uint32_t cpu = turns.top().second;
+    turns.pop();
+    const std::uint64_t last = turns.empty() ? until : turns.top().first;
+    Queue& queue = queues_[cpu];
+    for (const Entry& entry : std::span(queue.entries).subspan(queue.next)) {
+      if (entry.time > last) break;
+      take(cpu, record_at(entry));
+      ++queue.next;
+    }
+    wait_for_turn(cpu);
+  }
+  drop_delivered();
+}
+
+void RawBuffer::drop_delivered() {
+  std::vector<std::uint64_t> later_words;
+  for (Queue& queue : queues_) {
+    const auto delivered = static_cast<std::ptrdiff_t>(std::exchange(queue.next, 0));
+    queue.entries.erase(queue.entries.begin(), queue.entries.begin() + delivered);
+    for (Entry& entry : queue.entries) {
+      const std::span words(&words_[entry.word], record_at(entry).bytes / sizeof(std::uint64_t));
+      entry.word = later_words.size();
+      later_words.insert(later_words.end(), words.begin(), words.end());
+    }
   }
   words_.assign(later_words.begin(), later_words.end());
-  entries_.assign(later_entries.begin(), later_entries.end());
 }
 
 }  // namespace iopro::bpf

@@ -16,7 +16,7 @@ class RawBuffer {
   using Take = std::function<void(std::uint32_t cpu, const raw_head& record)>;
 
   RawBuffer(raw_state& state, std::span<raw_cpu> cpus, std::span<raw_chunk> chunks)
-      : state_(state), cpus_(cpus), chunks_(chunks) {}
+      : state_(state), cpus_(cpus), chunks_(chunks), queues_(cpus.size()) {}
 
   std::size_t chunks_in_use() const;
   // Copies out every record that was begun before this call, and frees their chunks. A record
@@ -28,18 +28,26 @@ class RawBuffer {
  private:
   struct Entry {
     std::uint64_t time;
-    std::uint32_t word;  // its place in `words_`
-    std::uint32_t cpu;
+    std::size_t word;  // its place in `words_`
+  };
+  // A CPU's records that have not been delivered, in order of time.
+  struct Queue {
+    std::vector<Entry> entries;
+    std::size_t next = 0;
   };
 
   void close_open_chunks();
   void copy_out(raw_chunk& chunk);
+  const raw_head& record_at(const Entry& entry) const {
+    return reinterpret_cast<const raw_head&>(words_[entry.word]);
+  }
+  void drop_delivered();
 
   raw_state& state_;
   std::span<raw_cpu> cpus_;
   std::span<raw_chunk> chunks_;
   std::vector<std::uint64_t> words_;
-  std::vector<Entry> entries_;
+  std::vector<Queue> queues_;
 };
 
 }  // namespace iopro::bpf

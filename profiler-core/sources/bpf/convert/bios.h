@@ -105,7 +105,7 @@ class Bios {
   PageCache& cache_;
   Journals& journals_;
   LoopRequests& loop_;
-  RecentMap<Address, Bio> bios_;
+  SlotMap<Address, Bio> bios_;
 };
 
 // The kernel's enum req_op.

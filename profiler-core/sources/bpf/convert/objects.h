@@ -7,7 +7,7 @@
 #include <string>
 
 #include "profiler-core/sources/bpf/convert/encoder.h"
-#include "profiler-core/sources/bpf/convert/recent_map.h"
+#include "profiler-core/sources/bpf/convert/slot_map.h"
 
 namespace iopro::bpf {
 
@@ -110,8 +110,8 @@ class Objects {
   const ConverterOptions& options_;
   absl::flat_hash_map<Address, Name> names_;
   absl::flat_hash_map<Address, Mount> mounts_;
-  RecentMap<Address, Inode> inodes_;
-  RecentMap<DeviceNumber, Device> devices_;
+  SlotMap<Address, Inode> inodes_;
+  SlotMap<DeviceNumber, Device> devices_;
   absl::flat_hash_map<std::uint64_t, Cgroup> cgroups_;
   KnownPath last_path_;
   std::uint32_t last_id_ = 0;

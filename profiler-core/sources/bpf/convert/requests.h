@@ -1,6 +1,8 @@
 // Follows requests, and the commands that drivers make of them.
 #pragma once
 
+#include <absl/container/inlined_vector.h>
+
 #include "profiler-core/sources/bpf/convert/bios.h"
 
 namespace iopro::bpf {
@@ -30,7 +32,7 @@ class Requests {
   struct Request {
     std::uint32_t id = 0;
     Address address = 0;  // 0 until it is inserted or issued
-    std::vector<BioRef> bios;
+    absl::InlinedVector<BioRef, 1> bios;
     std::uint64_t unseen = 0;  // bytes of bios that the log does not have
     std::uint32_t clone = 0;   // the request that dm-multipath has made of it
     bool at_driver = false;
@@ -55,8 +57,8 @@ class Requests {
   Bios& bios_;
   LoopRequests& loop_;
   const ConverterOptions& options_;
-  RecentMap<std::uint32_t, Request> requests_;
-  RecentMap<Address, std::uint32_t> by_address_;
+  SlotMap<std::uint32_t, Request> requests_;
+  SlotMap<Address, std::uint32_t> by_address_;
 };
 
 }  // namespace iopro::bpf

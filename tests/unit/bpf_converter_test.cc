@@ -266,6 +266,25 @@ TEST_F(BpfConverter, MergedBiosKeepTheirWriters) {
   EXPECT_NE(rows_.requests[0].end, kNone);
 }
 
+TEST_F(BpfConverter, ASleepIsForATagOnlyWhileTheBioIsInNoRequest) {
+  const auto sleep = [&](raw_sleep kind) {
+    put(kAlice, RAW_SLEEP, kind, raw_range{.frame = kInner});
+    leave(kAlice, kInner, 0);
+  };
+  put(kAlice, RAW_OPERATION, IOPRO_OP_READ,
+      raw_operation{.frame = kOuter, .call = SYS_pread64, .subject = kFile, .size = kPage});
+  submit(kAlice, kBio, 0);
+  sleep(RAW_SLEEP_LIMITED);
+  sleep(RAW_SLEEP_UNTIMED);
+  put(kAlice, RAW_MERGED, 0, raw_pair{.first = kBio});
+  sleep(RAW_SLEEP_UNTIMED);
+  leave(kAlice, kOuter, kPage);
+  link();
+  std::vector<std::string_view> kinds;
+  for (const Wait& wait : rows_.waits) kinds.push_back(name(wait.kind));
+  EXPECT_THAT(kinds, ElementsAre("qos", "tag", "folio-lock"));
+}
+
 TEST_F(BpfConverter, ABioOfUnknownContentHasNoOwner) {
   submit(kFlusher, kBio, 0, RAW_BIO_OWN_PAGES);
   serve(kFlusher, {kBio});

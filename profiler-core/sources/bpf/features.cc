@@ -49,6 +49,8 @@ constexpr auto kFeatures = std::to_array<Feature>({
     {"refaults", "pages that are read again", kCache},
     {"writeback", "writeback", kFs | kJournal},
     {"waits", "waits for pages, buffers and the block layer", kCache | kBlock},
+    // It is no module, but like one it goes unmentioned where the kernel lacks it.
+    {"iocost", "waits for iocost", kBlock, "blk_iocost", "waits"},
     {"locks", "waits for an inode's lock", kVfs},
     {"block", "bios and requests", kBlock | kDriver},
     {"zeroing", "zeroing by the block layer", kBlock},

@@ -113,6 +113,7 @@ void Bios::submit(Thread& thread, const raw_bio& record) {
   bio.device = record.device;
   bio.size = record.size;
   bio.submitted = true;
+  bio.merged = false;
   if (Bio* parent = record.size == 0 ? find(bio.source) : nullptr) {
     parent->empty_clones.push_back({record.address, id});
   }
@@ -336,10 +337,14 @@ void Bios::sleep(Thread& thread, const raw_range& record) {
   if (record.head.arg == RAW_SLEEP_THROTTLED) {
     return threads_.begin_wait(thread, IOPRO_WAIT_THROTTLE, record.frame, {});
   }
+  if (record.head.arg == RAW_SLEEP_LIMITED) {
+    return threads_.begin_wait(thread, IOPRO_WAIT_QOS, record.frame, {});
+  }
   const Bio* last = find(thread.last_bio);
   const Device* device = last == nullptr ? nullptr : objects_.find_device(last->device);
   if (record.head.arg == RAW_SLEEP_UNTIMED && device != nullptr &&
-      device->description.has_requests && last->request == 0 && !last->own_part_ended) {
+      device->description.has_requests && last->request == 0 && !last->merged &&
+      !last->own_part_ended) {
     return threads_.begin_wait(thread, IOPRO_WAIT_TAG, record.frame,
                                {device->description.disk, 0, 0});
   }

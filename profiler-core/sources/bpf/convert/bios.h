@@ -12,6 +12,7 @@ struct Bio {
   DeviceNumber device = 0;
   std::uint64_t size = 0;  // less what was split off
   bool submitted = false;
+  bool merged = false;  // into a request, which is known only once that is passed on
   std::uint32_t request = 0;
   BioRef source;                               // what it is a clone of
   std::optional<std::uint64_t> source_sector;  // of a clone that may be submitted with no remap

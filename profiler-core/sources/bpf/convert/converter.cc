@@ -131,6 +131,9 @@ void Converter::take_pair(const raw_pair& record) {
       return bios_.ended(record);
     case RAW_GET_REQUEST:
       return requests_.begin(threads_.get(record.head.tid), record.first);
+    case RAW_MERGED:
+      if (Bio* bio = bios_.find(record.first)) bio->merged = true;
+      return;
     case RAW_MEMBER:
       return threads_.get(record.head.tid).members.push_back(record.first);
     case RAW_PLACED:

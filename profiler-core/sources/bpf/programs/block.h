@@ -157,13 +157,19 @@ AROUND(zeroing, "zeroing", "blkdev_issue_zeroout")
 
 /* ---- Requests ---- */
 
-ON_EVENT(get_request, "block", "block_getrq")
+static __always_inline void put_bio_step(u64 *ctx, u32 kind)
 {
 	struct bio *bio = ARG(struct bio *, 0);
 
 	if (bio_is_chosen(bio))
-		put_pair(RAW_GET_REQUEST, address_of(bio), 0, 0);
+		put_pair(kind, address_of(bio), 0, 0);
 }
+
+ON_EVENT(get_request, "block", "block_getrq") { put_bio_step(ctx, RAW_GET_REQUEST); }
+
+/* A thread that sleeps after a merge is not waiting for a tag, though its bio got no request. */
+ON_EVENT(back_merge, "waits", "block_bio_backmerge") { put_bio_step(ctx, RAW_MERGED); }
+ON_EVENT(front_merge, "waits", "block_bio_frontmerge") { put_bio_step(ctx, RAW_MERGED); }
 
 static long put_next_bio(u32 index, u64 *bio)
 {

@@ -35,7 +35,7 @@
 	X(mkwrite, BOTH) X(evict, BOTH) X(folio_wait, BOTH) X(folio_lock, BOTH) \
 	X(buffer_wait, BOTH) X(buffer_lock, BOTH) X(sleep, BOTH) X(timed_sleep, BOTH) \
 	X(frozen_queue, BOTH) X(flusher_wait, BOTH) X(read_lock, BOTH) X(write_lock, BOTH) \
-	X(zeroing, BOTH) X(refault, ENTRY) X(shared_fault, ENTRY) X(drop, EXIT)
+	X(zeroing, BOTH) X(iocost, BOTH) X(refault, ENTRY) X(shared_fault, ENTRY) X(drop, EXIT)
 
 #define RAW_GROUP_ext4(X) \
 	X(ext4_convert, BOTH) X(ext4_superblock, ENTRY) X(ext4_label, EXIT) \

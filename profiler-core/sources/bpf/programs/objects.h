@@ -308,15 +308,14 @@ static __always_inline bool is_xa_node(u64 entry)
 
 static __always_inline bool has_unwritten_pages(struct address_space *mapping)
 {
-	u64 head = address_of(GET(mapping, i_pages.xa_head)), marks[2];
-	struct xa_node *node = (void *)(head - 2);
+	u64 head = address_of(GET(mapping, i_pages.xa_head));
+	void *marks = (void *)(head - 2 + offset_in(struct xa_node, marks));
 
 	if (!is_xa_node(head))
 		return head && !(head & 3) &&
 		       folio_flags((void *)head) & (config.page_dirty | config.page_writeback);
 	/* The first two marks are PAGECACHE_TAG_DIRTY and PAGECACHE_TAG_WRITEBACK. */
-	bpf_probe_read_kernel(marks, sizeof(marks), &node->marks);
-	return marks[0] | marks[1];
+	return page_word(marks, 0) || page_word(marks, 1);
 }
 
 /* ---- Inodes ---- */

@@ -183,6 +183,7 @@ enum raw_kind {
 	RAW_BIO_END,		/* bio; arg: blk_status_t */
 	RAW_PLACED,		/* a zone append's request or 0, its bio; value: its sector */
 	RAW_GET_REQUEST,	/* bio */
+	RAW_MERGED,		/* bio */
 	RAW_MEMBER,		/* a further bio of the next request, or a flush's waiter */
 	RAW_REQUEUE,		/* request */
 	RAW_COMPLETE,		/* request, its last bio; value: raw_complete; arg: blk_status_t */
@@ -313,7 +314,8 @@ struct raw_mark {
 enum raw_sleep {
 	RAW_SLEEP_UNTIMED,
 	RAW_SLEEP_TIMED,
-	RAW_SLEEP_THROTTLED,
+	RAW_SLEEP_THROTTLED,	/* for dirtying pages too fast */
+	RAW_SLEEP_LIMITED,	/* by wbt, iolatency or iocost */
 };
 
 enum raw_dirtied {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Waits, other than those for a journal. Each hook is on a slow path. */
+/* Waits, other than those for a journal. Only slow paths write records. */
 #ifndef IOPRO_BPF_WAITS_H
 #define IOPRO_BPF_WAITS_H
 
@@ -48,13 +48,30 @@ static __always_inline void wait_for_buffer(u64 *ctx)
 AROUND(buffer_wait, "waits", "__wait_on_buffer") { wait_for_buffer(ctx); }
 AROUND(buffer_lock, "waits", "__lock_buffer") { wait_for_buffer(ctx); }
 
+/* This slot holds the current task's address while a limit on its I/O is being checked. */
+static __always_inline u64 *qos_slot(void)
+{
+	return slot_of(address_of(current_task()) + 1);
+}
+
+/* Most bios pass such a check with no sleep, so it writes no record. */
+#define QOS_CHECK(name, feature, place)							\
+	ON_ENTRY(name, feature, place) { *qos_slot() = address_of(current_task()); }	\
+	ON_EXIT(name, feature, place) { *qos_slot() = 0; }
+
+QOS_CHECK(qos_wait, "waits", "rq_qos_wait")
+QOS_CHECK(iocost, "iocost", "ioc_rqos_throttle")
+
 /*
  * The waits for a tag, for direct I/O and for a bio are inlined. The converter
  * tells them apart by what the thread has submitted.
  */
 AROUND(sleep, "waits", "io_schedule")
 {
-	put_range(TAG(RAW_SLEEP, RAW_SLEEP_UNTIMED), frame_of(ctx), 0, 0, 0);
+	bool limited = *qos_slot() == address_of(current_task());
+
+	put_range(TAG(RAW_SLEEP, limited ? RAW_SLEEP_LIMITED : RAW_SLEEP_UNTIMED), frame_of(ctx),
+		  0, 0, 0);
 }
 
 /* Of its callers, only balance_dirty_pages() can be killed in its sleep. */
@@ -64,11 +81,6 @@ AROUND(timed_sleep, "waits", "io_schedule_timeout")
 
 	put_range(TAG(RAW_SLEEP, throttled ? RAW_SLEEP_THROTTLED : RAW_SLEEP_TIMED), frame_of(ctx),
 		  0, 0, 0);
-}
-
-AROUND(qos_wait, "waits", "rq_qos_wait")
-{
-	enter_wait(ctx, IOPRO_WAIT_QOS, 0, 0, 0, 0);
 }
 
 AROUND(frozen_queue, "waits", "__bio_queue_enter")

@@ -1,6 +1,5 @@
 # Taking away the culprit that IOPro names first removes most of a victim's delay
 VARIANTS=(none mq-deadline kyber bfq buffered wbt commit lock lock-chain throttle io.max iocost)
-[[ $VARIANT != iocost ]] || NOT_ON_STOCK="only the patched kernel records the sleeps of io.cost"
 
 CGROUPS=/sys/fs/cgroup
 

@@ -1,8 +1,6 @@
 // Follows requests, and the commands that drivers make of them.
 #pragma once
 
-#include <absl/container/inlined_vector.h>
-
 #include "profiler-core/sources/bpf/convert/bios.h"
 
 namespace iopro::bpf {
@@ -32,7 +30,7 @@ class Requests {
   struct Request {
     std::uint32_t id = 0;
     Address address = 0;  // 0 until it is inserted or issued
-    absl::InlinedVector<BioRef, 1> bios;
+    std::vector<BioRef> bios;
     std::uint64_t unseen = 0;  // bytes of bios that the log does not have
     std::uint32_t clone = 0;   // the request that dm-multipath has made of it
     bool at_driver = false;

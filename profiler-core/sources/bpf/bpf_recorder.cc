@@ -103,9 +103,11 @@ void BpfRecorder::configure(const Settings& settings, const std::function<void()
   // There are two buffers of this size: one in the kernel for raw records, and one for the log.
   const std::int64_t most = available_mib() / 3;
   const std::int64_t usual = settings.is_watch ? kWatchBufferMib : kDefaultBufferMib;
-  buffer_mib_ = settings.buffer_mib.value_or(std::clamp<std::int64_t>(most / 2, 1, usual));
-  if (buffer_mib_ > most) throw no_room_for_buffer(buffer_mib_);
-  buffer_mib_ = std::min(buffer_mib_, settings.enough_buffer_mib.value_or(buffer_mib_));
+  if (settings.buffer_mib > most) throw no_room_for_buffer(*settings.buffer_mib);
+  wanted_mib_ = settings.buffer_mib.value_or(usual);
+  wanted_mib_ = std::min(wanted_mib_, settings.enough_buffer_mib.value_or(wanted_mib_));
+  buffer_mib_ =
+      settings.buffer_mib ? wanted_mib_ : std::clamp<std::int64_t>(most / 2, 1, wanted_mib_);
   const std::int64_t log_mib =
       settings.is_watch ? std::min(buffer_mib_, kWatchLogMib) : buffer_mib_;
   log_.emplace(log_mib << 20, settings.ring);

@@ -30,7 +30,7 @@ class BpfRecorder final : public Recorder {
     pump_->forget_idle(std::move(kept_inodes));
   }
 
-  std::int64_t buffer_mib() const override { return buffer_mib_; }
+  std::int64_t buffer_mib() const override { return pump_ ? buffer_mib_ : wanted_mib_; }
   Bytes buffer_used() const override { return log_->used(); }
   std::int64_t events_recorded() const override { return log_->events(); }
   std::int64_t events_lost() const override { return pump_->events_lost(); }
@@ -54,6 +54,7 @@ class BpfRecorder final : public Recorder {
   Settings settings_;
   std::set<bpf::DeviceNumber> chosen_devices_;
   std::uint32_t layers_ = 0;  // a bit for each iopro_layer that is on
+  std::int64_t wanted_mib_ = 0;
   std::int64_t buffer_mib_ = 0;
   std::optional<bpf::LogBuffer> log_;
   std::optional<Guardian> guardian_;

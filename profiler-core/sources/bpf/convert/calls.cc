@@ -175,7 +175,9 @@ void Calls::open_operation(Thread& thread, const raw_operation& record) {
   bool same = threads_.open(thread, IOPRO_LAYER_VFS, IOPRO_EV_VFS, frame.arg, event);
   if (!same && thread.call && thread.frames.size() == 2 && frame.arg != IOPRO_OP_LOOKUP) {
     threads_.act(thread);
-    log_.put(IOPRO_EV_SUBJECT, IOPRO_SUBJECT_OPERATION, event.subject);
+    // What follows an open's step, such as a wait for a lease, is not time on storage.
+    const bool lasts = (record.flags & RAW_INSTANT) == 0;
+    log_.put(IOPRO_EV_SUBJECT, lasts ? IOPRO_SUBJECT_OPERATION : IOPRO_SUBJECT_FILE, event.subject);
   }
   const auto open_beneath = [&](iopro_layer layer, iopro_event_type type,
                                 iopro_event_type same_type, unsigned arg) {

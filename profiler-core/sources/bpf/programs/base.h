@@ -332,11 +332,11 @@ struct {
  * it was interrupted or preempted. So such programs are attached several times,
  * and the first copy that gets to run handles the event.
  *
- * A claim holds a hook's number and a bit for each copy that has run since it
- * was last handled. A copy that finds its own bit set is in a new event.
- * Returns whether this copy is to handle it.
+ * A claim holds an event's number and a bit for each copy that has run since it
+ * was last handled. A copy that finds another number, or its own bit set, is in
+ * a new event. Returns whether this copy is to handle it.
  */
-static __always_inline bool claim(u64 stack_address, u32 hook, enum raw_hook_class class)
+static __always_inline bool claim(u64 stack_address, u32 event, enum raw_hook_class class)
 {
 	struct task_struct *task = current_task();
 	u32 tid = task->pid, copy = THIS_COPY, mine = 1 << copy, key, *claim;
@@ -355,8 +355,8 @@ static __always_inline bool claim(u64 stack_address, u32 hook, enum raw_hook_cla
 			return false;
 		claim += tid % TIDS_PER_ROW;
 	}
-	first = *claim >> 8 != hook || *claim & mine;
-	*claim = (first ? hook << 8 : *claim) | mine;
+	first = *claim >> 8 != event || *claim & mine;
+	*claim = (first ? event << 8 : *claim) | mine;
 	if (copy ? first : !first)
 		__sync_fetch_and_add(&this_cpu()->stood_in[class], copy ? 1 : -1);
 	return first;
@@ -368,11 +368,23 @@ __global int claim_in_task(u32 hook)
 	return claim(0, hook, RAW_HOOK_TASK);
 }
 
-static __always_inline bool is_mine(u64 *ctx, u32 hook, enum raw_hook_class class)
+static __always_inline bool is_mine(u32 hook)
 {
-	if (class == RAW_HOOK_END)
-		return claim(address_of(ctx), hook, class);
 	return !config.all_have_standby || claim_in_task(hook);
+}
+
+static __always_inline u64 mix(u64 hash, u64 value)
+{
+	return (hash ^ value) * 0x9e3779b97f4a7c15ULL;
+}
+
+/*
+ * Two ends in a row may each skip another copy. By the bits alone they would be
+ * one event, so @what must tell them apart.
+ */
+static __always_inline bool end_is_mine(u64 *ctx, u32 hook, u64 what)
+{
+	return claim(address_of(ctx), mix(hook, what) >> 40, RAW_HOOK_END);
 }
 
 /*
@@ -383,23 +395,28 @@ static __always_inline bool is_mine(u64 *ctx, u32 hook, enum raw_hook_class clas
  *
  * Each hook is a program of its own, unless groups.h lists it.
  */
-#define HOOK(name, feature, how, place, class)					\
+#define HOOK(name, feature, how, place, mine)					\
 	static __always_inline void do_##name(u64 *ctx);			\
 	SEC("iopro/" feature "/" how "/" place) int name(u64 *ctx)		\
 	{									\
-		if (is_mine(ctx, __COUNTER__ + 1, class) && state.enabled)	\
+		if ((mine) && state.enabled)					\
 			do_##name(ctx);						\
 		return 0;							\
 	}									\
 	static __always_inline void do_##name(u64 *ctx)
 
-#define ON_ENTRY(name, feature, place)	HOOK(name, feature, "entry", place, RAW_HOOK_TASK)
-#define ON_EXIT(name, feature, place)	HOOK(name##_exit, feature, "exit", place, RAW_HOOK_TASK)
-#define ON_EVENT(name, feature, place)	HOOK(name, feature, "event", place, RAW_HOOK_TASK)
+#define TASK_HOOK(name, feature, how, place) \
+	HOOK(name, feature, how, place, is_mine(__COUNTER__ + 1))
+#define ON_ENTRY(name, feature, place)	TASK_HOOK(name, feature, "entry", place)
+#define ON_EXIT(name, feature, place)	TASK_HOOK(name##_exit, feature, "exit", place)
+#define ON_EVENT(name, feature, place)	TASK_HOOK(name, feature, "event", place)
 
-/* The loader knows these by the start of their names. */
-#define ON_END_ENTRY(name, feature, place) HOOK(end_##name, feature, "entry", place, RAW_HOOK_END)
-#define ON_END_EVENT(name, feature, place) HOOK(end_##name, feature, "event", place, RAW_HOOK_END)
+/* For what may run in an interrupt. The loader knows these by the start of their names. */
+#define END_HOOK(name, feature, how, place, what) \
+	HOOK(end_##name, feature, how, place, end_is_mine(ctx, __COUNTER__, what))
+#define ON_END_ENTRY(name, feature, place, what) END_HOOK(name, feature, "entry", place, what)
+#define ON_END_EVENT(name, feature, place, what) END_HOOK(name, feature, "event", place, what)
+#define ADDRESS_IN(number)	address_of((void *)ctx[number])
 
 /* The body that follows runs at the function's entry, and its return is a RAW_LEAVE. */
 #define AROUND(name, feature, place)						\

@@ -52,8 +52,7 @@ static __always_inline u32 begin_multi(u64 *ctx, u64 *words, bool exits)
 	u32 number = bpf_get_attach_cookie(ctx);
 	int each;
 
-	if (!is_mine(ctx, FIRST_GROUPED_CLAIM + 2 * number + exits, RAW_HOOK_TASK) ||
-	    !state.enabled)
+	if (!is_mine(FIRST_GROUPED_CLAIM + 2 * number + exits) || !state.enabled)
 		return RAW_GROUPED_NONE;
 #pragma unroll
 	for (each = 0; each < RAW_MOST_ARGUMENTS; each++)

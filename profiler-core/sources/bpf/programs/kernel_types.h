@@ -230,6 +230,7 @@ struct request {
 	u32 rq_flags;
 	u32 __data_len;
 	u64 __sector;
+	u64 start_time_ns;
 	struct bio *bio;
 	struct bio *biotail;
 	struct list_head queuelist;

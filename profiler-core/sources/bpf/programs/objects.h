@@ -27,11 +27,6 @@
  */
 static u64 seen[1 << SEEN_BITS];
 
-static __always_inline u64 mix(u64 hash, u64 value)
-{
-	return (hash ^ value) * 0x9e3779b97f4a7c15ULL;
-}
-
 static __always_inline u64 *slot_of(u64 address)
 {
 	return &seen[mix(0, address) >> (64 - SEEN_BITS)];
@@ -521,7 +516,7 @@ static __always_inline struct task_struct *know_thread(void)
 	return task;
 }
 
-ON_END_EVENT(thread, "threads", "sched_process_free")
+ON_END_EVENT(thread, "threads", "sched_process_free", ADDRESS_IN(0))
 {
 	struct task_struct *task = ARG(struct task_struct *, 0);
 	struct raw_range *record;

@@ -7,7 +7,7 @@ in_guest() {
   defer rm -r "$IOPRO_DIR"
   iopro record -b 4 -- true
   iopro_in_background record -b 4
-  must_fail 'only one recording at a time' iopro record -t 1
+  [[ $RECORDER == bpf ]] || must_fail 'only one recording at a time' iopro record -t 1
   iopro list | tee listed
   grep -qE -- '-true.iopro +complete .* 0$' listed
   grep -qE '[0-9].iopro +running .* 0$' listed

@@ -7,6 +7,8 @@ in_guest() {
   local status=0
   fresh_ext4
   settle
+  # The kernel warns if any BPF program is detached while ftrace is off, as an earlier case's may be.
+  [[ ! -e /run/iopro/detaching ]] || flock /run/iopro/detaching true
   set_for_now "${SWITCH_FILE[$VARIANT]}" 0
   iopro record -o run.iopro -- dd if=/dev/zero "of=$MNT/file" bs=4k count=13 status=none 2>said ||
     status=$?

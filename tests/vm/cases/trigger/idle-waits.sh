@@ -37,7 +37,9 @@ on_host() {
   expect "the slowest in the report, and the next" "slow|1" "
     SELECT '$(json_figure report.json 'slowest_calls[0].comm')',
            $(json_figure report.json 'slowest_calls[1].storage_ns') < 1000000000"
-  expect_between "idle calls that took longer" 6 20 \
+  # BPF has rows only for the calls that are made on a file, and none for idle waits.
+  local least=2
+  [[ $RECORDER == bpf ]] || { least=6 && expect_wait fifo idle; }
+  expect_between "idle calls that took longer" $least 20 \
     "SELECT count(*) FROM syscalls WHERE comm != 'slow' AND end_ns - start_ns > 1800000000"
-  expect_wait fifo idle
 }

@@ -2,6 +2,7 @@
 # shellcheck source=tests/vm/lib/record.sh
 . tests/vm/lib/record.sh
 GAPS=yes
+NOT_ON_STOCK="BPF has no row for an exit"
 
 in_guest() {
   local trigger_us

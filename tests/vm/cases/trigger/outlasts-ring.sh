@@ -3,6 +3,7 @@
 . tests/vm/lib/record.sh
 VARIANTS=(read fsync libaio io_uring unlink fault)
 GAPS=yes
+[[ $VARIANT != unlink ]] || NOT_ON_STOCK="only the patched kernel records the wait for a thaw"
 
 # Once the call is stuck, the ring turns several times.
 in_guest() {

@@ -10,7 +10,9 @@ in_guest() {
   [[ $RECORDER == bpf ]] || must_fail 'only one recording at a time' iopro record -t 1
   iopro list | tee listed
   grep -qE -- '-true.iopro +complete .* 0$' listed
-  grep -qE '[0-9].iopro +running .* 0$' listed
+  # Only a patched kernel can be asked what a running recording has lost.
+  [[ $RECORDER == bpf ]] || grep -qE '[0-9].iopro +running .* 0$' listed
+  grep -qE '[0-9].iopro +running ' listed
   must_fail '--force' iopro remove --prefix 2
   is_recording
   iopro remove --prefix 2 --force

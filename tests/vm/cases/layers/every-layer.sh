@@ -23,6 +23,7 @@ in_guest() {
 on_host() {
   local driver=${VARIANT%-*} writes=$((13 * CPUS)) completion=interrupt
   [[ $driver != null ]] || completion=inline
+  [[ $driver != ufs || $RECORDER != bpf ]] || driver=scsi
   sql "CREATE TABLE chain AS
     SELECT s.id AS s, v.id AS v, f.id AS f, b.id AS b, r.id AS r, m.id AS m, s.path, s.file_offset,
       b.lba, r.device, m.completion,

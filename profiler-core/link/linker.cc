@@ -517,10 +517,12 @@ void Linker::gap(const Gap& gap) {
   write_unfinished();
   stacks_.gap();
   if (gap.end != kNone) {
+    context_.after_gap = true;
+  }
+  if (gap.end != kNone && !gap.lacks_only_ends()) {
     dirty_.clear();
     paths_.clear();
     files_.gap(gap.reason != GapReason::damaged);
-    context_.after_gap = true;
   }
   context_.sink.gap(gap);
 }

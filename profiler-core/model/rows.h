@@ -261,12 +261,15 @@ struct Mark {
   std::string text;
 };
 
-// A span in which events are missing. No link crosses it.
+// A span in which events are missing. No link crosses it, unless it lacks only ends.
 struct Gap {
   Nanos start = 0;
   Nanos end = kNone;
   GapReason reason{};
   std::int64_t lost = kNone;
+
+  // Of bios or requests, so dirty data keeps its owners.
+  bool lacks_only_ends() const { return reason == GapReason::skipped && end == start; }
 };
 
 }  // namespace iopro

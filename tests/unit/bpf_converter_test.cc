@@ -384,6 +384,41 @@ TEST_F(BpfConverter, ALossIsCountedAndNoLinkCrossesIt) {
   EXPECT_THAT(rows_.summary.notes, ElementsAre(HasSubstr("the kernel skipped BPF programs")));
 }
 
+TEST_F(BpfConverter, ALostCompletionLeavesDirtyPagesTheirOwners) {
+  write_page(kAlice, 0);
+  write_page(kAlice, 1);
+  write_page(kAlice, 2);
+  submit_page(kOtherBio, 0);
+  put(kFlusher, RAW_GET_REQUEST, 0, raw_pair{.first = kOtherBio});
+  begin_write(kBob, 2 * kPage, kPage);
+  converter_->lose_ends(now_ + 1, 1);
+  end_write(kBob, kPage);
+  write_back(1);
+  write_back(2);
+  EXPECT_THAT(link(), ElementsAre("11 /file 4096", "11 /file 4096", "11 /file 0", "unknown 4096"));
+  EXPECT_EQ(rows_.summary.stat("events_lost"), 1);
+  EXPECT_EQ(rows_.summary.stat("unfinished_requests"), 1);
+  EXPECT_EQ(rows_.summary.stat("unannounced_objects"), 0);
+}
+
+TEST_F(BpfConverter, TheTriggerIgnoresAResultThatIsCollectedLate) {
+  begin({.trigger = 1'000'000});
+  const auto write = [&](Nanos on_disk, Nanos uncollected) {
+    put(kAlice, RAW_ASYNC, IOPRO_OP_WRITE,
+        raw_operation{.frame = kOuter, .flags = RAW_BEGINS, .subject = kFile, .key = kKiocb});
+    submit(kAlice, kBio, 0, RAW_BIO_OWN_PAGES | RAW_BIO_DIRECT);
+    leave(kAlice, kOuter, 0);
+    now_ += on_disk;
+    serve(kAlice, {kBio});
+    now_ += uncollected;
+    put(kAlice, RAW_ASYNC_END, 0, raw_range{.object = kKiocb, .offset = kPage});
+  };
+  write(0, 2'000'000);
+  EXPECT_FALSE(converter_->has_triggered());
+  write(2'000'000, 0);
+  EXPECT_TRUE(converter_->has_triggered());
+}
+
 TEST_F(BpfConverter, TheTriggerFiresAtTheEndOfTheFirstSlowCall) {
   begin({.trigger = 1'000'000});
   write_page(kAlice, 0);

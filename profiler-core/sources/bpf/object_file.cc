@@ -59,12 +59,15 @@ std::vector<std::string_view> section_of(const bpf_program* program) {
 
 Hook hook_of(bpf_program* program, const KernelBtf& kernel) {
   const std::vector<std::string_view> parts = section_of(program);
-  const bool is_end = std::string_view(bpf_program__name(program)).starts_with("end_");
+  const std::string_view name = bpf_program__name(program);
+  const raw_hook_class its_class = name.starts_with("end_")        ? RAW_HOOK_END
+                                   : name.starts_with("call_end_") ? RAW_HOOK_CALL_END
+                                                                   : RAW_HOOK_TASK;
   Hook hook{{.program = program,
              .how = parts.at(2) == "event"  ? BPF_TRACE_RAW_TP
                     : parts.at(2) == "exit" ? BPF_TRACE_FEXIT
                                             : BPF_TRACE_FENTRY,
-             .its_class = is_end ? RAW_HOOK_END : RAW_HOOK_TASK},
+             .its_class = its_class},
             std::ranges::find(features(), parts.at(1), &Feature::name)->name};
   const std::vector<std::string> places = absl::StrSplit(std::string(parts.at(3)), '|');
   for (const std::string& place : places) {
@@ -212,9 +215,9 @@ int ObjectFile::prepare(bpf_program* program, bpf_prog_load_opts* options, long 
 void ObjectFile::load_standby_copies(Program& program, const bpf_prog_load_opts& options) const {
   // Where the kernel can preempt a program, several tasks may be stuck in one each. Elsewhere only
   // an interrupt can get in between.
-  const std::size_t copies = all_have_standby_                   ? RAW_MOST_COPIES
-                             : program.its_class == RAW_HOOK_END ? 2
-                                                                 : 1;
+  const std::size_t copies = all_have_standby_                    ? RAW_MOST_COPIES
+                             : program.its_class != RAW_HOOK_TASK ? 2
+                                                                  : 1;
   const std::span original(bpf_program__insns(program.program),
                            bpf_program__insn_cnt(program.program));
   std::vector code(original.begin(), original.end());

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <numeric>
 
 #include "profiler-core/sources/control/guardian.h"
 
@@ -95,11 +96,12 @@ void Pump::round(Nanos until) {
   renew();
   buffer_.collect();
   account_for_overflow();
-  account_for_skips();
+  const std::int64_t lost_ends = account_for_skips();
   buffer_.deliver_until(
       until, [this](std::uint32_t cpu, const raw_head& record) { converter_.take(cpu, record); });
   bound_names(until);
   converter_.watermark(until);
+  if (lost_ends > 0) converter_.lose_ends(monotonic_time(), lost_ends);
   last_round_ = std::max(last_round_, until);
   events_lost_ = converter_.events_lost();
 }
@@ -119,13 +121,10 @@ void Pump::account_for_overflow() {
 }
 
 // The kernel counts the runs that it skips, but does not say when. So the whole round is a gap.
-void Pump::account_for_skips() {
+std::int64_t Pump::account_for_skips() {
   constexpr int kMostLooks = 100;
   auto least = programs_.unhandled();
-  const auto has_risen = [&] {
-    return least[RAW_HOOK_TASK] > unhandled_[RAW_HOOK_TASK] ||
-           least[RAW_HOOK_END] > unhandled_[RAW_HOOK_END];
-  };
+  const auto has_risen = [&] { return !std::ranges::equal(least, unhandled_, std::less_equal()); };
   // A task may be preempted between the copy that was skipped and the one that stands in.
   for (int look = 0; look < kMostLooks && has_risen(); ++look) {
     std::this_thread::sleep_for(1ms);
@@ -139,11 +138,11 @@ void Pump::account_for_skips() {
     skipped.at(each) = std::max<std::int64_t>(least.at(each) - unhandled_.at(each), 0);
     unhandled_.at(each) += skipped.at(each);
   }
-  if (skipped[RAW_HOOK_TASK] + skipped[RAW_HOOK_END] > 0) {
-    saw_skips_ = true;
-    converter_.lose(last_round_, begin_epoch(), skipped[RAW_HOOK_TASK] + skipped[RAW_HOOK_END],
-                    IOPRO_GAP_SKIPPED);
-  }
+  const std::int64_t all = std::reduce(skipped.begin(), skipped.end());
+  if (all > 0) saw_skips_ = true;
+  if (all == skipped[RAW_HOOK_END]) return all;
+  converter_.lose(last_round_, begin_epoch(), all, IOPRO_GAP_SKIPPED);
+  return 0;
 }
 
 void Pump::bound_names(Nanos now) {

@@ -46,7 +46,8 @@ class Pump {
   void round(Nanos until);
   void renew();
   void check_modules(Nanos now);
-  void account_for_skips();
+  // Returns the skips if they are all of the class RAW_HOOK_END, which need no records dropped.
+  std::int64_t account_for_skips();
   void account_for_overflow();
   void bound_names(Nanos now);
   // Has the programs describe every object again. Returns the time from which they do.

@@ -114,6 +114,7 @@ void Bios::submit(Thread& thread, const raw_bio& record) {
   bio.size = record.size;
   bio.submitted = true;
   bio.merged = false;
+  if (thread.call && (raw_flags & RAW_BIO_OWN_PAGES) != 0) bio.call_io_end = thread.call->io_end;
   if (Bio* parent = record.size == 0 ? find(bio.source) : nullptr) {
     parent->empty_clones.push_back({record.address, id});
   }
@@ -322,6 +323,7 @@ void Bios::end(BioRef bio, unsigned error) {
   if (found == nullptr) return;
   const Bio ending = std::move(*found);
   bios_.erase(bio.address);
+  if (ending.call_io_end) *ending.call_io_end = log_.now();
   for (const BioRef& clone : ending.empty_clones) end(clone, 0);
   log_.put(IOPRO_EV_BIO_END, error, iopro_id{bio.id});
   Bio* parent = find(ending.split_from);

@@ -25,6 +25,7 @@ struct Bio {
   int open_children = 0;
   bool own_part_ended = false;
   unsigned error = 0;
+  std::shared_ptr<Nanos> call_io_end;  // see Call::io_end
   // Its clones with no data, which may end with no sign.
   std::vector<BioRef> empty_clones;
 };

@@ -95,7 +95,8 @@ void Calls::enter_async(Thread& thread, const raw_operation& record) {
             .fd = record.fd,
             .tid = thread.tid,
             .start = log_.now(),
-            .key = record.key};
+            .key = record.key,
+            .io_end = trigger_.is_set() ? std::make_shared<Nanos>() : nullptr};
   const auto above =
       (record.flags & RAW_RESUMES) != 0 ? keys_by_kiocb_.find(record.key) : keys_by_kiocb_.end();
   const auto known = asynchronous_.find(above != keys_by_kiocb_.end() ? above->second : record.key);
@@ -145,8 +146,10 @@ void Calls::end_async(const raw_range& record) {
   }
   if (!call || record.head.arg != 0) return;
   const auto result = static_cast<std::int32_t>(record.offset);
-  // An operation on a file is on storage for as long as it lasts.
-  call->storage_time = log_.now() - call->start;
+  // A ring may complete an operation only when its program asks, long after its I/O has ended.
+  const bool did_io = call->io_end && *call->io_end != 0;
+  const Nanos end = did_io ? std::max(*call->io_end, call->longest_wait_end) : log_.now();
+  call->storage_time = end - call->start;
   trigger_.check(*call, result);
   log_.put(IOPRO_EV_ASYNC_END, 0, iopro_async_end{call->async_id, result});
 }

@@ -47,7 +47,7 @@ void Converter::take(std::uint32_t cpu, const raw_head& record) {
   if (has_triggered()) return;
   const auto time = static_cast<Nanos>(record.time);
   if (loss_) end_loss_before(time);
-  if (loss_ && time >= loss_->from) {
+  if (loss_ && time >= loss_->from && !loss_->is_of_ends()) {
     // The programs will not say these things again, so they are kept.
     if (!take_description(record)) ++loss_->lost;
     return;
@@ -184,10 +184,16 @@ void Converter::lose(Nanos from, Nanos to, std::int64_t lost, iopro_gap_reason r
 void Converter::end_loss_before(Nanos time) {
   if (!loss_ || time <= loss_->to) return;
   log_.watermark(loss_->from);
-  log_.gap(loss_->reason, loss_->to, loss_->lost);
-  events_lost_ += loss_->lost;
-  loss_.reset();
-  threads_.forget_frames();
+  const Loss loss = *std::exchange(loss_, std::nullopt);
+  log_.gap(loss.reason, loss.is_of_ends() ? log_.now() : std::max(loss.to, log_.now() + 1),
+           loss.lost);
+  events_lost_ += loss.lost;
+  threads_.forget_frames(loss.is_of_ends(), [&](Thread& thread, const Frame& frame) {
+    if (frame.kind == FrameKind::cache_write ||
+        frame.is(FrameKind::fault, RAW_FAULT_MAKE_WRITABLE)) {
+      cache_.lose_write(thread, frame);
+    }
+  });
   calls_.clear();
   cache_.forget_writes();
   btrfs_.clear();

@@ -21,6 +21,9 @@ class Converter {
   // `lost` records are missing between these times. Call it before taking any that is later than
   // `from`. Those up to `to` are dropped too, and nothing is linked across them.
   void lose(Nanos from, Nanos to, std::int64_t lost, iopro_gap_reason reason);
+  // Only ends of bios or requests are missing, all before `time`. That leaves a gap of no length,
+  // which cuts off what is in flight, and across which dirty data keeps its owners.
+  void lose_ends(Nanos time, std::int64_t lost) { lose(time, time, lost, IOPRO_GAP_SKIPPED); }
   void note_missing(const std::string& phrase) { log_.note_missing(phrase); }
   void announce_again() { log_.begin_epoch(); }
   void finish(Nanos time);
@@ -36,6 +39,8 @@ class Converter {
     Nanos to = 0;
     std::int64_t lost = 0;
     iopro_gap_reason reason{};
+
+    bool is_of_ends() const { return from == to; }
   };
 
   bool take_description(const raw_head& record);

@@ -174,8 +174,14 @@ void Threads::end_call(Thread& thread, std::optional<std::int64_t> result) {
   thread.depth = 0;
 }
 
-void Threads::forget_frames() {
-  for (auto& [tid, thread] : threads_) thread = {.tid = tid, .facts = thread.facts};
+void Threads::forget_frames(bool keeps_owners,
+                            absl::FunctionRef<void(Thread&, const Frame&)> cut_off) {
+  for (auto& [tid, thread] : threads_) {
+    Thread old = std::exchange(thread, {.tid = tid, .facts = thread.facts});
+    if (!keeps_owners) continue;
+    thread.parts = std::move(old.parts);
+    for (const Frame& frame : old.frames) cut_off(thread, frame);
+  }
 }
 
 }  // namespace iopro::bpf

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <absl/container/node_hash_map.h>
+#include <absl/functional/function_ref.h>
 
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -65,6 +67,8 @@ struct Call {
   std::optional<Frame> operation;
   std::optional<Frame> longest_wait;
   Nanos longest_wait_end = 0;
+  // When the latest direct bio of an asynchronous call ended, or 0. Its bios share this.
+  std::shared_ptr<Nanos> io_end;
 };
 
 // Names a bio in a way that a later one at the same address does not answer to.
@@ -155,8 +159,9 @@ class Threads {
   // Closes all frames, and the call with this result. With none, the call stays unfinished.
   void end_call(Thread& thread, std::optional<std::int64_t> result);
 
-  // After a gap, nothing is known to be under way.
-  void forget_frames();
+  // After a gap, nothing is known to be under way. If `keeps_owners`, no record was dropped, and
+  // each frame that is cut off is passed to `cut_off` afterwards.
+  void forget_frames(bool keeps_owners, absl::FunctionRef<void(Thread&, const Frame&)> cut_off);
 
  private:
   Thread* look_up(std::uint32_t tid);

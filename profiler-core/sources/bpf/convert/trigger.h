@@ -12,6 +12,7 @@ class Trigger {
 
   // Call it just before the call's end is written.
   void check(const Call& call, std::int64_t result);
+  bool is_set() const { return options_.trigger > 0; }
   bool has_fired() const { return fired_; }
 
  private:

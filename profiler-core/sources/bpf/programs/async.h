@@ -75,8 +75,8 @@ AROUND(aio_fsync_work, "aio-fsync", "aio_fsync_work")
 			      PEEK(request, datasync) ? IOPRO_OP_FDATASYNC : IOPRO_OP_FSYNC, &op);
 }
 
-ON_END_ENTRY(aio, "aio", "aio_complete",
-	     ADDRESS_IN(0) ^ GET((struct kiocb *)ADDRESS_IN(0), ki_pos))
+ON_CALL_END(aio, "aio", "entry", "aio_complete",
+	    ADDRESS_IN(0) ^ GET((struct kiocb *)ADDRESS_IN(0), ki_pos))
 {
 	struct aio_kiocb *request = ARG(struct aio_kiocb *, 0);
 
@@ -157,7 +157,7 @@ static __always_inline void enter_ring_io(u64 *ctx, enum iopro_op type)
 ON_ENTRY(ring_read, "io_uring", "io_read") { enter_ring_io(ctx, IOPRO_OP_READ); }
 ON_ENTRY(ring_write, "io_uring", "io_write") { enter_ring_io(ctx, IOPRO_OP_WRITE); }
 
-ON_END_EVENT(ring, "io_uring", "io_uring_complete", ADDRESS_IN(1))
+ON_CALL_END(ring, "io_uring", "event", "io_uring_complete", ADDRESS_IN(1))
 {
 	struct io_kiocb *request = (void *)address_of((void *)ctx[1]);
 

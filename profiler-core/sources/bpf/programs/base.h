@@ -342,7 +342,7 @@ static __always_inline bool claim(u64 stack_address, u32 event, enum raw_hook_cl
 	u32 tid = task->pid, copy = THIS_COPY, mine = 1 << copy, key, *claim;
 	bool first;
 
-	if (class == RAW_HOOK_END && (!tid || !is_on_stack_of(task, stack_address))) {
+	if (class != RAW_HOOK_TASK && (!tid || !is_on_stack_of(task, stack_address))) {
 		/* Interrupts that nest lie at different depths of the interrupt stack. */
 		key = (stack_address >> 7) % INTERRUPT_DEPTHS;
 		claim = bpf_map_lookup_elem(&interrupt_claims, &key);
@@ -382,9 +382,9 @@ static __always_inline u64 mix(u64 hash, u64 value)
  * Two ends in a row may each skip another copy. By the bits alone they would be
  * one event, so @what must tell them apart.
  */
-static __always_inline bool end_is_mine(u64 *ctx, u32 hook, u64 what)
+static __always_inline bool end_is_mine(u64 *ctx, u32 hook, u64 what, enum raw_hook_class class)
 {
-	return claim(address_of(ctx), mix(hook, what) >> 40, RAW_HOOK_END);
+	return claim(address_of(ctx), mix(hook, what) >> 40, class);
 }
 
 /*
@@ -412,10 +412,11 @@ static __always_inline bool end_is_mine(u64 *ctx, u32 hook, u64 what)
 #define ON_EVENT(name, feature, place)	TASK_HOOK(name, feature, "event", place)
 
 /* For what may run in an interrupt. The loader knows these by the start of their names. */
-#define END_HOOK(name, feature, how, place, what) \
-	HOOK(end_##name, feature, how, place, end_is_mine(ctx, __COUNTER__, what))
-#define ON_END_ENTRY(name, feature, place, what) END_HOOK(name, feature, "entry", place, what)
-#define ON_END_EVENT(name, feature, place, what) END_HOOK(name, feature, "event", place, what)
+#define ON_END(name, feature, place, what) \
+	HOOK(end_##name, feature, "event", place, end_is_mine(ctx, __COUNTER__, what, RAW_HOOK_END))
+#define ON_CALL_END(name, feature, how, place, what)				\
+	HOOK(call_end_##name, feature, how, place,				\
+	     end_is_mine(ctx, __COUNTER__, what, RAW_HOOK_CALL_END))
 #define ADDRESS_IN(number)	address_of((void *)ctx[number])
 
 /* The body that follows runs at the function's entry, and its return is a RAW_LEAVE. */

@@ -129,8 +129,8 @@ ON_ENTRY(dm_remap, "dm", "dm_submit_bio_remap")
 }
 
 /* This is only for bios in no request. The converter ends the others with their requests. */
-ON_END_EVENT(bio, "block", "block_bio_complete",
-	     ADDRESS_IN(1) ^ ARG(struct bio *, 1)->bi_iter.bi_sector)
+ON_END(bio, "block", "block_bio_complete",
+       ADDRESS_IN(1) ^ ARG(struct bio *, 1)->bi_iter.bi_sector)
 {
 	struct bio *bio = ARG(struct bio *, 1);
 
@@ -263,7 +263,7 @@ static __always_inline u64 use_of(u64 request)
 	return request ^ GET((struct request *)request, start_time_ns);
 }
 
-ON_END_EVENT(requeue, "block", "block_rq_requeue", ADDRESS_IN(0))
+ON_END(requeue, "block", "block_rq_requeue", ADDRESS_IN(0))
 {
 	if (request_is_chosen(ARG(struct request *, 0)))
 		put_pair(RAW_REQUEUE, address_of(ARG(struct request *, 0)), 0, 0);
@@ -278,9 +278,8 @@ static __always_inline bool appends_to_zone(struct request *request, struct bio 
 	       (op == REQ_OP_WRITE && bio->bi_flags & config.bio_emulates_append);
 }
 
-ON_END_EVENT(request, "block", "block_rq_complete",
-	     ADDRESS_IN(0) ^ ARG(struct request *, 0)->start_time_ns ^
-	     ARG(struct request *, 0)->__sector)
+ON_END(request, "block", "block_rq_complete",
+       ADDRESS_IN(0) ^ ARG(struct request *, 0)->start_time_ns ^ ARG(struct request *, 0)->__sector)
 {
 	struct request *request = ARG(struct request *, 0);
 	struct bio *last = UNTRUSTED(request)->biotail;
@@ -306,13 +305,13 @@ static __always_inline void put_command(u32 kind, enum iopro_driver driver, u64 
 		put_pair(TAG(kind, driver), request, 0, status);
 }
 
-ON_END_EVENT(nvme, "nvme", "nvme_sq", ADDRESS_IN(0) ^ ctx[1])
+ON_END(nvme, "nvme", "nvme_sq", ADDRESS_IN(0) ^ ctx[1])
 {
 	put_command(RAW_DONE, IOPRO_DRIVER_NVME, address_of(ARG(struct request *, 0)), 0);
 }
 
 /* The status is stored only after that. */
-ON_END_EVENT(nvme_status, "nvme", "nvme_complete_rq", use_of(ADDRESS_IN(0)))
+ON_END(nvme_status, "nvme", "nvme_complete_rq", use_of(ADDRESS_IN(0)))
 {
 	u64 request = address_of(ARG(struct request *, 0));
 	struct nvme_request *command = (void *)(request + bpf_core_type_size(struct request));
@@ -332,8 +331,7 @@ ON_EVENT(scsi_send, "scsi", "scsi_dispatch_cmd_start")
 	put_command(RAW_SEND, IOPRO_DRIVER_SCSI, request_of(ARG(struct scsi_cmnd *, 0)), 0);
 }
 
-ON_END_EVENT(scsi, "scsi", "scsi_dispatch_cmd_done",
-	     use_of(request_of(ARG(struct scsi_cmnd *, 0))))
+ON_END(scsi, "scsi", "scsi_dispatch_cmd_done", use_of(request_of(ARG(struct scsi_cmnd *, 0))))
 {
 	struct scsi_cmnd *command = ARG(struct scsi_cmnd *, 0);
 

@@ -516,7 +516,7 @@ static __always_inline struct task_struct *know_thread(void)
 	return task;
 }
 
-ON_END_EVENT(thread, "threads", "sched_process_free", ADDRESS_IN(0))
+ON_END(thread, "threads", "sched_process_free", ADDRESS_IN(0))
 {
 	struct task_struct *task = ARG(struct task_struct *, 0);
 	struct raw_range *record;

@@ -56,12 +56,13 @@ struct raw_chunk {
 };
 
 /*
- * What the loss of a program's run can do. A lost end leaves something
- * unfinished, but only other losses could lead to a wrong link.
+ * What the loss of a program's run can do. The end of a bio, a request or a
+ * thread only leaves that unfinished. Other losses could lead to a wrong link.
  */
 enum raw_hook_class {
 	RAW_HOOK_TASK,
-	RAW_HOOK_END,	/* these may run in an interrupt */
+	RAW_HOOK_END,		/* these may run in an interrupt */
+	RAW_HOOK_CALL_END,	/* and so may the end of an asynchronous call */
 	RAW_HOOK_CLASSES
 };
 
@@ -74,7 +75,7 @@ struct raw_cpu {
 	__u64 cursor;	/* index of the chunk << 32 | offset in it, or RAW_NO_CHUNK */
 	/* Runs that standby copies handled, less those that copy 0 left to them. */
 	__s64 stood_in[RAW_HOOK_CLASSES];
-	__u64 padding[5];
+	__u64 padding[4];
 };
 
 /* How many of a function's arguments a hook in a group can read. */

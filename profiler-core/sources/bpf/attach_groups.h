@@ -9,19 +9,27 @@
 
 namespace iopro::bpf {
 
+// Up to Linux 6.13, a session catches a function's exit with a rethook. Later ones use the graph
+// tracer.
+bool has_rethooks(const KernelBtf& kernel);
+
 // The best way that this kernel has.
 Grouping choose_grouping(const KernelBtf& kernel, bool is_preemptible);
 
+struct Sessions {
+  std::vector<Descriptor> links;
+  std::vector<Descriptor> idle_probes;  // on the tracepoints that the links follow
+
+  // How many calls the links have had no room to follow.
+  std::int64_t missed() const;
+};
+
 using IsWanted = std::function<bool(const Hook&)>;
 
-// These return the links, or nothing if the kernel refuses one.
-std::optional<std::vector<Descriptor>> attach_multi(std::span<const Dispatcher> dispatchers,
-                                                    const IsWanted& is_wanted);
-std::optional<std::vector<Descriptor>> attach_sessions(std::span<const Dispatcher> dispatchers,
-                                                       const IsWanted& is_wanted,
-                                                       raw_functions& table, std::size_t cpus);
-
-// How many calls a session's link has had no room to follow.
-std::int64_t missed_by_session(const Descriptor& link);
+// Returns nothing if the kernel refuses a link.
+std::optional<Sessions> attach_sessions(const KernelBtf& kernel,
+                                        std::span<const Dispatcher> dispatchers,
+                                        const IsWanted& is_wanted, raw_functions& table,
+                                        std::size_t cpus);
 
 }  // namespace iopro::bpf

@@ -140,6 +140,7 @@ bpf::Programs::Plan BpfRecorder::plan() const {
   const std::uint32_t flush_sequence = kernel_.mask("__RQF_FLUSH_SEQ");
   raw_config config{
       .all_have_standby = is_preemptible(),
+      .has_rethooks = bpf::has_rethooks(kernel_),
       .filter_devices = !chosen_devices_.empty(),
       .chunks = std::max(static_cast<std::uint32_t>((raw_mib << 20) / RAW_CHUNK_BYTES),
                          kChunksPerCpu * cpus),

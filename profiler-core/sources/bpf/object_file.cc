@@ -48,7 +48,7 @@ void find_group_of(Hook& hook) {
 }
 
 // A hook's section is named "iopro/FEATURE/HOW/PLACE|PLACE..", and a dispatcher's
-// "iopro/GROUP/HOW".
+// "iopro-session/GROUP".
 std::vector<std::string_view> section_of(const bpf_program* program) {
   std::vector<std::string_view> parts;
   for (const absl::string_view part : absl::StrSplit(bpf_program__section_name(program), '/')) {
@@ -78,12 +78,6 @@ Hook hook_of(bpf_program* program, const KernelBtf& kernel) {
   }
   find_group_of(hook);
   return hook;
-}
-
-bool serves(std::string_view dispatcher, Grouping grouping, const Hook& hook) {
-  if (grouping == Grouping::session) return dispatcher == "session";
-  return grouping == Grouping::multi &&
-         dispatcher == (hook.how == BPF_TRACE_FEXIT ? "exits" : "entries");
 }
 
 }  // namespace
@@ -120,36 +114,28 @@ ObjectFile::ObjectFile(const KernelBtf& kernel, bool all_types)
                                      .btf_custom_path = all_types ? nullptr : types.c_str()};
   object_.reset(allocated(bpf_object__open_mem(bytes, size, &options)));
   if (!all_types) types_.fill(kernel, *bpf_object__btf(object_.get()));
+  // Sessions are newer than Debian 12's headers, so the kernel tells their number.
+  const auto session = static_cast<bpf_attach_type>(kernel.constant(kSessionType).value_or(0));
   for (bpf_program* at = nullptr; (at = bpf_object__next_program(object_.get(), at)) != nullptr;) {
     if (section_of(at).size() > 3) {
       hooks_.push_back(hook_of(at, kernel));
     } else {
-      add_dispatcher(at, kernel);
+      dispatchers_.push_back({{.program = at, .how = session}, section_of(at).at(1)});
     }
   }
-}
-
-// These ways of attaching are newer than Debian 12's headers, so the kernel tells their numbers.
-void ObjectFile::add_dispatcher(bpf_program* program, const KernelBtf& kernel) {
-  const std::vector<std::string_view> parts = section_of(program);
-  const auto how = kernel.constant(parts.at(2) == "session" ? "BPF_TRACE_KPROBE_SESSION"
-                                   : parts.at(2) == "exits" ? "BPF_TRACE_FEXIT_MULTI"
-                                                            : "BPF_TRACE_FENTRY_MULTI");
-  dispatchers_.push_back(
-      {{.program = program, .how = static_cast<bpf_attach_type>(how.value_or(0))}, parts.at(1)});
 }
 
 // Hands the hooks that are to be loaded over to their groups' dispatchers.
 void ObjectFile::form_groups(Grouping grouping) {
   for (Dispatcher& dispatcher : dispatchers_) {
-    const std::string_view kind = section_of(dispatcher.program).at(2);
+    const bool is_used = grouping == Grouping::all || (grouping == Grouping::all_but_busy &&
+                                                       !dispatcher.group.starts_with("busy_"));
     for (const Hook& hook : hooks_) {
-      if (hook.group != dispatcher.group || !bpf_program__autoload(hook.program) ||
-          !serves(kind, grouping, hook)) {
+      if (!is_used || hook.group != dispatcher.group || !bpf_program__autoload(hook.program)) {
         continue;
       }
       dispatcher.hooks.push_back(&hook);
-      dispatcher.target = {.module = grouping == Grouping::multi ? hook.target->module : 0};
+      dispatcher.target.emplace();
       bpf_program__set_autoload(hook.program, false);
     }
     bpf_program__set_autoload(dispatcher.program, !dispatcher.hooks.empty());
@@ -206,7 +192,7 @@ int ObjectFile::prepare(bpf_program* program, bpf_prog_load_opts* options, long 
   // libbpf lets this callback change the code, but gives it as constant.
   loading_->types_.restore_ids(
       {const_cast<bpf_insn*>(bpf_program__insns(program)), bpf_program__insn_cnt(program)});
-  loading_->load_standby_copies(its, *options);
+  if (is_hook) loading_->load_standby_copies(its, *options);
   return 0;
 }
 

@@ -21,8 +21,8 @@ struct bpf_program;
 
 namespace iopro::bpf {
 
-// How this kernel attaches one program to many functions. See programs/groups.h.
-enum class Grouping : std::uint8_t { none, session, multi };
+// Which of the groups of programs/groups.h are served by one program each.
+enum class Grouping : std::uint8_t { none, all_but_busy, all };
 
 struct Program {
   bpf_program* program = nullptr;
@@ -60,6 +60,8 @@ class ObjectFile {
     std::string_view feature;
   };
 
+  // The kernel's name for the way in which dispatchers are attached.
+  static constexpr std::string_view kSessionType = "BPF_TRACE_KPROBE_SESSION";
   // In place of a feature, if the kernel refused a dispatcher.
   static constexpr std::string_view kDispatcher = "dispatcher";
 
@@ -78,7 +80,6 @@ class ObjectFile {
                const std::function<bool(std::string_view)>& is_wanted);
 
  private:
-  void add_dispatcher(bpf_program* program, const KernelBtf& kernel);
   void form_groups(Grouping grouping);
   static int prepare(bpf_program* program, bpf_prog_load_opts* options, long cookie);
   void load_standby_copies(Program& program, const bpf_prog_load_opts& options) const;

@@ -11,7 +11,6 @@
 #include <filesystem>
 #include <ranges>
 
-#include "profiler-core/sources/bpf/attach_groups.h"
 #include "profiler-core/sources/bpf/detaching.h"
 #include "profiler-core/sources/bpf/survey.h"
 #include "profiler-core/sources/control/recorder.h"
@@ -74,7 +73,8 @@ Programs::Programs(const KernelBtf& kernel, const Plan& plan)
 
 Programs::~Programs() {
   unmap_buffer();
-  std::vector<Descriptor> links = std::move(group_links_);
+  std::vector<Descriptor> links = std::move(sessions_.links);
+  std::ranges::move(sessions_.idle_probes, std::back_inserter(links));
   for (auto& [feature, link] : links_) links.push_back(std::move(link));
   detach_in_background(std::move(links));
 }
@@ -139,7 +139,8 @@ void Programs::load(const Plan& plan) {
       grouping_ = Grouping::none;
     } else if (has(feature)) {
       give_up(feature);
-    } else if (std::exchange(all_types, true)) {
+    } else if (std::exchange(all_types, true) &&
+               std::exchange(grouping_, Grouping::none) == Grouping::none) {
       throw refusal(error);
     }
   }
@@ -194,19 +195,15 @@ bool Programs::attach() {
 
 bool Programs::attach_groups() {
   const auto is_wanted = [&](const Hook& hook) { return has(hook.feature); };
-  auto links = grouping_ == Grouping::multi
-                   ? attach_multi(object_.dispatchers(), is_wanted)
-                   : attach_sessions(object_.dispatchers(), is_wanted,
-                                     variable<raw_functions>("functions"), cpus_.size());
-  if (links) group_links_ = std::move(*links);
-  return links.has_value();
+  auto sessions = attach_sessions(kernel_, object_.dispatchers(), is_wanted,
+                                  variable<raw_functions>("functions"), cpus_.size());
+  if (sessions) sessions_ = std::move(*sessions);
+  return sessions.has_value();
 }
 
 std::array<std::int64_t, RAW_HOOK_CLASSES> Programs::unhandled() const {
   std::array<std::int64_t, RAW_HOOK_CLASSES> counts{};
-  if (grouping_ == Grouping::session) {
-    for (const Descriptor& link : group_links_) counts[RAW_HOOK_TASK] += missed_by_session(link);
-  }
+  counts[RAW_HOOK_TASK] = sessions_.missed();
   for (const Program* program : watched_) {
     bpf_prog_info info{};
     std::uint32_t size = sizeof info;

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "profiler-core/sources/bpf/attach_groups.h"
 #include "profiler-core/sources/bpf/features.h"
 #include "profiler-core/sources/bpf/object_file.h"
 
@@ -66,7 +67,7 @@ class Programs {
   std::vector<std::string> missing_;
   std::vector<const Feature*> without_module_;
   std::vector<std::pair<std::string_view, Descriptor>> links_;  // with their features
-  std::vector<Descriptor> group_links_;
+  Sessions sessions_;
   std::vector<const Program*> watched_;
   std::span<std::byte> variables_;
   raw_state* state_ = nullptr;

@@ -199,6 +199,13 @@ keep_doing() {
 # run_fio OPTION..: one job. Its report goes to fio.json.
 run_fio() { fio --output-format=json --output=fio.json --thread --name=job "$@"; }
 
+set_preemption() {
+  local file=/sys/kernel/debug/sched/preempt
+  [[ $(<$file) =~ \((.*)\) ]]
+  defer write_to $file "${BASH_REMATCH[1]}"
+  write_to $file "$1"
+}
+
 # With CPUS=1, a call then blocks before the thread that it woke gets to run. Emulated disks
 # are quick enough to finish a whole commit while a preempted fsync is still runnable.
 forbid_preemption() {

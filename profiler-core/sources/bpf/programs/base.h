@@ -126,7 +126,7 @@ static __always_inline u64 opaque_zero(void)
  * A hook's @ctx is the kernel's array of arguments. Where one program serves
  * many hooks (see dispatch.h), it is a copy with plain numbers, and these after.
  */
-enum { CTX_FRAME = RAW_MOST_ARGUMENTS, CTX_RESULT, CTX_WORDS };
+enum { CTX_FRAME = RAW_MOST_ARGUMENTS, CTX_RESULT, CTX_SPARES_EXIT, CTX_WORDS };
 
 /* The compiler knows the answer, since only a copy has a size that it can see. */
 static __always_inline bool is_dispatched(u64 *ctx)
@@ -163,6 +163,13 @@ static __always_inline s64 result_of(u64 *ctx)
 static __always_inline u32 frame_of(u64 *ctx)
 {
 	return is_dispatched(ctx) ? ctx[CTX_FRAME] : (u32)address_of(ctx) | 1;
+}
+
+/* A session can follow only so many calls at once, and a read of a socket may last for days. */
+static __always_inline void spare_exit(u64 *ctx)
+{
+	if (is_dispatched(ctx))
+		ctx[CTX_SPARES_EXIT] = true;
 }
 
 /* ---- Writing records ---- */

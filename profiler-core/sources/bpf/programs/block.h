@@ -107,7 +107,8 @@ ON_EVENT(remap, "block", "block_bio_remap")
 	struct bio *bio = UNTRUSTED(ARG(struct bio *, 0));
 	u32 device = bio->bi_bdev->bd_dev;
 
-	if (device == (u32)ctx[1] || !is_chosen(ctx[1]))
+	/* The event names the whole disk, also for a bio that came through a partition. */
+	if (device == (u32)ctx[1] || !(is_chosen(ctx[1]) || is_chosen(ctx[1] | RAW_WHOLE_DISK)))
 		return;
 	/* The paths of an NVMe namespace have no number in sysfs, so they are learnt here. */
 	if (!is_chosen(device)) {
@@ -328,7 +329,7 @@ static __always_inline u64 request_of(struct scsi_cmnd *command)
 
 ON_EVENT(scsi_send, "scsi", "scsi_dispatch_cmd_start")
 {
-	put_command(RAW_SEND, IOPRO_DRIVER_SCSI, request_of(ARG(struct scsi_cmnd *, 0)), 0);
+	put_command(RAW_SEND, IOPRO_DRIVER_SCSI, request_of(MODULE_ARG(struct scsi_cmnd *, 0)), 0);
 }
 
 ON_END(scsi, "scsi", "scsi_dispatch_cmd_done", use_of(request_of(ARG(struct scsi_cmnd *, 0))))

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The programs that serve the groups of groups.h. Each copies the arguments of
- * the function that it was called for, and runs that function's hook on them.
- * A kernel offers one of two ways, or none. See attach_groups.cc.
+ * The programs that serve the groups of groups.h. Each is a kprobe session, which
+ * runs at both the entry and the exit of a function. It copies the arguments,
+ * and runs that function's hook on them.
  */
 #ifndef IOPRO_BPF_DISPATCH_H
 #define IOPRO_BPF_DISPATCH_H
@@ -12,76 +12,44 @@
 
 #define IF_ENTRY_ENTRY(...)	__VA_ARGS__
 #define IF_ENTRY_BOTH(...)	__VA_ARGS__
+#define IF_ENTRY_EVENT(...)	__VA_ARGS__
 #define IF_ENTRY_EXIT(...)
 #define IF_EXIT_ENTRY(...)
 #define IF_EXIT_BOTH(...)	__VA_ARGS__
+#define IF_EXIT_EVENT(...)
 #define IF_EXIT_EXIT(...)	__VA_ARGS__
 
+/* An event is caught in its __traceiter_ function, which takes one argument before the event's. */
+enum { FIRST_OF_ENTRY, FIRST_OF_BOTH = 0, FIRST_OF_EXIT = 0, FIRST_OF_EVENT = 1 };
+
 /* The words come from memory, so that each hook loads only those that it uses. */
-#define RUN(number, hook)							\
-	case number: {								\
+#define RUN(name, sides, hook)							\
+	case RAW_GROUPED_##name##_##sides: {					\
 		u64 ctx[CTX_WORDS];						\
 										\
-		copy_words(ctx, words);						\
+		copy_words(ctx, words, FIRST_OF_##sides);			\
 		hook(ctx);							\
+		if (ctx[CTX_SPARES_EXIT])					\
+			goto over;						\
 		break;								\
 	}
 
-#define RUN_ENTRY(name, sides) IF_ENTRY_##sides(RUN(RAW_GROUPED_##name##_##sides, do_##name))
-#define RUN_EXIT(name, sides) IF_EXIT_##sides(RUN(RAW_GROUPED_##name##_##sides, do_##name##_exit))
+#define RUN_ENTRY(name, sides)	IF_ENTRY_##sides(RUN(name, sides, do_##name))
+#define RUN_EXIT(name, sides)	IF_EXIT_##sides(RUN(name, sides, do_##name##_exit))
 
-static __always_inline void copy_words(u64 *to, const u64 *from)
+static __always_inline void copy_words(u64 *to, const u64 *from, int first_argument)
 {
 	int word;
 
 #pragma unroll
-	for (word = 0; word < CTX_WORDS; word++)
-		to[word] = from[word];
+	for (word = first_argument; word < RAW_MOST_ARGUMENTS; word++)
+		to[word - first_argument] = from[word];
+	to[CTX_FRAME] = from[CTX_FRAME];
+	to[CTX_RESULT] = from[CTX_RESULT];
+	to[CTX_SPARES_EXIT] = false;
 }
 
 _Static_assert(RAW_GROUPED_COUNT <= 256, "a function's number must fit a byte");
-
-/* ---- Tracing programs with many functions ---- */
-
-/* Keeps these hooks' numbers in claims apart from those of the others. */
-#define FIRST_GROUPED_CLAIM 0x1000
-
-/* Returns the function's number, or none if the event is not this copy's to handle. */
-static __always_inline u32 begin_multi(u64 *ctx, u64 *words, bool exits)
-{
-	u32 number = bpf_get_attach_cookie(ctx);
-	int each;
-
-	if (!is_mine(FIRST_GROUPED_CLAIM + 2 * number + exits) || !state.enabled)
-		return RAW_GROUPED_NONE;
-#pragma unroll
-	for (each = 0; each < RAW_MOST_ARGUMENTS; each++)
-		bpf_get_func_arg(ctx, each, &words[each]);
-	words[CTX_FRAME] = frame_of(ctx);
-	if (exits)
-		words[CTX_RESULT] = result_of(ctx);
-	return number;
-}
-
-#define MULTI(group, how, exits, run)						\
-	SEC("iopro/" #group "/" #how) int group##_##how(u64 *kernel_ctx)	\
-	{									\
-		u64 words[CTX_WORDS] = {};					\
-										\
-		switch (begin_multi(kernel_ctx, words, exits)) {		\
-			RAW_GROUP_##group(run)					\
-		}								\
-		return 0;							\
-	}
-
-#define MULTI_PROGRAMS(group) \
-	MULTI(group, entries, false, RUN_ENTRY) MULTI(group, exits, true, RUN_EXIT)
-
-RAW_GROUPS(MULTI_PROGRAMS)
-
-/* ---- Kprobe sessions, in which one program runs at both the entry and the exit ---- */
-
-#if defined(__TARGET_ARCH_x86)
 
 /* The start of struct pt_regs, which is part of the ABI. */
 struct registers {
@@ -92,7 +60,7 @@ struct registers {
 /* What a function's exit needs of its entry, when the registers have long been reused. */
 struct session {
 	u64 key;	/* 0 if it is free */
-	u64 words[CTX_WORDS];
+	u64 words[CTX_RESULT + 1];
 };
 
 #define SESSION_BITS	14
@@ -101,10 +69,7 @@ struct session {
 static struct session sessions[(1 << SESSION_BITS) + SESSION_TRIES];
 struct raw_functions functions;
 
-/*
- * Returns the index of the session with this key plus 1, or 0. A key is unique,
- * since it holds the place of the function on its thread's stack.
- */
+/* Returns the index of the session with this key plus 1, or 0. */
 __global u64 find_session(u64 key, u32 begins)
 {
 	u64 first = mix(0, key) >> (64 - SESSION_BITS), index, found;
@@ -123,9 +88,21 @@ __global u64 find_session(u64 key, u32 begins)
 	return 0;
 }
 
-static __always_inline struct session *session_at(u64 sp, u32 number, bool begins)
+/* A number that no other run of the function has at this time. */
+static __always_inline u64 run_of(struct registers *regs, bool begins)
 {
-	u64 index = find_session(sp << 8 | number, begins) - 1;
+	struct task_struct *task;
+
+	if (config.has_rethooks)
+		return regs->sp - (begins ? 0 : sizeof(u64));
+	/* The graph tracer does not give the stack pointer at an exit in all versions. */
+	task = current_task();
+	return address_of(task) + task->curr_ret_depth;
+}
+
+static __always_inline struct session *session_of(u64 run, u32 number, bool begins)
+{
+	u64 index = find_session(run << 8 | number, begins) - 1;
 
 	barrier_var(index);
 	if (index >= sizeof(sessions) / sizeof(*sessions))
@@ -152,7 +129,7 @@ static __always_inline void save_entry(struct session *session, struct registers
 /* At the entry, the instruction pointer is just past the call of the kernel's tracer. */
 #define PROLOGUE_BYTES 16
 
-enum { HAS_EXIT_ENTRY = false, HAS_EXIT_BOTH = true, HAS_EXIT_EXIT = true };
+enum { HAS_EXIT_ENTRY = false, HAS_EXIT_EVENT = false, HAS_EXIT_BOTH = true, HAS_EXIT_EXIT = true };
 
 #define HAS_EXIT(name, sides)	HAS_EXIT_##sides,
 #define HAVE_EXITS(group)	RAW_GROUP_##group(HAS_EXIT)
@@ -162,13 +139,12 @@ const volatile __u8 has_exit[256] SEC(".rodata.exits") = { false, RAW_GROUPS(HAV
 
 /* At the entry, returning 1 spares the run at the exit. */
 #define SESSION(group)								\
-	SEC("iopro-session/" #group "/session") int group##_session(struct registers *regs) \
+	SEC("iopro-session/" #group) int group##_session(struct registers *regs) \
 	{									\
 		u64 function = bpf_get_func_ip(regs), *words;			\
 		u32 number = functions.numbers[RAW_FUNCTION_PLACE(&functions, function)]; \
 		bool begins = regs->ip - function < PROLOGUE_BYTES;		\
-		u64 sp = regs->sp - (begins ? 0 : sizeof(u64));			\
-		struct session *session = session_at(sp, number, begins);	\
+		struct session *session = session_of(run_of(regs, begins), number, begins); \
 										\
 		if (!session)							\
 			return 1;						\
@@ -187,13 +163,12 @@ const volatile __u8 has_exit[256] SEC(".rodata.exits") = { false, RAW_GROUPS(HAV
 				RAW_GROUP_##group(RUN_EXIT)			\
 			}							\
 		}								\
+over:										\
 		barrier();							\
 		session->key = 0;						\
 		return 1;							\
 	}
 
-RAW_SESSION_GROUPS(SESSION)
-
-#endif
+RAW_GROUPS(SESSION)
 
 #endif /* IOPRO_BPF_DISPATCH_H */

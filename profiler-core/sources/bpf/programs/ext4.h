@@ -205,17 +205,22 @@ static __always_inline u32 device_of_inode(struct inode *inode)
 	return know_device_at(address_of(GET(inode, i_sb, s_bdev)));
 }
 
+static __always_inline u32 transaction_of(struct jbd2_journal_handle *handle)
+{
+	return PEEK(PEEK(handle, h_transaction), t_tid);
+}
+
 ON_ENTRY(ext4_change, "ext4", "__ext4_handle_dirty_metadata")
 {
-	struct jbd2_journal_handle *handle = ARG(struct jbd2_journal_handle *, 2);
+	struct jbd2_journal_handle *handle = (void *)ctx[2];
 	struct buffer_head *bh = ARG(struct buffer_head *, 4);
 	bool journalled = address_of(handle) >= EXT4_SMALLEST_HANDLE;
+	u32 transaction = is_dispatched(ctx) ? transaction_of(handle) : handle->h_transaction->t_tid;
 	u32 device = know_device(bh->b_bdev);
 
 	if (device)
 		put_own_range(TAG(RAW_CHANGE, detail_of_change(ARG(struct inode *, 3), bh)),
-			      place(0, device), sector_of(bh), handle->h_transaction->t_tid,
-			      journalled);
+			      place(0, device), sector_of(bh), transaction, journalled);
 }
 
 /* This writes the superblock past the journal. */
@@ -245,7 +250,7 @@ ON_EVENT(ext4_allocate, "ext4", "ext4_da_write_pages_extent")
 {
 	struct inode *inode = ARG(struct inode *, 0);
 	struct ext4_sb_info *info = (void *)address_of(GET(inode, i_sb, s_fs_info));
-	struct ext4_map_blocks *map = ARG(struct ext4_map_blocks *, 1);
+	struct ext4_map_blocks *map = MODULE_ARG(struct ext4_map_blocks *, 1);
 	u64 key = know_cache(key_of(address_of(inode))), bits = GET(inode, i_blkbits) & 31;
 	u32 work = PEEK(info, s_mount_opt) & EXT4_DIOREAD_NOLOCK ? IOPRO_WORK_ALLOCATE_UNWRITTEN :
 								   IOPRO_WORK_ALLOCATE;
@@ -360,12 +365,11 @@ AROUND(replay, "ext4", "jbd2_journal_recover")
 
 ON_EVENT(fast_change, "ext4-fast", "ext4_fc_track_inode")
 {
-	struct jbd2_journal_handle *handle = ARG(struct jbd2_journal_handle *, 0);
 	u32 device = device_of_inode(ARG(struct inode *, 1));
 
 	if (device)
 		put_own_range(TAG(RAW_CHANGE, IOPRO_DETAIL_FAST_COMMIT), place(0, device), 0,
-			      PEEK(PEEK(handle, h_transaction), t_tid), true);
+			      transaction_of(MODULE_ARG(struct jbd2_journal_handle *, 0)), true);
 }
 
 ON_EXIT(fast_commit, "ext4-fast", "jbd2_fc_begin_commit")

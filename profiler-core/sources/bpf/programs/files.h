@@ -66,8 +66,16 @@ static __always_inline void enter_io(u64 *ctx, enum iopro_op type, u32 flags, u6
 	struct operation op = OPERATION(ctx);
 	u64 address = argument(ctx, position);
 
-	if ((flags & RAW_OUTERMOST && !address) || !set_file(&op, file))
+	if (flags & RAW_OUTERMOST && !address) {
+		spare_exit(ctx);
 		return;
+	}
+	if (!set_file(&op, file)) {
+		/* It may be a mark. */
+		if (type != IOPRO_OP_WRITE)
+			spare_exit(ctx);
+		return;
+	}
 	op.flags = flags | io_flags(file);
 	op.offset = position_at(address);
 	op.size = vectored ? vector_bytes(argument(ctx, 1), size) : size;

@@ -1,22 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Groups of hooks that one program serves, on kernels that can attach a program
- * to many functions at once. That makes the start several times as quick, since
- * each program is verified whole, and each attachment has the kernel walk its
- * table of all functions.
+ * Groups of hooks that one program serves, as a kprobe session. That makes the
+ * start several times as quick, since each program is verified whole, and each
+ * attachment has the kernel walk its table of all functions.
  *
  * An item is one kernel function: the name of its hooks, and whether they are
- * at its ENTRY, its EXIT or BOTH. A group's functions lie in one module. The
- * hooks of plain reads, writes and bios are in no group, which is the quickest.
+ * at its ENTRY, its EXIT or BOTH. Or it is a tracepoint's EVENT. A group may use
+ * the types of only one module.
  */
 #ifndef IOPRO_BPF_GROUPS_H
 #define IOPRO_BPF_GROUPS_H
-
-/* A kprobe session adds about 500 instructions to a call, so this group has none. */
-#define RAW_GROUP_frequent(X) \
-	X(path_walk, ENTRY) X(open, ENTRY) X(open, EXIT) X(stat, ENTRY) X(stat, EXIT) \
-	X(close, BOTH) X(ring_issue, BOTH) X(ring_read, ENTRY) X(ring_write, ENTRY) \
-	X(split, EXIT) X(clone, EXIT) X(bio_wait, EXIT)
 
 #define RAW_GROUP_files(X) \
 	X(readv, BOTH) X(writev, BOTH) X(iter_read, BOTH) X(iter_write, BOTH) \
@@ -62,8 +55,42 @@
 	X(btrfs_scrub_supers, BOTH) X(btrfs_defrag, BOTH) X(btrfs_drop, BOTH) \
 	X(btrfs_label, ENTRY) X(btrfs_clear, ENTRY) X(btrfs_delay_inode, ENTRY)
 
-#define RAW_SESSION_GROUPS(X)	X(files) X(pages) X(ext4) X(jbd2) X(xfs) X(btrfs)
-#define RAW_GROUPS(X)		X(frequent) RAW_SESSION_GROUPS(X)
+/*
+ * A session adds about 500 instructions to a call. So the busy hooks are grouped
+ * only on preemptible kernels, where a session is all that is never preempted.
+ */
+#define RAW_GROUP_busy_files(X) \
+	X(read, BOTH) X(write, BOTH) X(fsync, BOTH) X(fsync_range, BOTH) X(close, BOTH) \
+	X(path_walk, ENTRY) X(open, ENTRY) X(open, EXIT) X(stat, ENTRY) X(stat, EXIT) \
+	X(ring_issue, BOTH) X(ring_read, ENTRY) X(ring_write, ENTRY) X(ring_submit, EVENT) \
+	X(copy, BOTH) X(iomap_copy, BOTH) X(writepages, BOTH) X(worker_read, ENTRY) \
+	X(dirtied, EVENT)
+
+#define RAW_GROUP_busy_block(X) \
+	X(bio, ENTRY) X(split, EXIT) X(clone, EXIT) X(bio_wait, EXIT) X(qos_wait, BOTH) \
+	X(remap, EVENT) X(get_request, EVENT) X(back_merge, EVENT) X(front_merge, EVENT) \
+	X(insert, EVENT) X(issue, EVENT) X(scsi_send, EVENT)
+
+#define RAW_GROUP_busy_ext4(X) \
+	X(ext4_change, ENTRY) X(ext4_load_extent, EVENT) X(ext4_forget, EVENT) \
+	X(ext4_allocate, EVENT) X(fast_change, EVENT)
+
+#define RAW_GROUP_busy_xfs(X) \
+	X(xfs_ungrant, EVENT) X(xfs_regrant, EVENT) X(xfs_space_wait, EVENT) \
+	X(xfs_space_wake, EVENT) X(xfs_buffer_wait, EVENT) X(xfs_buffer_wake, EVENT) \
+	X(xfs_release, EVENT)
+
+#define RAW_GROUP_busy_btrfs(X) \
+	X(btrfs_copy, BOTH) X(btrfs_transaction_wait, BOTH) X(btrfs_bio, ENTRY) \
+	X(btrfs_change, ENTRY) X(btrfs_search, EXIT) X(btrfs_ordered, EVENT)
+
+#define RAW_GROUP_busy_dm(X) \
+	X(snapshot_map, BOTH) X(origin_map, BOTH) X(merge_map, ENTRY) X(dm_remap, ENTRY) \
+	X(dm_raid, ENTRY)
+
+#define RAW_GROUPS(X) \
+	X(files) X(pages) X(ext4) X(jbd2) X(xfs) X(btrfs) \
+	X(busy_files) X(busy_block) X(busy_ext4) X(busy_xfs) X(busy_btrfs) X(busy_dm)
 
 #define RAW_GROUPED_ITEM(name, sides)	RAW_GROUPED_##name##_##sides,
 #define RAW_GROUPED_ITEMS(group)	RAW_GROUP_##group(RAW_GROUPED_ITEM)

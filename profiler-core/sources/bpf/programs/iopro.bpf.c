@@ -8,7 +8,7 @@
 #include "page_cache.h"
 
 /* This needs all the hooks above. */
-#if CAN_CAST
+#if CAN_CAST && defined(__TARGET_ARCH_x86)
 #include "dispatch.h"
 #endif
 

@@ -56,6 +56,7 @@ struct task_struct {
 	u32 flags;
 	int pid;
 	int tgid;
+	int curr_ret_depth;
 	u64 start_time;
 	char comm[16];
 	struct task_struct *real_parent;

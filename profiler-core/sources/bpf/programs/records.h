@@ -13,6 +13,7 @@
 
 struct raw_config {
 	__u32 all_have_standby;		/* not only the programs that run in interrupts */
+	__u32 has_rethooks;		/* sessions use these, and not the graph tracer */
 	__u32 filter_devices;
 	__u32 chunks;
 	__u32 page_shift;

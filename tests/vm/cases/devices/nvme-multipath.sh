@@ -15,6 +15,7 @@ in_guest() {
   echo size=200M | sfdisk -q "$MULTIPATH"
   defer sfdisk -q --delete "$MULTIPATH"
   fresh_ext4 "$volume"
+  set_for_now "/sys/block/${MULTIPATH##*/}/device/iopolicy" round-robin
   [[ $VARIANT != disk ]] || recorder_setting devices "$MULTIPATH"
   [[ $VARIANT != partition ]] || recorder_setting devices "$volume"
   start_recording

@@ -12,18 +12,11 @@ elif [[ $VARIANT == lazy ]]; then
   NEEDS_LINUX=7.3
 fi
 
-choose_preemption() {
-  local file=/sys/kernel/debug/sched/preempt
-  [[ $(<$file) =~ \((.*)\) ]]
-  defer write_to $file "${BASH_REMATCH[1]}"
-  write_to $file "$VARIANT"
-}
-
 # Each reader has its own range of sectors. Those on null_blk never sleep. Those on NVMe have a
 # higher priority, so each of their interrupts preempts one of the others wherever it is.
 in_guest() {
   local reader disk readers=()
-  [[ $ARCH == arm64 ]] || choose_preemption
+  [[ $ARCH == arm64 ]] || set_preemption "$VARIANT"
   start_recording
   for reader in {0..7}; do
     if ((reader < 5)); then disk=$NULL; else disk=$NVME; fi

@@ -124,8 +124,8 @@ std::optional<Sessions> attach_sessions(const KernelBtf& kernel,
     for (const Hook* function : functions_of(dispatcher, is_wanted)) {
       numbers[*next] = function->number;
       lists.back().push_back(*next++);
-      if (function->how == BPF_TRACE_RAW_TP && !add_idle_probes(sessions.idle_probes, *function))
-        return std::nullopt;
+      const bool lacks_probes = function->how == BPF_TRACE_RAW_TP && function->first < 0;
+      if (lacks_probes && !add_idle_probes(sessions.idle_probes, *function)) return std::nullopt;
     }
   }
   fill_table(table, numbers);

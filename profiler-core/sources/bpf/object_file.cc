@@ -136,7 +136,8 @@ void ObjectFile::form_groups(Grouping grouping) {
       }
       dispatcher.hooks.push_back(&hook);
       dispatcher.target.emplace();
-      bpf_program__set_autoload(hook.program, false);
+      dispatcher.its_class = hook.its_class;
+      bpf_program__set_autoload(hook.program, hook.its_class != RAW_HOOK_TASK);
     }
     bpf_program__set_autoload(dispatcher.program, !dispatcher.hooks.empty());
   }

@@ -46,7 +46,8 @@ struct Hook : Program {
   std::uint8_t number = 0;  // of its function in the group, as in enum raw_grouped
 };
 
-// A program that stands for the hooks of a group, which are then not loaded themselves.
+// A program that stands for the hooks of a group, which are then not loaded themselves. For hooks
+// that may run in an interrupt, it is only one more standby copy.
 struct Dispatcher : Program {
   std::string_view group;
   std::vector<const Hook*> hooks;

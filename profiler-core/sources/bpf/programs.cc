@@ -188,7 +188,8 @@ bool Programs::attach() {
     if (is_in_kernel(hook) && has(hook.feature)) watched_.push_back(&hook);
   }
   for (const Dispatcher& dispatcher : object_.dispatchers()) {
-    if (is_in_kernel(dispatcher)) watched_.push_back(&dispatcher);
+    if (is_in_kernel(dispatcher) && dispatcher.its_class == RAW_HOOK_TASK)
+      watched_.push_back(&dispatcher);
   }
   return true;
 }

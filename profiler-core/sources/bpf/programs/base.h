@@ -19,7 +19,8 @@ _Alignas(64) struct raw_cpu cpus[RAW_MOST_CPUS];
 
 /* For each standby copy, the loader moves the address of this array on by one element. */
 const volatile __u32 copy_numbers[RAW_MOST_COPIES] SEC(".rodata.copies") = { 0, 1, 2 };
-#define THIS_COPY copy_numbers[0]
+#define THIS_COPY	copy_numbers[0]
+#define SESSION_COPY	RAW_MOST_COPIES
 
 #define PAGE_SHIFT	config.page_shift
 #define PAGE_SIZE	(1ULL << PAGE_SHIFT)
@@ -159,10 +160,15 @@ static __always_inline s64 result_of(u64 *ctx)
 	return result;
 }
 
+static __always_inline u64 stack_address_of(u64 *ctx)
+{
+	return is_dispatched(ctx) ? ctx[CTX_FRAME] : address_of(ctx);
+}
+
 /* Identifies one run of a hooked function among those that its thread is in. */
 static __always_inline u32 frame_of(u64 *ctx)
 {
-	return is_dispatched(ctx) ? ctx[CTX_FRAME] : (u32)address_of(ctx) | 1;
+	return stack_address_of(ctx) | 1;
 }
 
 /* A session can follow only so many calls at once, and a read of a socket may last for days. */
@@ -343,14 +349,16 @@ struct {
  * was last handled. A copy that finds another number, or its own bit set, is in
  * a new event. Returns whether this copy is to handle it.
  */
-static __always_inline bool claim(u64 stack_address, u32 event, enum raw_hook_class class)
+static __always_inline bool claim(u32 copy, u64 stack_address, u32 event, enum raw_hook_class class)
 {
 	struct task_struct *task = current_task();
-	u32 tid = task->pid, copy = THIS_COPY, mine = 1 << copy, key, *claim;
+	u32 tid = task->pid, mine = 1 << copy, key, *claim;
 	bool first;
 
 	if (class != RAW_HOOK_TASK && (!tid || !is_on_stack_of(task, stack_address))) {
-		/* Interrupts that nest lie at different depths of the interrupt stack. */
+		/* Interrupts that nest lie at different depths. A session lies at another again. */
+		if (copy == SESSION_COPY)
+			return false;
 		key = (stack_address >> 7) % INTERRUPT_DEPTHS;
 		claim = bpf_map_lookup_elem(&interrupt_claims, &key);
 		if (!claim)
@@ -372,7 +380,7 @@ static __always_inline bool claim(u64 stack_address, u32 event, enum raw_hook_cl
 /* As a function of its own, it is quick to drop where nothing calls it. */
 __global int claim_in_task(u32 hook)
 {
-	return claim(0, hook, RAW_HOOK_TASK);
+	return claim(THIS_COPY, 0, hook, RAW_HOOK_TASK);
 }
 
 static __always_inline bool is_mine(u32 hook)
@@ -387,11 +395,13 @@ static __always_inline u64 mix(u64 hash, u64 value)
 
 /*
  * Two ends in a row may each skip another copy. By the bits alone they would be
- * one event, so @what must tell them apart.
+ * one event, so @what must tell them apart. An end that is in a group keeps its
+ * own copies for interrupts, and the session stands in for them in tasks.
  */
 static __always_inline bool end_is_mine(u64 *ctx, u32 hook, u64 what, enum raw_hook_class class)
 {
-	return claim(address_of(ctx), mix(hook, what) >> 40, class);
+	return claim(is_dispatched(ctx) ? SESSION_COPY : THIS_COPY, stack_address_of(ctx),
+		     mix(hook, what) >> 40, class);
 }
 
 /*
@@ -402,28 +412,42 @@ static __always_inline bool end_is_mine(u64 *ctx, u32 hook, u64 what, enum raw_h
  *
  * Each hook is a program of its own, unless groups.h lists it.
  */
-#define HOOK(name, feature, how, place, mine)					\
+#define PROGRAM(name, feature, how, place) \
+	SEC("iopro/" feature "/" how "/" place) int name(u64 *ctx)
+
+#define TASK_HOOK(name, feature, how, place)					\
 	static __always_inline void do_##name(u64 *ctx);			\
-	SEC("iopro/" feature "/" how "/" place) int name(u64 *ctx)		\
+	PROGRAM(name, feature, how, place)					\
 	{									\
-		if ((mine) && state.enabled)					\
+		if (is_mine(__COUNTER__ + 1) && state.enabled)			\
 			do_##name(ctx);						\
 		return 0;							\
 	}									\
 	static __always_inline void do_##name(u64 *ctx)
 
-#define TASK_HOOK(name, feature, how, place) \
-	HOOK(name, feature, how, place, is_mine(__COUNTER__ + 1))
 #define ON_ENTRY(name, feature, place)	TASK_HOOK(name, feature, "entry", place)
 #define ON_EXIT(name, feature, place)	TASK_HOOK(name##_exit, feature, "exit", place)
 #define ON_EVENT(name, feature, place)	TASK_HOOK(name, feature, "event", place)
 
+#define END_HOOK(name, feature, how, place, what, class)			\
+	static __always_inline void put_##name(u64 *ctx);			\
+	static __always_inline void do_##name(u64 *ctx)				\
+	{									\
+		if (end_is_mine(ctx, __COUNTER__, what, class) && state.enabled) \
+			put_##name(ctx);					\
+	}									\
+	PROGRAM(name, feature, how, place)					\
+	{									\
+		do_##name(ctx);							\
+		return 0;							\
+	}									\
+	static __always_inline void put_##name(u64 *ctx)
+
 /* For what may run in an interrupt. The loader knows these by the start of their names. */
 #define ON_END(name, feature, place, what) \
-	HOOK(end_##name, feature, "event", place, end_is_mine(ctx, __COUNTER__, what, RAW_HOOK_END))
-#define ON_CALL_END(name, feature, how, place, what)				\
-	HOOK(call_end_##name, feature, how, place,				\
-	     end_is_mine(ctx, __COUNTER__, what, RAW_HOOK_CALL_END))
+	END_HOOK(end_##name, feature, "event", place, what, RAW_HOOK_END)
+#define ON_CALL_END(name, feature, how, place, what) \
+	END_HOOK(call_end_##name, feature, how, place, what, RAW_HOOK_CALL_END)
 #define ADDRESS_IN(number)	address_of((void *)ctx[number])
 
 /* The body that follows runs at the function's entry, and its return is a RAW_LEAVE. */

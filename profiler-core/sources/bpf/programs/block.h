@@ -129,9 +129,13 @@ ON_ENTRY(dm_remap, "dm", "dm_submit_bio_remap")
 			 PEEK(target, old_sector));
 }
 
+static __always_inline u64 pass_of(struct bio *bio)
+{
+	return address_of(bio) ^ bio->bi_iter.bi_sector;
+}
+
 /* This is only for bios in no request. The converter ends the others with their requests. */
-ON_END(bio, "block", "block_bio_complete",
-       ADDRESS_IN(1) ^ ARG(struct bio *, 1)->bi_iter.bi_sector)
+ON_END(bio, "block", "block_bio_complete", pass_of(ARG(struct bio *, 1)))
 {
 	struct bio *bio = ARG(struct bio *, 1);
 
@@ -279,8 +283,13 @@ static __always_inline bool appends_to_zone(struct request *request, struct bio 
 	       (op == REQ_OP_WRITE && bio->bi_flags & config.bio_emulates_append);
 }
 
-ON_END(request, "block", "block_rq_complete",
-       ADDRESS_IN(0) ^ ARG(struct request *, 0)->start_time_ns ^ ARG(struct request *, 0)->__sector)
+/* A driver may complete a request part by part. */
+static __always_inline u64 part_of(struct request *request)
+{
+	return address_of(request) ^ request->start_time_ns ^ request->__sector;
+}
+
+ON_END(request, "block", "block_rq_complete", part_of(ARG(struct request *, 0)))
 {
 	struct request *request = ARG(struct request *, 0);
 	struct bio *last = UNTRUSTED(request)->biotail;
@@ -295,7 +304,7 @@ ON_END(request, "block", "block_rq_complete",
 		put_pair(RAW_PLACED, address_of(request), address_of(last), request->__sector);
 	put_pair(TAG(RAW_COMPLETE, (u8)ctx[1]), address_of(request), address_of(last),
 		 (in_sequence ? 0 : RAW_COMPLETE_FOR_GOOD) |
-		 (is_on_own_stack(address_of(ctx)) ? RAW_COMPLETE_IN_TASK : 0));
+		 (is_on_own_stack(stack_address_of(ctx)) ? RAW_COMPLETE_IN_TASK : 0));
 }
 
 /* ---- Drivers. A command's memory follows its request's. ---- */

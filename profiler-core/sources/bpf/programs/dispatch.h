@@ -123,7 +123,7 @@ static __always_inline void save_entry(struct session *session, struct registers
 	session->words[3] = regs->cx;
 	session->words[4] = regs->r8;
 	session->words[5] = regs->r9;
-	session->words[CTX_FRAME] = (u32)(sp - 2 * jumped_to) | 1;
+	session->words[CTX_FRAME] = sp - 2 * jumped_to;
 }
 
 /* At the entry, the instruction pointer is just past the call of the kernel's tracer. */

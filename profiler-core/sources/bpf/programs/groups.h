@@ -71,6 +71,9 @@
 	X(remap, EVENT) X(get_request, EVENT) X(back_merge, EVENT) X(front_merge, EVENT) \
 	X(insert, EVENT) X(issue, EVENT) X(scsi_send, EVENT)
 
+#define RAW_GROUP_busy_ends(X) \
+	X(end_request, EVENT) X(end_bio, EVENT) X(call_end_ring, EVENT) X(call_end_aio, ENTRY)
+
 #define RAW_GROUP_busy_ext4(X) \
 	X(ext4_change, ENTRY) X(ext4_load_extent, EVENT) X(ext4_forget, EVENT) \
 	X(ext4_allocate, EVENT) X(fast_change, EVENT)
@@ -89,8 +92,8 @@
 	X(dm_raid, ENTRY)
 
 #define RAW_GROUPS(X) \
-	X(files) X(pages) X(ext4) X(jbd2) X(xfs) X(btrfs) \
-	X(busy_files) X(busy_block) X(busy_ext4) X(busy_xfs) X(busy_btrfs) X(busy_dm)
+	X(files) X(pages) X(ext4) X(jbd2) X(xfs) X(btrfs) X(busy_files) X(busy_block) \
+	X(busy_ends) X(busy_ext4) X(busy_xfs) X(busy_btrfs) X(busy_dm)
 
 #define RAW_GROUPED_ITEM(name, sides)	RAW_GROUPED_##name##_##sides,
 #define RAW_GROUPED_ITEMS(group)	RAW_GROUP_##group(RAW_GROUPED_ITEM)

@@ -4,39 +4,27 @@ VARIANTS=(ext4 xfs btrfs)
 NEEDS_FLAVOUR=stock CPUS=1
 [[ $ARCH == x86_64 ]] && linux_at_least 6.10 ||
   NOT_ON_STOCK="with no kprobe sessions, a crowd uses up the standby copies"
-TASKS=16 TIMES=600
-
-# start_dd NAME OPERAND..
-start_dd() {
-  spawn "$1" dd bs=4k count=$TIMES status=none "${@:2}"
-  tasks+=("$PID")
-}
+TASKS=16 TIMES=1024
 
 in_guest() {
-  local task tasks=()
   set_preemption full
   "fresh_$VARIANT"
   put earlier "$MNT/read" count=$TIMES conv=fsync
   start_recording
-  # A real-time shell starts them all before any of them runs.
-  chrt --fifo --reset-on-fork --pid 1 $BASHPID
-  for ((task = 0; task < TASKS; task++)); do
-    start_dd cached "if=$MNT/read" of=/dev/null
-    start_dd direct "if=$NULL" of=/dev/null iflag=direct
-    start_dd writer if=/dev/zero "of=$MNT/written-$task"
-  done
-  chrt --other --pid 0 $BASHPID
-  for task in "${tasks[@]}"; do wait "$task"; done
+  fio --thread --output=/dev/null --numjobs=$TASKS --bs=4k --size=$((TIMES * 4))k --invalidate=0 \
+    --name=cached "--filename=$MNT/read" \
+    --name=direct "--filename=$NULL" --direct=1 \
+    --name=written "--directory=$MNT" --rw=write --fallocate=none
   sync
   stop_recording
 }
 
 on_host() {
   local each=$((TASKS * TIMES))
-  expect "calls that have an end" "cached|$each direct|$each writer|$each" "
-    SELECT comm, count(end_ns) FROM syscalls
-    WHERE type IN ('read', 'write') AND size = 4096 AND comm IN ('cached', 'direct', 'writer')
-    GROUP BY 1 ORDER BY 1"
-  expect "the owners of all data" "direct|$((each * 4096)) writer|$((each * 4096))" "
-    SELECT comm, sum(bytes) FROM causes WHERE class = 'data' GROUP BY 1 ORDER BY 1"
+  expect "calls that have an end" "pread64|$((2 * each)) pwrite64|$each" "
+    SELECT type, count(end_ns) FROM syscalls
+    WHERE size = 4096 AND (path LIKE '$MNT/%' OR path LIKE '/dev/%') GROUP BY 1 ORDER BY 1"
+  expect "data that fio's calls have caused" "read|$((each * 4096)) write|$((each * 4096))" "
+    SELECT type, sum(bytes) FROM causes
+    WHERE class = 'data' AND comm = 'fio' AND syscall_id IS NOT NULL GROUP BY 1 ORDER BY 1"
 }

@@ -6,7 +6,7 @@ is_blocked() { [[ $(ps -o state= "$1") == D ]]; }
 thaw() { fsfreeze --unfreeze "$MNT" 2>/dev/null || true; }
 
 # A write waits on the frozen file system while the second iopro attaches its programs, so the
-# kernel drops that call's exit.
+# kernel drops that call's exit, unless a session follows it, as on the preemptible Linux 7.3.
 in_guest() {
   local first held
   fresh_ext4
@@ -45,12 +45,14 @@ expect_the_reads() {
 }
 
 on_host() {
+  local ends=4 verdict='^Incomplete:.*the ends of calls'
+  ! linux_at_least 7.3 || ends=5 verdict=^Complete:
   expect_data "after|$MNT/after|45056" "before|$MNT/before|12288" "both|$MNT/both|28672" \
     "held|$MNT/held|20480"
   expect_the_reads
-  expect "the held writes, and those of them that have an end" "5|4" \
+  expect "the held writes, and those of them that have an end" "5|$ends" \
     "SELECT count(*), count(end_ns) FROM syscalls WHERE type = 'write' AND path = '$MNT/held'"
-  expect_line "the verdict" '^Incomplete:.*the ends of calls' report run.iopro
+  expect_line "the verdict" "$verdict" report run.iopro
 
   mkdir -p second
   cp second.iopro second/run.iopro

@@ -137,18 +137,30 @@ static bool is_selected(struct block_device *bdev)
 }
 
 /* If the stack is too large to search, the answer is yes: it is safer to record too much. */
-static bool is_below_selected(struct block_device *bdev, int depth, int *steps)
+static bool carries_selected(struct block_device *bdev, int depth, int *steps)
 {
 	struct stacking *stacking;
+	struct block_device *part;
+	unsigned long number;
 
 	if (!has_number(bdev))
 		return false;
 	if (is_selected(bdev) || --*steps < 0)
 		return true;
-	for_each_upper(stacking, bdev)
-		if (depth && is_below_selected(stacking->upper, depth - 1, steps))
-			return true;
-	return bdev != bdev_whole(bdev) && is_below_selected(bdev_whole(bdev), depth, steps);
+	for_each_upper(stacking, bdev) {
+		if (!depth || !has_number(stacking->upper))
+			continue;
+		iopro_for_each_part(stacking->upper->bd_disk, number, part)
+			if (carries_selected(part, depth - 1, steps))
+				return true;
+	}
+	return false;
+}
+
+static bool is_below_selected(struct block_device *bdev, int depth, int *steps)
+{
+	return carries_selected(bdev, depth, steps) ||
+	       (bdev != bdev_whole(bdev) && carries_selected(bdev_whole(bdev), depth, steps));
 }
 
 /* Devices above a selected one are recorded, as the files that cause its I/O are on them. */

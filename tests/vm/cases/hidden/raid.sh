@@ -1,6 +1,6 @@
 # Under md, striped data is charged once and mirrored data twice, on the member disks
-VARIANTS=(0 1 0-partition)
-CPUS=1 LEVEL=${VARIANT%-*}
+VARIANTS=(0 1 0-partition 0-volume-on-partition)
+CPUS=1 LEVEL=${VARIANT%%-*}
 
 in_guest() {
   local before volume=/dev/md0
@@ -12,6 +12,10 @@ in_guest() {
   if [[ $VARIANT == *-partition ]]; then
     echo size=200M | sfdisk -q --wipe always /dev/md0
     volume=/dev/md0p1
+    if [[ $VARIANT == *-volume-* ]]; then
+      mapped_disk volume "0 409600 linear $volume 0"
+      volume=/dev/mapper/volume
+    fi
     recorder_setting devices $volume
   fi
   fresh_ext4 $volume
@@ -31,7 +35,7 @@ on_host() {
     "SELECT device, sum(bytes) FROM stored WHERE class = 'data' GROUP BY 1 ORDER BY 1"
   [[ $VARIANT == *-partition ]] || expect_report "what the array was sent, however it split that" "$((SECTORS * 512))" devices \
     "x->>'bytes' FROM rows WHERE x->>'device' = 'md0' AND x->>'type' = 'write'" devices
-  expect_some "the array's own bios" "SELECT 1 FROM bios WHERE volume GLOB 'md0*' AND type = 'write'"
+  expect_some "the array's own bios" "SELECT 1 FROM bios WHERE device = 'md0' AND type = 'write'"
   expect_some "the fsync's flush" \
     "SELECT 1 FROM latency JOIN syscalls s ON s.id = syscall_id WHERE type = 'fsync' AND flush_ns > 0"
 }

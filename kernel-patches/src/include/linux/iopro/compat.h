@@ -128,6 +128,11 @@
 #define iopro_bio_device(bio)							\
 	((bio)->bi_partno ? iopro_partition_device((bio)->bi_disk, (bio)->bi_partno) :	\
 	 (bio)->bi_disk ? iopro_disk_device((bio)->bi_disk) : NULL)
+/* Visits the whole disk and each partition. */
+#define iopro_for_each_part(disk, number, part)					\
+	for (number = 0; number < disk_max_parts(disk) &&			\
+	     (part = iopro_partition_device(disk, number)); number++)		\
+		if (part->bd_partno == number)
 
 #ifdef CONFIG_IOPRO
 #define iopro_partition_added(disk, part, number)			\
@@ -166,6 +171,7 @@
 #define iopro_device(bdev)	(bdev)
 #define iopro_disk_device(disk)	((disk)->part0)
 #define iopro_bio_device(bio)	((bio)->bi_bdev)
+#define iopro_for_each_part(disk, number, part) xa_for_each(&(disk)->part_tbl, number, part)
 #endif
 
 #if IOPRO_LINUX_BEFORE(6, 12)

@@ -148,6 +148,7 @@ bpf::Programs::Plan BpfRecorder::plan() const {
           static_cast<std::uint32_t>(std::countr_zero(static_cast<unsigned>(::getpagesize()))),
       // The order changed when iomap learnt to bounce direct I/O.
       .dio_size_lags = kernel_.function("bio_iov_iter_bounce").has_value(),
+      .encrypts_early = kernel_.function("__blk_crypto_submit_bio").has_value(),
       .io_uring_opcodes = io_uring_opcodes(),
       .swap_areas = survey_.swap_areas,
       .bio_traced = kernel_.mask("BIO_TRACE_COMPLETION"),

@@ -75,6 +75,16 @@ expect_data() {
     "SELECT comm, path, sum(bytes) FROM stored WHERE class = 'data' GROUP BY 1, 2 ORDER BY 1, 2"
 }
 
+# After note_extents.
+expect_data_in_extents() {
+  expect_none "each cause lies in a bio that covers its place on the disk" "
+    SELECT c.* FROM stored c JOIN bios b ON b.id = c.bio_id
+    WHERE class = 'data' AND NOT EXISTS (
+      SELECT 1 FROM extents e
+      WHERE e.path = c.path AND c.file_offset - e.file_offset BETWEEN 0 AND e.size - 1
+        AND (e.lba - b.lba) * 512 + c.file_offset - e.file_offset BETWEEN 0 AND b.size - 1)"
+}
+
 # expect_wait COMM KIND_GLOB: that process waited for it, for a millisecond or more.
 expect_wait() {
   expect_some "a wait of $1 on $2" \

@@ -150,8 +150,22 @@ static __always_inline u64 first_vector(struct bio *bio)
 
 #define MAX_FOLIOS_IN_BIO (1 << 17)
 
-/* Writes a RAW_PAGES for each stretch of a file in the bio. */
-__global int describe_pages(u64 address, u64 state)
+static long step_back(u32 step, struct page_walk **state)
+{
+	struct page_walk *walk = *state;
+
+	if ((s64)walk->skip >= 0)
+		return 1;
+	walk->vector -= bpf_core_type_size(struct bio_vec);
+	walk->skip += GET((struct bio_vec *)walk->vector, bv_len);
+	return 0;
+}
+
+/*
+ * Writes a RAW_PAGES for each stretch of a file in the bio, or if @passed is not
+ * 0, in that many bytes before the bio's position.
+ */
+__global int describe_pages(u64 address, u64 state, u64 passed)
 {
 	struct bio *bio = (void *)address;
 	struct bvec_iter___new *new = (void *)&bio->bi_iter;
@@ -164,6 +178,11 @@ __global int describe_pages(u64 address, u64 state)
 	walk->left = GET(bio, bi_iter.bi_size);
 	walk->skip = bpf_core_field_exists(new->bi_offset) ? PEEK(new, bi_offset) :
 							     GET(bio, bi_iter.bi_bvec_done);
+	if (config.encrypts_early && passed) {
+		walk->left = passed;
+		walk->skip -= passed;
+		bpf_loop(MAX_FOLIOS_IN_BIO, step_back, &walk, 0);
+	}
 	bpf_loop(MAX_FOLIOS_IN_BIO, walk_folio, &walk, 0);
 	put_pages(walk);
 	return 0;
@@ -230,6 +249,24 @@ __global int describe_btrfs_superblock(u64 address)
 	return 0;
 }
 
+/*
+ * Inline encryption in software submits a copy in place of the file system's bio,
+ * which it has advanced to the copy's end. Returns whether this is such a copy of
+ * cached pages.
+ */
+__global int describe_encrypted(u64 address)
+{
+	struct bio *copy = (void *)address, *plain = (void *)address_of(GET(copy, bi_private));
+	u32 size = GET(copy, bi_iter.bi_size);
+
+	if (!plain || address_of(GET(plain, bi_bdev)) != address_of(GET(copy, bi_bdev)) ||
+	    GET(plain, bi_iter.bi_sector) != GET(copy, bi_iter.bi_sector) + (size >> SECTOR_SHIFT) ||
+	    GET(plain, bi_flags) & (config.bio_pinned | config.bio_cloned))
+		return false;
+	describe_pages(address_of(plain), config.page_writeback, size);
+	return true;
+}
+
 /* For a bio whose pages are not pinned for direct I/O. Returns raw_bio_flags. */
 static __always_inline u32 describe_contents(u64 address, u32 write)
 {
@@ -243,7 +280,7 @@ static __always_inline u32 describe_contents(u64 address, u32 write)
 	if (bh && GET(bh, b_size) == size &&
 	    address_of(GET(bh, b_bdev)) == address_of(GET(bio, bi_bdev))) {
 		if (describe_buffer(address_of(bh), write))
-			describe_pages(address, 0);
+			describe_pages(address, 0, 0);
 		return 0;
 	}
 	if (GET(bio, bi_opf) & config.req_meta) {
@@ -253,6 +290,9 @@ static __always_inline u32 describe_contents(u64 address, u32 write)
 			describe_btrfs_superblock(address);
 		return 0;
 	}
+
+	if (config.encrypts_early && write && !cloned && describe_encrypted(address))
+		return 0;
 
 	page = address_of(GET((struct bio_vec *)first_vector(bio), bv_page));
 	folio = cached_folio_of(page, state);
@@ -267,15 +307,28 @@ static __always_inline u32 describe_contents(u64 address, u32 write)
 	/* A clone stands for a bio that was described. */
 	if (!mapping || cloned)
 		return RAW_BIO_OWN_PAGES;
-	describe_pages(address, state);
+	describe_pages(address, state, 0);
 	return 0;
 }
 
-__global int know_direct_file(u64 address)
+/* A direct read that fits one bio may keep its kiocb in front of that. Returns it, or 0. */
+__global u64 simple_read_of(u64 address)
+{
+	struct bio *bio = (void *)address;
+	struct iomap_dio_simple *read;
+
+	if (!bpf_core_type_exists(struct iomap_dio_simple) || GET(bio, bi_private))
+		return 0;
+	read = outer(bio, struct iomap_dio_simple, bio);
+	return PEEK(read, size) == GET(bio, bi_iter.bi_size) ? (u64)PEEK(read, iocb) : 0;
+}
+
+__global int know_direct_file(u64 address, u64 simple_read)
 {
 	struct bio *bio = (void *)address;
 	struct iomap_dio *dio = (void *)address_of(GET(bio, bi_private));
-	struct address_space *mapping = GET(dio, iocb, ki_filp, f_mapping);
+	struct kiocb *iocb = (void *)(simple_read ?: address_of(GET(dio, iocb)));
+	struct address_space *mapping = GET(iocb, ki_filp, f_mapping);
 
 	if (address_of(GET(mapping, host, i_sb, s_bdev)) == address_of(GET(bio, bi_bdev)))
 		know_cache(address_of(mapping));
@@ -286,10 +339,11 @@ __global int know_direct_file(u64 address)
  * If iomap made the bio for direct I/O, fills in its file and offset, and
  * returns raw_bio_flags.
  */
-static __always_inline u32 describe_direct(struct bio *bio, bool write, struct raw_bio *record)
+static __always_inline u32 describe_direct(struct bio *bio, bool write, u64 simple_read,
+					   struct raw_bio *record)
 {
 	struct iomap_dio *dio = (void *)address_of(bio->bi_private);
-	struct kiocb *iocb = GET(dio, iocb);
+	struct kiocb *iocb = (void *)(simple_read ?: address_of(GET(dio, iocb)));
 	struct address_space *mapping = GET(iocb, ki_filp, f_mapping);
 	struct inode *inode = GET(mapping, host);
 	u32 size = bio->bi_iter.bi_size;
@@ -298,7 +352,10 @@ static __always_inline u32 describe_direct(struct bio *bio, bool write, struct r
 		return 0;
 	record->owner = address_of(iocb);
 	record->inode = address_of(mapping);
-	record->offset = GET(iocb, ki_pos) + GET(dio, size) - (config.dio_size_lags ? 0 : size);
+	record->offset = GET(iocb, ki_pos);
+	if (simple_read)
+		return RAW_BIO_DIRECT;
+	record->offset += GET(dio, size) - (config.dio_size_lags ? 0 : size);
 	/* Where pinned bios have no flag, the converter tells padding by its offset. */
 	if (write && config.bio_pinned &&
 	    !(bio->bi_flags & (config.bio_pinned | config.bio_cloned)) &&

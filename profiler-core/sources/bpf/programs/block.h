@@ -46,7 +46,7 @@ ON_ENTRY(bio, "block", "submit_bio_noacct")
 	u32 device = know_device(bio->bi_bdev), opf = bio->bi_opf, op = opf & REQ_OP_MASK;
 	u32 size = bio->bi_iter.bi_size, bio_flags = bio->bi_flags, flags = 0;
 	bool write = op == REQ_OP_WRITE || op == REQ_OP_ZONE_APPEND;
-	u64 owner = address_of(bio->bi_private);
+	u64 owner = address_of(bio->bi_private), simple_read = 0;
 	struct task_struct *task;
 	struct raw_bio *record;
 
@@ -60,8 +60,11 @@ ON_ENTRY(bio, "block", "submit_bio_noacct")
 	else if (size && (write || op == REQ_OP_READ))
 		flags = describe_contents(address_of(bio), write);
 	/* A loop device's worker does direct I/O on a file that no other hook may have seen. */
-	if (task->flags & PF_KTHREAD && flags & RAW_BIO_OWN_PAGES)
-		know_direct_file(address_of(bio));
+	if (task->flags & PF_KTHREAD && flags & RAW_BIO_OWN_PAGES) {
+		if (bpf_core_type_exists(struct iomap_dio_simple))
+			simple_read = simple_read_of(address_of(bio));
+		know_direct_file(address_of(bio), simple_read);
+	}
 
 	if (!RESERVE_FOR(task, record))
 		return;
@@ -73,8 +76,8 @@ ON_ENTRY(bio, "block", "submit_bio_noacct")
 	record->owner = owner;
 	if (is_on_stack_of(task, owner))
 		flags |= RAW_BIO_AWAITED;
-	else if (flags & RAW_BIO_OWN_PAGES && owner)
-		flags |= describe_direct(bio, write, record);
+	else if (flags & RAW_BIO_OWN_PAGES && (owner || simple_read))
+		flags |= describe_direct(bio, write, simple_read, record);
 	PUBLISH(record, RAW_BIO, flags | (bio_flags & config.bio_remapped ? RAW_BIO_REMAPPED : 0));
 	if (!size && op == REQ_OP_WRITE && !(flags & RAW_BIO_AWAITED))
 		end_needless_flush(address_of(bio));

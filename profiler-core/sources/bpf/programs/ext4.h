@@ -10,8 +10,6 @@
 #define EXT4_EXTENT_MAGIC	0xf30a
 #define EXT4_XATTR_MAGIC	0xea020000
 #define EXT4_DIOREAD_NOLOCK	0x400000
-/* Without a journal, a handle is only a small count. */
-#define EXT4_SMALLEST_HANDLE	4096
 
 /* ---- What a block holds ---- */
 
@@ -214,13 +212,15 @@ ON_ENTRY(ext4_change, "ext4", "__ext4_handle_dirty_metadata")
 {
 	struct jbd2_journal_handle *handle = (void *)ctx[2];
 	struct buffer_head *bh = ARG(struct buffer_head *, 4);
-	bool journalled = address_of(handle) >= EXT4_SMALLEST_HANDLE;
-	u32 transaction = is_dispatched(ctx) ? transaction_of(handle) : handle->h_transaction->t_tid;
+	/* Without a journal, a handle has no transaction, or is only a small count. */
+	struct transaction_s *running = is_dispatched(ctx) ? PEEK(handle, h_transaction) :
+							     handle->h_transaction;
+	u32 transaction = is_dispatched(ctx) ? PEEK(running, t_tid) : running->t_tid;
 	u32 device = know_device(bh->b_bdev);
 
 	if (device)
 		put_own_range(TAG(RAW_CHANGE, detail_of_change(ARG(struct inode *, 3), bh)),
-			      place(0, device), sector_of(bh), transaction, journalled);
+			      place(0, device), sector_of(bh), transaction, address_of(running) != 0);
 }
 
 /* This writes the superblock past the journal. */

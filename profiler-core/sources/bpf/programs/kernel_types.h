@@ -221,6 +221,7 @@ struct bio {
 	struct bio_vec *bi_io_vec;
 };
 
+struct iomap_dio_simple { struct kiocb *iocb; u64 size; struct bio bio; };
 struct blk_flush_queue { u32 flush_running_idx : 1; struct list_head flush_queue[2]; };
 struct blk_mq_hw_ctx { struct blk_flush_queue *fq; };
 

@@ -19,6 +19,7 @@ struct raw_config {
 	__u32 page_shift;
 	__u32 mark_device;		/* the file whose writes are marks */
 	__u32 dio_size_lags;		/* iomap_dio.size leaves out the bio being submitted */
+	__u32 encrypts_early;		/* a file system's bio is encrypted before it is submitted */
 	__u64 mark_inode;
 	__u64 io_uring_opcodes;		/* a bit for each that may reach storage */
 	__u64 swap_areas;		/* the address of swap_info[], or 0 */

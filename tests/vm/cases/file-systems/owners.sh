@@ -32,7 +32,8 @@ in_guest() {
   as mapper touch-mapped store "$d/mapped" 0 8
   as cutter truncate -s 5000 "$d/cut"
   get reader "$d/old"
-  get skipper "$d/direct" iflag=direct count=3
+  # Unlike dd, this touches its buffer first. Btrfs may use the cache to fill an untouched one.
+  as skipper xfs_io -dr -c 'pread -q 0 12k' "$d/direct"
   settle
   # shellcheck disable=SC2086 # no spaces
   note_extents $d/{later,now,direct,again,mapped,cut}
@@ -61,12 +62,7 @@ on_host() {
   expect "the reader's" "read readahead" \
     "SELECT DISTINCT via FROM loaded WHERE comm = 'reader' AND class = 'data' ORDER BY 1"
   # On Btrfs, filefrag gives logical addresses.
-  [[ $VARIANT == btrfs ]] || expect_none "each cause lies in a bio that covers its place on the disk" "
-    SELECT c.* FROM stored c JOIN bios b ON b.id = c.bio_id
-    WHERE class = 'data' AND NOT EXISTS (
-      SELECT 1 FROM extents e
-      WHERE e.path = c.path AND c.file_offset - e.file_offset BETWEEN 0 AND e.size - 1
-        AND (e.lba - b.lba) * 512 + c.file_offset - e.file_offset BETWEEN 0 AND b.size - 1)"
+  [[ $VARIANT == btrfs ]] || expect_data_in_extents
   expect_none "metadata and journal bytes have a kind and an owner" "
     SELECT * FROM stored WHERE class != 'data'
       AND (detail IS NULL OR via IN ('unknown', 'before-recording')

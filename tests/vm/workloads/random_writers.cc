@@ -3,12 +3,14 @@
 // must be charged: `owned` bytes that reached the disk as it wrote them, and at most `padding`
 // more from partly written blocks. That holds if only its own fsyncs write anything back.
 #include <fcntl.h>
+#include <linux/kernel-page-flags.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
 #include <cstdio>
 #include <random>
 #include <set>
@@ -58,7 +60,33 @@ struct Worker {
 
 std::string path_of(int name) { return "file-" + std::to_string(name); }
 
-void carry_out(const Order& order) {
+std::uint64_t entry_of(const char* table, std::uint64_t index) {
+  const int fd = checked(open(table, O_RDONLY), table);
+  std::uint64_t entry = 0;
+  checked(pread(fd, &entry, sizeof entry, static_cast<off_t>(index * sizeof entry)), table);
+  close(fd);
+  return entry;
+}
+
+std::uint64_t frame_of(const char* mapped) {
+  constexpr std::uint64_t kFrameMask = (1ULL << 55) - 1;
+  const auto page = reinterpret_cast<std::uintptr_t>(mapped) / kPage;
+  return entry_of("/proc/self/pagemap", page) & kFrameMask;
+}
+
+bool continues_folio(std::uint64_t frame) {
+  return (entry_of("/proc/kpageflags", frame) >> KPF_COMPOUND_TAIL & 1) != 0;
+}
+
+// A store dirties whole folios, and on Linux 7.3 those may be larger than a page.
+void widen_to_folios(Order& store, const char* memory) {
+  std::uint64_t first = frame_of(memory);
+  std::uint64_t last = frame_of(memory + store.size - kPage);
+  for (; continues_folio(first--); store.size += kPage) store.offset -= kPage;
+  while (continues_folio(++last)) store.size += kPage;
+}
+
+void carry_out(Order& order) {
   const std::string path = path_of(order.name);
   if (order.action == kRename) {
     checked(rename(path.c_str(), path_of(order.new_name).c_str()), "rename");
@@ -71,7 +99,9 @@ void carry_out(const Order& order) {
   } else if (order.action == kStore) {
     char* memory = map(order.size, MAP_SHARED, fd, offset);
     std::fill_n(memory, order.size, 'm');
-    checked(munmap(memory, order.size), "munmap");
+    const std::size_t size = order.size;
+    widen_to_folios(order, memory);
+    checked(munmap(memory, size), "munmap");
   } else if (order.action == kTruncate) {
     checked(ftruncate(fd, offset), "ftruncate");
   } else {
@@ -88,7 +118,7 @@ Worker start_worker() {
     close(ends[0]);
     for (Order order; checked(read(ends[1], &order, sizeof order), "read") > 0;) {
       carry_out(order);
-      checked(write(ends[1], "", 1), "write");
+      checked(write(ends[1], &order, sizeof order), "write");
     }
     _exit(EXIT_SUCCESS);
   }
@@ -98,7 +128,8 @@ Worker start_worker() {
 
 class Run {
  public:
-  Run(unsigned seed, bool whole_blocks) : random_(seed), whole_blocks_(whole_blocks) {
+  Run(unsigned seed, bool whole_blocks, std::size_t cut_unit)
+      : random_(seed), whole_blocks_(whole_blocks), cut_unit_(cut_unit) {
     std::generate(workers_.begin(), workers_.end(), start_worker);
     for (int file = 0; file < kFiles; ++file) {
       files_[file].name = names_++;
@@ -130,7 +161,8 @@ class Run {
   Order random_order(std::size_t file_size) {
     const std::size_t pages = file_size / kPage;
     const std::size_t roll = pick(0, 99);
-    if (roll < 8) return {.action = kTruncate, .offset = pick(0, kMaxPages) * kPage};
+    if (roll < 8)
+      return {.action = kTruncate, .offset = pick(0, kMaxPages * kPage / cut_unit_) * cut_unit_};
     if (roll < 14) return {.action = kRename, .new_name = names_++};
     if (roll < 24) return {.action = kFsync};
     if (roll < 40 && pages > 0) {
@@ -148,9 +180,11 @@ class Run {
   void take_step(int file, Order order) {
     const Worker& worker = workers_[pick(0, kWorkers - 1)];
     order.name = files_[file].name;
-    char done = 0;
     checked(write(worker.socket, &order, sizeof order), "write");
-    if (read(worker.socket, &done, 1) != 1) errx(EXIT_FAILURE, "a worker failed");
+    if (read(worker.socket, &order, sizeof order) <= 0) errx(EXIT_FAILURE, "a worker failed");
+    if (order.action == kStore) {
+      order.size = std::min(order.size, files_[file].last_writer.size() - order.offset);
+    }
     steps_.push_back({order, worker.pid, file});
     update_record(files_[file], order);
   }
@@ -188,6 +222,7 @@ class Run {
 
   std::mt19937 random_;
   bool whole_blocks_;
+  std::size_t cut_unit_;  // files are truncated to a multiple of it
   int names_ = 0;
   std::array<Worker, kWorkers> workers_;
   std::array<File, kFiles> files_;
@@ -198,9 +233,9 @@ class Run {
 }  // namespace workload
 
 int main(int argc, char** argv) {
-  workload::need_arguments(argc, 4, "FOLDER SEED STEPS blocks|bytes");
+  workload::need_arguments(argc, 5, "FOLDER SEED STEPS blocks|bytes CUT_UNIT");
   workload::checked(chdir(argv[1]), argv[1]);
-  workload::Run run(std::stoul(argv[2]), std::string(argv[4]) == "blocks");
+  workload::Run run(std::stoul(argv[2]), std::string(argv[4]) == "blocks", std::stoul(argv[5]));
   for (int steps = std::stoi(argv[3]); steps > 0; --steps) run.take_random_step();
   run.finish();
 }

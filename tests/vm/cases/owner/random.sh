@@ -5,18 +5,20 @@ VARIANTS=(blocks-1 blocks-2 bytes-3 bytes-4 f2fs-bytes-3 btrfs-bytes-4)
 [[ $VARIANT != f2fs* || $FLAVOUR != stock ]] || NAMED=no # BPF names only the data of f2fs
 
 in_guest() {
-  local workload=${VARIANT#*fs-}
+  local workload=${VARIANT#*fs-} cut_unit=4096
   # With these, nothing but the workload's fsyncs writes data, and all of it in blocks of its own.
   if [[ $VARIANT == f2fs-* ]]; then
     fresh_f2fs noinline_data
   elif [[ $VARIANT == btrfs-* ]]; then
     fresh_btrfs max_inline=0
+    # Btrfs writes back a folio that a truncation cuts, and this workload's have up to 8 pages.
+    ! linux_at_least 7.3 || cut_unit=32768
   else
     fresh_ext4 "$DISK" data=writeback,noauto_da_alloc
   fi
   stop_background_writeback
   start_recording
-  random-writers "$MNT" "${workload#*-}" 601 "${workload%-*}" >steps.csv
+  random-writers "$MNT" "${workload#*-}" 601 "${workload%-*}" $cut_unit >steps.csv
   stop_recording
 }
 

@@ -242,6 +242,9 @@ void BpfRecorder::stop() noexcept {
 
 std::vector<std::string> BpfRecorder::notes() const {
   std::vector<std::string> notes;
+  for (const std::string& phrase : programs_->missing()) {
+    notes.push_back("not recorded on this kernel: " + phrase);
+  }
   for (const std::string& phrase : programs_->missed_modules()) {
     notes.push_back("not recorded: " + phrase);
   }

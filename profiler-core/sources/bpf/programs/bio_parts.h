@@ -254,17 +254,14 @@ __global int describe_btrfs_superblock(u64 address)
  * which it has advanced to the copy's end. Returns whether this is such a copy of
  * cached pages.
  */
-__global int describe_encrypted(u64 address)
+__global int is_encrypted_copy(u64 address)
 {
 	struct bio *copy = (void *)address, *plain = (void *)address_of(GET(copy, bi_private));
-	u32 size = GET(copy, bi_iter.bi_size);
+	u64 end = GET(copy, bi_iter.bi_sector) + (GET(copy, bi_iter.bi_size) >> SECTOR_SHIFT);
 
-	if (!plain || address_of(GET(plain, bi_bdev)) != address_of(GET(copy, bi_bdev)) ||
-	    GET(plain, bi_iter.bi_sector) != GET(copy, bi_iter.bi_sector) + (size >> SECTOR_SHIFT) ||
-	    GET(plain, bi_flags) & (config.bio_pinned | config.bio_cloned))
-		return false;
-	describe_pages(address_of(plain), config.page_writeback, size);
-	return true;
+	return plain && address_of(GET(plain, bi_bdev)) == address_of(GET(copy, bi_bdev)) &&
+	       GET(plain, bi_iter.bi_sector) == end &&
+	       !(GET(plain, bi_flags) & (config.bio_pinned | config.bio_cloned));
 }
 
 /* For a bio whose pages are not pinned for direct I/O. Returns raw_bio_flags. */
@@ -291,8 +288,10 @@ static __always_inline u32 describe_contents(u64 address, u32 write)
 		return 0;
 	}
 
-	if (config.encrypts_early && write && !cloned && describe_encrypted(address))
+	if (config.encrypts_early && write && !cloned && is_encrypted_copy(address)) {
+		describe_pages(address_of(GET(bio, bi_private)), state, size);
 		return 0;
+	}
 
 	page = address_of(GET((struct bio_vec *)first_vector(bio), bv_page));
 	folio = cached_folio_of(page, state);

@@ -98,8 +98,8 @@
 #define iopro_vfs_name_during(op, dentry, statement) \
 	iopro_during(ANY, __iopro_vfs_name(IOPRO_OP_##op, dentry), statement)
 
-/* @bio is submitted in place of @source, which never is. */
-#define iopro_bio_replace(bio, source) iopro_hook(BLOCK, (bio)->bi_iopro = (source)->bi_iopro)
+/* @bio is submitted in place of @source, which never is, and so must log no end. */
+#define iopro_bio_replace(bio, source) iopro_hook(BLOCK, swap((bio)->bi_iopro, (source)->bi_iopro))
 #endif
 
 #if IOPRO_LINUX_BEFORE(7, 3)

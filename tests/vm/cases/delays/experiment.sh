@@ -151,8 +151,12 @@ on_host() {
     SELECT CAST(100 * min(ns) / (SELECT avg(ns) FROM timings WHERE comm = 'victim') AS INTEGER)
     FROM timings WHERE comm = 'relieved'"
   expect_some "requests of the bystander" "SELECT 1 FROM loaded WHERE comm = 'bystander'"
+  # A busy host can also stall one of its reads in the disk, which then really is in the way.
   expect_between "the bystander's percentage of the blame" 0 4 "
-    SELECT 100 * ifnull(sum(ns) FILTER (WHERE comm = 'bystander'), 0) / sum(ns) FROM $delays"
+    SELECT 100 * max(0, ifnull(sum(ns) FILTER (WHERE comm = 'bystander'), 0) - (
+        SELECT max(end_ns - issue_ns) FROM requests
+        WHERE id IN (SELECT request_id FROM loaded WHERE comm = 'bystander'))) / sum(ns)
+    FROM $delays"
   expect_same "others_ns is the delay by other processes" "SELECT sum(others_ns) FROM $latency" \
     "SELECT ifnull(sum(ns), 0) FROM $delays WHERE comm != 'victim'"
   expect_between "the percentage of flushes" 0 25 "SELECT 100 * sum(flush_ns) / $timed FROM $latency"

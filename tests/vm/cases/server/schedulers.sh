@@ -3,7 +3,8 @@ VARIANTS=(bfq kyber mq-deadline iocost)
 
 in_guest() {
   local first qos=/sys/fs/cgroup/io.cost.qos number
-  use_disk scsi
+  # Linux 7.3 crashes by itself if kyber is set on a SCSI disk that an earlier case has unbound.
+  if [[ $VARIANT == kyber ]]; then use_disk virtio; else use_disk scsi; fi
   number=$(<"/sys/block/${DISK##*/}/dev")
   if [[ $VARIANT == iocost ]]; then
     write_to $qos "$number enable=1 ctrl=user min=100 max=100"

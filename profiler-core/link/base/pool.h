@@ -13,6 +13,17 @@ namespace iopro::link {
 template <typename T>
 inline T blank{};
 
+// Empties a recycled object's list. If each kept the longest room that it ever needed, a long
+// session would end with a commit's worth in every one.
+template <typename Element>
+void clear_and_trim(std::vector<Element>& list) {
+  constexpr std::size_t kUsualLength = 16;
+  if (list.capacity() > kUsualLength) [[unlikely]] {
+    list = std::vector<Element>();
+  }
+  list.clear();
+}
+
 // T::clear() must reset an object for its next use. The pool must outlive its references.
 template <typename T>
 class Pool {

@@ -37,8 +37,8 @@ void LiveBio::append_flush_links_to(Slices& to) const {
 
 void LiveBio::clear() {
   row = blank<Bio>;
-  slices.clear();
-  flush_links.clear();
+  clear_and_trim(slices);
+  clear_and_trim(flush_links);
   call = CallId::none;
   split_off = 0;
   if (!parents.empty()) parents.clear();

@@ -24,7 +24,7 @@ void LiveRequest::clear() {
   row = blank<Request>;
   call = CallId::none;
   members.clear();
-  own_slices.clear();
+  clear_and_trim(own_slices);
   commands.rows.clear();
   commands.issued = kNone;
   at_driver = false;

@@ -1,6 +1,7 @@
 # With ftrace or kprobes switched off, iopro refuses, says what is missing, or misses nothing
 VARIANTS=(ftrace kprobes)
 NEEDS_FLAVOUR=stock
+[[ $VARIANT != ftrace ]] || ! linux_at_least 7.3 || NOT_ON_STOCK="Linux 7.3 cannot switch ftrace off"
 declare -gA SWITCH_FILE=([ftrace]=/proc/sys/kernel/ftrace_enabled [kprobes]=/sys/kernel/debug/kprobes/enabled)
 
 in_guest() {

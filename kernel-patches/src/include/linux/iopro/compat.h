@@ -129,10 +129,8 @@
 	((bio)->bi_partno ? iopro_partition_device((bio)->bi_disk, (bio)->bi_partno) :	\
 	 (bio)->bi_disk ? iopro_disk_device((bio)->bi_disk) : NULL)
 /* Visits the whole disk and each partition. */
-#define iopro_for_each_part(disk, number, part)					\
-	for (number = 0; number < disk_max_parts(disk) &&			\
-	     (part = iopro_partition_device(disk, number)); number++)		\
-		if (part->bd_partno == number)
+#define iopro_for_each_part(disk, number, part) \
+	for (number = 0; (part = iopro_next_part(disk, &number)); number++)
 
 #ifdef CONFIG_IOPRO
 #define iopro_partition_added(disk, part, number)			\
@@ -308,6 +306,18 @@ static inline struct block_device *iopro_partition_device(struct gendisk *disk, 
 	part = __disk_get_part(disk, number) ?: &disk->part0;
 	rcu_read_unlock();
 	return &part->iopro_device;
+}
+
+/* Moves *number on to the next partition that exists. Gives NULL after the last. */
+static inline struct block_device *iopro_next_part(struct gendisk *disk, unsigned long *number)
+{
+	for (; *number < disk_max_parts(disk); ++*number) {
+		struct block_device *part = iopro_partition_device(disk, *number);
+
+		if (part->bd_partno == *number)
+			return part;
+	}
+	return NULL;
 }
 #endif
 

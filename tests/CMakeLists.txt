@@ -7,29 +7,33 @@ target_link_libraries(iopro-test-support PUBLIC iopro-core)
 add_custom_target(unit-tests)
 add_dependencies(unit-tests iopro iopro-compress iopro-dump iopro-synth)
 
-# One program per file, so that ctest runs them side by side.
-file(GLOB unit_sources CONFIGURE_DEPENDS unit/*_test.cc)
-foreach(source ${unit_sources})
-  cmake_path(GET source STEM test)
-  add_executable(${test} ${source})
-  set_target_properties(${test} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-  target_compile_options(${test} PRIVATE -O0)
-  target_compile_definitions(${test} PRIVATE IOPRO_PROGRAM="${PROJECT_BINARY_DIR}/iopro"
+# add_unit_test(NAME SOURCE..): a program that is compiled as one unit.
+function(add_unit_test name)
+  add_executable(${name} ${ARGN})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}
+                        UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  target_compile_options(${name} PRIVATE -O0)
+  target_compile_definitions(${name} PRIVATE IOPRO_PROGRAM="${PROJECT_BINARY_DIR}/iopro"
                              IOPRO_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-  target_link_libraries(${test} PRIVATE iopro-test-support iopro-formats GTest::gmock_main)
-  add_test(NAME ${test} COMMAND ${test})
-  add_dependencies(unit-tests ${test})
-endforeach()
+  target_link_libraries(${name} PRIVATE iopro-test-support iopro-formats GTest::gmock_main)
+  add_test(NAME ${name} COMMAND ${name})
+  add_dependencies(unit-tests ${name})
+endfunction()
 
-# The linker's tests share a fixture, and are compiled as one unit.
+# The linker's tests share a fixture.
 file(GLOB link_sources CONFIGURE_DEPENDS unit/link/*_test.cc)
-add_executable(link_test ${link_sources})
-set_target_properties(link_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}
-                      UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-target_compile_options(link_test PRIVATE -O0)
-target_link_libraries(link_test PRIVATE iopro-test-support GTest::gmock_main)
-add_test(NAME link_test COMMAND link_test)
-add_dependencies(unit-tests link_test)
+add_unit_test(link_test ${link_sources})
+
+# A program for each file is quick to rebuild, and one for all is quick to build from scratch.
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/*_test.cc)
+if(IOPRO_SANITIZE)
+  add_unit_test(other_test ${unit_sources})
+else()
+  foreach(source ${unit_sources})
+    cmake_path(GET source STEM test)
+    add_unit_test(${test} ${source})
+  endforeach()
+endif()
 
 add_subdirectory(tools)
 add_subdirectory(vm)

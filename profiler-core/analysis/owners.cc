@@ -15,8 +15,8 @@ ProcessFileAndClass group_of(const Cause& cause, const Catalog& catalog) {
 }
 
 // The sum of some causes, with the charge of the largest and the file offset of the first.
-struct Group {
-  explicit Group(const Cause& first) : sum(first), largest(first.bytes) {}
+struct CauseGroup {
+  explicit CauseGroup(const Cause& first) : sum(first), largest(first.bytes) {}
 
   void add(const Cause& cause) {
     if (sum.bytes == 0 && cause.bytes > 0) sum.file_offset = cause.file_offset;
@@ -36,7 +36,7 @@ Cause main_owner_of_mixed(std::span<const Cause> causes, const Catalog& catalog)
     if (!cause.charge.bystander) programs.add(cause, catalog);
   }
   const ProgramShares::Program program = programs.largest().program;
-  absl::flat_hash_map<ProcessFileAndClass, Group> groups;
+  absl::flat_hash_map<ProcessFileAndClass, CauseGroup> groups;
   for (const Cause& cause : causes) {
     if (cause.charge.bystander || ProgramShares::program_of(cause.charge, catalog) != program) {
       continue;
@@ -99,7 +99,7 @@ Cause main_owner(std::span<const Cause> causes, const Catalog& catalog) {
       std::ranges::find(causes, false, [](const Cause& each) { return each.charge.bystander; });
   if (first == causes.end()) return {};
   // Most transfers are one thread's, for one file, and need no tables.
-  Group group(*first);
+  CauseGroup group(*first);
   const Charge& usual = first->charge;
   for (const Cause& cause : std::span(first + 1, causes.end())) {
     const Charge& charge = cause.charge;

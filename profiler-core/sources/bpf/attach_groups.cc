@@ -49,7 +49,8 @@ bool add_idle_probes(std::vector<Descriptor>& links, const Hook& event) {
   const auto add_one = [&] {
     return add_link(links, event, bpf_raw_tracepoint_open(event.place.c_str(), idle.get()));
   };
-  return add_one() && add_one();
+  const bool has_first = add_one();
+  return has_first && add_one();
 }
 
 // The wanted hooks, and of a function's two only one.

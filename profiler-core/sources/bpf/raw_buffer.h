@@ -16,7 +16,10 @@ class RawBuffer {
   using Take = std::function<void(std::uint32_t cpu, const raw_head& record)>;
 
   RawBuffer(raw_state& state, std::span<raw_cpu> cpus, std::span<raw_chunk> chunks)
-      : state_(state), cpus_(cpus), chunks_(chunks), queues_(cpus.size()) {}
+      : state_(state), cpus_(cpus), chunks_(chunks), queues_(cpus.size()) {
+    // Room that is never written takes no memory, but the copies of a growing vector would.
+    words_.reserve(chunks.size_bytes() / sizeof(std::uint64_t));
+  }
 
   std::size_t chunks_in_use() const;
   // Copies out every record that was begun before this call, and frees their chunks. A record

@@ -23,10 +23,12 @@ before_boot() {
   rm -r "$folder"
 }
 
-# With no sources, apt must find all that the package depends on among what is installed.
+# With no sources, apt must find all that the package depends on among what is installed. Triggers are
+# left pending, as man-db's takes minutes under emulation.
 install_package() {
   apt-get -qy -o Dir::Etc::sourcelist=/dev/null -o Dir::Etc::sourceparts=- -o Dir::Cache::pkgcache= \
-    -o DPkg::Options::=--no-triggers install ./package/iopro_*.deb
+    -o DPkg::Options::=--no-triggers -o DPkg::ConfigurePending=false -o PackageManager::Configure=all \
+    install ./package/iopro_*.deb
 }
 
 start_server() {

@@ -38,7 +38,7 @@ class Renewal {
   }
 
  private:
-  static constexpr std::size_t kUsualGrowth = 100'000;  // a file takes two
+  static constexpr std::size_t kUsualGrowth = 50'000;  // a file takes two
   static constexpr std::size_t kAll = SIZE_MAX;
   // For a hook that was under way at the request to finish.
   static constexpr Nanos kGrace = 250'000'000;

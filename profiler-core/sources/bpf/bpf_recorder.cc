@@ -83,7 +83,8 @@ void set_text(char (&field)[kSize], std::string_view text) {
 
 }  // namespace
 
-BpfRecorder::BpfRecorder() : survey_(bpf::survey_kernel()), kernel_(bpf::hooked_modules()) {}
+BpfRecorder::BpfRecorder()
+    : survey_(bpf::survey_kernel()), kernel_(std::in_place, bpf::hooked_modules()) {}
 
 BpfRecorder::~BpfRecorder() {
   // The pump may be waiting for room in a log that nobody will read.
@@ -120,7 +121,7 @@ void BpfRecorder::configure(const Settings& settings, const std::function<void()
 }
 
 bool BpfRecorder::is_preemptible() const {
-  const auto full = kernel_.constant("preempt_dynamic_full");
+  const auto full = kernel_->constant("preempt_dynamic_full");
   if (full && survey_.preempt_mode >= 0) return survey_.preempt_mode >= static_cast<int>(*full);
   // A kernel whose mode is fixed says in its version whether it is preemptible.
   utsname system{};
@@ -137,32 +138,32 @@ bpf::Programs::Plan BpfRecorder::plan() const {
   const std::int64_t raw_mib = settings_.ring
                                    ? std::clamp(buffer_mib_, kLeastMibBehindRing, kDefaultBufferMib)
                                    : buffer_mib_;
-  const std::uint32_t flush_sequence = kernel_.mask("__RQF_FLUSH_SEQ");
+  const std::uint32_t flush_sequence = kernel_->mask("__RQF_FLUSH_SEQ");
   raw_config config{
       .all_have_standby = is_preemptible(),
-      .has_rethooks = bpf::has_rethooks(kernel_),
+      .has_rethooks = bpf::has_rethooks(*kernel_),
       .filter_devices = !chosen_devices_.empty(),
       .chunks = std::max(static_cast<std::uint32_t>((raw_mib << 20) / RAW_CHUNK_BYTES),
                          kChunksPerCpu * cpus),
       .page_shift =
           static_cast<std::uint32_t>(std::countr_zero(static_cast<unsigned>(::getpagesize()))),
       // The order changed when iomap learnt to bounce direct I/O.
-      .dio_size_lags = kernel_.function("bio_iov_iter_bounce").has_value(),
-      .encrypts_early = kernel_.function("__blk_crypto_submit_bio").has_value(),
+      .dio_size_lags = kernel_->function("bio_iov_iter_bounce").has_value(),
+      .encrypts_early = kernel_->function("__blk_crypto_submit_bio").has_value(),
       .io_uring_opcodes = io_uring_opcodes(),
       .swap_areas = survey_.swap_areas,
-      .bio_traced = kernel_.mask("BIO_TRACE_COMPLETION"),
-      .bio_cloned = kernel_.mask("BIO_CLONED"),
-      .bio_pinned = kernel_.mask("BIO_PAGE_PINNED"),
-      .bio_remapped = kernel_.mask("BIO_REMAPPED"),
-      .bio_emulates_append = kernel_.mask("BIO_EMULATES_ZONE_APPEND"),
-      .req_meta = kernel_.mask("__REQ_META"),
+      .bio_traced = kernel_->mask("BIO_TRACE_COMPLETION"),
+      .bio_cloned = kernel_->mask("BIO_CLONED"),
+      .bio_pinned = kernel_->mask("BIO_PAGE_PINNED"),
+      .bio_remapped = kernel_->mask("BIO_REMAPPED"),
+      .bio_emulates_append = kernel_->mask("BIO_EMULATES_ZONE_APPEND"),
+      .req_meta = kernel_->mask("__REQ_META"),
       .rq_flush_sequence = flush_sequence != 0 ? flush_sequence : kOldFlushSequence,
-      .page_locked = kernel_.mask("PG_locked"),
-      .page_dirty = kernel_.mask("PG_dirty"),
-      .page_writeback = kernel_.mask("PG_writeback"),
-      .page_head = kernel_.mask("PG_head"),
-      .page_swap_backed = kernel_.mask("PG_swapbacked")};
+      .page_locked = kernel_->mask("PG_locked"),
+      .page_dirty = kernel_->mask("PG_dirty"),
+      .page_writeback = kernel_->mask("PG_writeback"),
+      .page_head = kernel_->mask("PG_head"),
+      .page_swap_backed = kernel_->mask("PG_swapbacked")};
   set_mark_file(config);
   return {config, cpus, layers_, {chosen_devices_.begin(), chosen_devices_.end()}};
 }
@@ -171,7 +172,7 @@ bpf::ConverterOptions BpfRecorder::converter_options(std::uint32_t layers_off) c
   bpf::ConverterOptions options{
       .layers_off = layers_off,
       .recorder_pid = survey_.pid,
-      .polled_mask = kernel_.mask("__REQ_POLLED"),
+      .polled_mask = kernel_->mask("__REQ_POLLED"),
       .page_size = static_cast<std::uint32_t>(::getpagesize()),
       .trigger = settings_.trigger.count(),
       .trigger_filter = settings_.trigger_filter,
@@ -205,7 +206,7 @@ iopro_log_header BpfRecorder::header(Nanos start, std::uint32_t layers_off) cons
   // In the order of enum iopro_op_flag.
   std::ranges::transform(std::array{"__REQ_SYNC", "__REQ_META", "__REQ_FUA", "__REQ_PREFLUSH",
                                     "__REQ_RAHEAD", "__REQ_POLLED", "__REQ_PRIO", "__REQ_SWAP"},
-                         header.op_flags, [&](const char* flag) { return kernel_.mask(flag); });
+                         header.op_flags, [&](const char* flag) { return kernel_->mask(flag); });
   utsname system{};
   ::uname(&system);
   set_text(header.host, system.nodename);
@@ -215,7 +216,7 @@ iopro_log_header BpfRecorder::header(Nanos start, std::uint32_t layers_off) cons
 }
 
 void BpfRecorder::start() {
-  programs_.emplace(kernel_, plan());
+  programs_.emplace(*kernel_, plan());
   if (!programs_->has("io") && !programs_->has("block")) {
     throw Error(
         "BPF programs cannot hook this kernel's functions. That needs Linux 5.17 on x86-64 or 6.4 "
@@ -234,6 +235,7 @@ void BpfRecorder::start() {
   log_->begin(encode_header(header(start, layers_off),
                             {.recorder = "bpf", .missing = programs_->missing()}));
   pump_.emplace(*programs_, *log_, start, std::move(options));
+  kernel_.reset();
 }
 
 void BpfRecorder::stop() noexcept {

@@ -50,7 +50,7 @@ class BpfRecorder final : public Recorder {
   iopro_log_header header(Nanos start, std::uint32_t layers_off) const;
 
   raw_survey survey_;
-  bpf::KernelBtf kernel_;
+  std::optional<bpf::KernelBtf> kernel_;  // until the start: it takes many megabytes
   Settings settings_;
   std::set<bpf::DeviceNumber> chosen_devices_;
   std::uint32_t layers_ = 0;  // a bit for each iopro_layer that is on

@@ -54,16 +54,14 @@ bool is_loaded(std::string_view module) {
 }  // namespace
 
 Programs::Programs(const KernelBtf& kernel, const Plan& plan)
-    : kernel_(kernel),
-      object_(kernel),
-      grouping_(choose_grouping(kernel, plan.config.all_have_standby != 0)) {
+    : object_(kernel), grouping_(choose_grouping(kernel, plan.config.all_have_standby != 0)) {
   const RaisedFileLimit limit;
   choose_features(plan);
-  for (;; object_ = ObjectFile(kernel_)) {
-    load(plan);
+  for (;; object_ = ObjectFile(kernel)) {
+    load(kernel, plan);
     map_buffer(plan);
     wait_for_earlier_detaching();
-    if (attach()) return;
+    if (attach(kernel)) return;
     // One by one, the hooks show which of them this kernel cannot take.
     grouping_ = Grouping::none;
     links_.clear();
@@ -126,8 +124,8 @@ void Programs::give_up(std::string_view feature) {
 }
 
 // A kernel that we have not met may refuse a program. Then that feature is left out.
-void Programs::load(const Plan& plan) {
-  for (bool all_types = false;; object_ = ObjectFile(kernel_, all_types)) {
+void Programs::load(const KernelBtf& kernel, const Plan& plan) {
+  for (bool all_types = false;; object_ = ObjectFile(kernel, all_types)) {
     bpf_map__set_max_entries(object_.map("chunks"), plan.config.chunks);
     const auto [error, feature] =
         object_.load(plan.config, grouping_, [&](std::string_view each) { return has(each); });
@@ -177,13 +175,13 @@ void Programs::attach_copy(const Hook& hook, int program) {
   }
 }
 
-bool Programs::attach() {
+bool Programs::attach(const KernelBtf& kernel) {
   const auto is_in_kernel = [](const Program& program) { return program.first >= 0; };
   for (const Hook& hook : object_.hooks()) {
     if (!is_in_kernel(hook)) continue;
     for (const int copy : hook.copies()) attach_copy(hook, copy);
   }
-  if (grouping_ != Grouping::none && !attach_groups()) return false;
+  if (grouping_ != Grouping::none && !attach_groups(kernel)) return false;
   for (const Hook& hook : object_.hooks()) {
     if (is_in_kernel(hook) && has(hook.feature)) watched_.push_back(&hook);
   }
@@ -194,9 +192,9 @@ bool Programs::attach() {
   return true;
 }
 
-bool Programs::attach_groups() {
+bool Programs::attach_groups(const KernelBtf& kernel) {
   const auto is_wanted = [&](const Hook& hook) { return has(hook.feature); };
-  auto sessions = attach_sessions(kernel_, object_.dispatchers(), is_wanted,
+  auto sessions = attach_sessions(kernel, object_.dispatchers(), is_wanted,
                                   variable<raw_functions>("functions"), cpus_.size());
   if (sessions) sessions_ = std::move(*sessions);
   return sessions.has_value();

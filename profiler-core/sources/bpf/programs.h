@@ -47,11 +47,11 @@ class Programs {
 
  private:
   void choose_features(const Plan& plan);
-  void load(const Plan& plan);
+  void load(const KernelBtf& kernel, const Plan& plan);
   // Returns false if the kernel refuses to attach a group.
-  bool attach();
+  bool attach(const KernelBtf& kernel);
   void attach_copy(const Hook& hook, int program);
-  bool attach_groups();
+  bool attach_groups(const KernelBtf& kernel);
   void unmap_buffer();
   void give_up(std::string_view feature);
   void map_buffer(const Plan& plan);
@@ -60,7 +60,6 @@ class Programs {
     return *reinterpret_cast<Variable*>(&variables_[object_.offset_of(name)]);
   }
 
-  const KernelBtf& kernel_;
   ObjectFile object_;
   Grouping grouping_;
   absl::flat_hash_set<std::string_view> attached_;

@@ -2,7 +2,7 @@
 TIMEOUT=400
 
 in_guest() {
-  make_ext4 "$DISK" -N 65536
+  make_ext4 "$DISK" -N 32768
   mount_ext4 "$DISK"
   stop_background_writeback
   mkdir -p "$MNT"/{crowd,old/folder}
@@ -15,8 +15,8 @@ in_guest() {
   get reader "$MNT/old/folder/idle" count=3 iflag=direct
   put writer "$MNT/old/dirty" count=13
 
-  # Each takes a name and an inode, and a renewal comes after 100,000 of those.
-  (cd "$MNT/crowd" && seq 52000 | xargs touch)
+  # Each takes a name and an inode, and a renewal comes after 50,000 of those.
+  (cd "$MNT/crowd" && seq 27000 | xargs touch)
   sleep 2
   # The renewal ends with the first event after its grace.
   get waker "$MNT/crowd/1"

@@ -130,7 +130,7 @@
 	 (bio)->bi_disk ? iopro_disk_device((bio)->bi_disk) : NULL)
 /* Visits the whole disk and each partition. */
 #define iopro_for_each_part(disk, number, part) \
-	for (number = 0; (part = iopro_next_part(disk, &number)); number++)
+	for (number = 0; (part = iopro_next_partition(disk, &number)); number++)
 
 #ifdef CONFIG_IOPRO
 #define iopro_partition_added(disk, part, number)			\
@@ -309,7 +309,7 @@ static inline struct block_device *iopro_partition_device(struct gendisk *disk, 
 }
 
 /* Moves *number on to the next partition that exists. Gives NULL after the last. */
-static inline struct block_device *iopro_next_part(struct gendisk *disk, unsigned long *number)
+static inline struct block_device *iopro_next_partition(struct gendisk *disk, unsigned long *number)
 {
 	for (; *number < disk_max_parts(disk); ++*number) {
 		struct block_device *part = iopro_partition_device(disk, *number);

@@ -50,6 +50,7 @@ void DirtyData::write(InodeKey inode, Bytes offset, std::span<const Slice> slice
 }
 
 void DirtyData::drop(InodeKey inode, Range range, CallId by) {
+  if (files_.is_nameless_and_idle(inode)) return;
   InodeState* state = state_of(inode);
   if (state == nullptr) return;
   // Blocks that the range only cuts into stay dirty.

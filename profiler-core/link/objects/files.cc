@@ -73,6 +73,12 @@ Inode* Files::find(InodeKey inode) {
   return found != inodes_.end() ? &found->second : add_to_catalog(inode, FileId::none, true);
 }
 
+bool Files::is_nameless_and_idle(InodeKey inode) const {
+  const auto found = unused_.find(inode);
+  return found != unused_.end() && (found->second.flags & IOPRO_INODE_DIRTY) == 0 &&
+         found->second.inode.name != 0 && !paths_.has_name(NameKey{found->second.inode.name});
+}
+
 Target Files::target(InodeKey inode) {
   const Inode* found = find(inode);
   if (found == nullptr) return {};

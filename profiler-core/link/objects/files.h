@@ -47,6 +47,8 @@ class Files {
   void prefetch(InodeKey inode) const { inodes_.prefetch(inode); }
   // Returns null if it was never announced. The pointer is valid until the next call.
   Inode* find(InodeKey inode);
+  // Whether it is clean, has never been used, and has lost its name, as just before its eviction.
+  bool is_nameless_and_idle(InodeKey inode) const;
   // Returns the file with its latest path.
   Target target(InodeKey inode);
   // The same for a swap file. Its mount is announced with it, though no call may ever use that.

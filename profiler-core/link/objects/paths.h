@@ -25,6 +25,7 @@ class Paths {
 
   void announce_name(const Event& event);
   void announce_mount(const Event& event);
+  bool has_name(NameKey name) const { return names_.contains(name); }
   void forget_name(NameKey name) {
     names_.erase(name);
     if (name == last_folder_.name) last_folder_.view = 0;

@@ -41,6 +41,14 @@ TEST_F(DirtyData, WhatWasDirtyBeforeTheStartKeepsItsFileButHasNoCall) {
   EXPECT_EQ(rows.summary.stat("bytes_before_recording"), 4096);
 }
 
+TEST_F(DirtyData, EvictingAnUnusedInodeAfterItsNameMakesNoFile) {
+  step(IOPRO_EV_GONE, 3, IOPRO_GONE_NAME);
+  as(kAlice).add(IOPRO_EV_DROP, 0, iopro_range{7, 0, ~std::uint64_t{0}});
+  step(IOPRO_EV_GONE, 7, IOPRO_GONE_INODE);
+  link();
+  EXPECT_EQ(rows.summary.stat("unresolved_paths"), 0);
+}
+
 TEST_F(DirtyData, ADeletedFilesDataIsDropped) {
   write(kAlice, 0, 5000);
   step(IOPRO_EV_GONE, 7, IOPRO_GONE_DELETED_INODE);

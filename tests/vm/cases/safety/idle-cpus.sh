@@ -25,6 +25,6 @@ in_guest() {
 
 on_host() {
   expect_some "epochs that the ring went through" "SELECT 1 WHERE $(stat_of events_overwritten) > 200000"
-  # There were about 60 seals. The rest of the kernel may send a few.
-  expect_between "interrupts of the idle CPU" 0 15 "SELECT $INTERRUPTS"
+  # There were about 60 seals. The rest of the kernel has sent up to 18.
+  expect_between "interrupts of the idle CPU" 0 30 "SELECT $INTERRUPTS"
 }

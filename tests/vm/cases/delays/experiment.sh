@@ -5,13 +5,15 @@ CGROUPS=/sys/fs/cgroup
 
 # The disk moves one request of the largest size in each 20 ms, or many small ones.
 make_narrow_disk() {
-  local scheduler=none depth=16 wbt_usec=0
+  local scheduler=none depth=16 wbt_usec=0 queues=1
   case $VARIANT in
     mq-deadline | kyber | bfq) scheduler=$VARIANT ;;
     # With a target that is always met, writeback throttling keeps to a depth of 16 to 18.
     wbt) depth=24 wbt_usec=10000000 ;;
   esac
-  null_disk narrow mbps=7 "hw_queue_depth=$depth"
+  # On Linux 5.10, a disk with one queue runs out of tags before that throttling sets in.
+  [[ $VARIANT != wbt ]] || linux_at_least 6.1 || queues=2
+  null_disk narrow mbps=7 "hw_queue_depth=$depth" "submit_queues=$queues"
   DISK=$(readlink -f /dev/narrow)
   write_to "$(queue_of "$DISK")/max_sectors_kb" 124
   write_to "$(queue_of "$DISK")/scheduler" "$scheduler"

@@ -99,11 +99,10 @@ take_tree() {
   update_tree
 }
 
-# Not tracking macros for error messages saves a tenth of the time, and changes no code.
 run_make() {
   # shellcheck disable=SC2086 # ARCH_MAKE holds several words
   make -C "$work/tree" O="$work/objects" --no-print-directory -j"$JOBS" ${ARCH_MAKE[$arch]} \
-    KBUILD_BUILD_USER=iopro KBUILD_BUILD_HOST=iopro KCFLAGS=-ftrack-macro-expansion=0 "$@"
+    KBUILD_BUILD_USER=iopro KBUILD_BUILD_HOST=iopro "$@"
 }
 
 show_progress() {

@@ -6,6 +6,7 @@
 
 #include "tests/support/blktrace_records.h"
 #include "tests/support/shell.h"
+#include "tests/support/times.h"
 
 namespace iopro::test {
 namespace {
@@ -17,7 +18,6 @@ using testing::Field;
 using testing::HasSubstr;
 
 constexpr std::uint32_t kIssue = BLK_TA_ISSUE | kOfRequest;
-constexpr Nanos kMillisecond = 1'000'000;
 
 // From issue to completion, of each request on this sector.
 std::vector<Nanos> latencies_at(const Rows& rows, std::int64_t sector) {
@@ -130,7 +130,7 @@ TEST(BlktracePairing, ShowsWhatItCanAndSaysWhatIsMissing) {
 TEST(BlktracePairing, AStallShowsAndDoesNotExcuseLaterLosses) {
   Records records;
   records.usual_reads(40).start(kRead, 0, 4096).wait(30 * kSecond).end(kRead, 0, 4096);
-  for (const Nanos pause : {20 * kSecond, kMillisecond, Nanos{50}}) {
+  for (const Nanos pause : {20 * kSecond, kMs, Nanos{50}}) {
     records.start(kRead, 8, 4096).wait(pause).start(kRead, 8, 4096).end(kRead, 8, 4096);
   }
   Rows rows;
@@ -247,7 +247,7 @@ TEST(BlktracePairing, RandomLossesMakeUpNoLatencyRequestOrDepth) {
         }
         if (action == kIssue) records.wait(100'000 - 10);
       }
-      records.wait(5 * kMillisecond);
+      records.wait(5 * kMs);
     }
     Rows rows;
     read_into(rows, records.usual_reads(20).bytes);

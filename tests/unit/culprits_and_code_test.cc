@@ -16,6 +16,7 @@
 #include "profiler-core/filter/filter.h"
 #include "profiler-core/model/process_tree.h"
 #include "tests/support/shell.h"
+#include "tests/support/times.h"
 
 namespace iopro::test {
 namespace {
@@ -23,8 +24,6 @@ namespace {
 using testing::HasSubstr;
 using testing::Not;
 using testing::ThrowsMessage;
-
-constexpr Nanos kMs = 1'000'000;
 
 // make (pid 10) starts sh (11), which starts hog (12). db (20) has nothing to do with them.
 //

@@ -10,6 +10,7 @@
 #include "tests/support/browser.h"
 #include "tests/support/memory_file.h"
 #include "tests/support/scene.h"
+#include "tests/support/times.h"
 #include "tests/support/workload.h"
 
 namespace iopro::test {
@@ -22,7 +23,6 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::Not;
 
-constexpr Nanos kMilli = 1'000'000;
 constexpr std::string_view kHostile = "</script><img src=x onerror=alert(1)><!--\xff\n";
 constexpr std::string_view kHostileShown = "</script><img src=x onerror=alert(1)><!--\\xff\\n";
 const std::string kExample = IOPRO_SOURCE_DIR "/examples/sqlite.iopro";
@@ -60,14 +60,14 @@ void play_neighbours(Sink& sink, int files) {
   const StackId flush = stack("log_flush");
   const StackId copy = stack(kHostile);
   sink.begin(catalog);
-  for (int each = 0; each < 100; ++each) write(db, flush, "/db/wal", each * kMilli, 4096);
-  sink.mark({150 * kMilli, {}, std::string(kHostile)});
+  for (int each = 0; each < 100; ++each) write(db, flush, "/db/wal", each * kMs, 4096);
+  sink.mark({150 * kMs, {}, std::string(kHostile)});
   for (int each = 0; each < files; ++each) {
     write(hog, copy, fmt::format("/tmp/{}/{}{}", each % 7, each, files < 100 ? kHostile : ""),
-          200 * kMilli + each * (100 * kMilli / files), 16384);
+          200 * kMs + each * (100 * kMs / files), 16384);
   }
-  sink.gap({250 * kMilli, 260 * kMilli, GapReason::full, 5});
-  sink.finish({.end = 300 * kMilli, .stats = {{"events_lost", 5}}});
+  sink.gap({250 * kMs, 260 * kMs, GapReason::full, 5});
+  sink.finish({.end = 300 * kMs, .stats = {{"events_lost", 5}}});
 }
 
 class Html : public testing::Test {
@@ -361,9 +361,9 @@ TEST_F(Html, ACallThatOutlastsTheExcerptIsExplainedByASecondPass) {
     for (std::int64_t id = 1; id < 50'000; ++id) {
       sink.request({RequestId{id}, id, id, kNone, id, id + 1, {IoType::flush, 0, disk}}, {}, {});
     }
-    sink.phase({CallId{1}, 0, kMilli, Layer::device, true, true, 0, RequestId{1}});
-    sink.call({CallId{1}, 0, kMilli, catalog.texts.intern("fsync")});
-    sink.finish({.end = kMilli});
+    sink.phase({CallId{1}, 0, kMs, Layer::device, true, true, 0, RequestId{1}});
+    sink.call({CallId{1}, 0, kMs, catalog.texts.intern("fsync")});
+    sink.finish({.end = kMs});
   };
   pass(*make_html_exporter({.path = shell.path("run.html"), .origin = {"long", false, pass}}));
   open();

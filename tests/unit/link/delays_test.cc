@@ -1,12 +1,12 @@
 // Who is blamed for a call's delays.
 #include <cmath>
 
+#include "tests/support/times.h"
 #include "tests/unit/link/linking.h"
 
 namespace iopro::test {
 namespace {
 
-constexpr Nanos kMs = 1'000'000;
 constexpr std::uint32_t kCarol = 300, kLimited = 400, kWorker = 101;
 constexpr std::uint64_t kLimitedCgroup = 5, kParentCgroup = 6;
 constexpr std::uint32_t kPage = 4096;
